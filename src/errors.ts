@@ -1,0 +1,36 @@
+/** Which kind of thing went wrong. Scripts may rely on these; the wording of a message may change. */
+export type ErrorCode =
+  | 'USAGE'
+  | 'CONFIG'
+  | 'FILE'
+  | 'LIMIT'
+  | 'RUBRIC'
+  | 'TRANSCRIPT'
+  | 'RECORDING'
+  | 'JUDGE'
+  | 'TARGET'
+  | 'MODEL'
+  | 'GIT'
+  | 'GITHUB'
+  | 'REGISTRY'
+  | 'SANDBOX'
+
+/** A fault that the user can act on. Its message names the cause and the remedy, and is shown without a stack. */
+export class ReplayerError extends Error {
+  override readonly name = 'ReplayerError'
+  readonly code: ErrorCode
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options)
+    this.code = code
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}
+
+/** The code of a system error, such as ENOENT. */
+export function systemCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined
+}

@@ -1,0 +1,80 @@
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json }
+
+/** One use of a tool. */
+export interface Call {
+  type: 'call'
+  name: string
+  arguments: Json
+  /** `stuck` is a call that never returned. */
+  status: 'ok' | 'error' | 'stuck'
+  /** What the tool returned, or its error. */
+  result?: string
+}
+
+/** Something the agent said on the way. It is not part of the answer. */
+export interface Remark {
+  type: 'remark'
+  text: string
+}
+
+export type Step = Call | Remark
+
+/** How a round ends: the agent's closing text, and the arguments of a closing tool if it used one. */
+export interface Answer {
+  text: string
+  data?: Json
+}
+
+/** From a user's message to the agent's answer. A round with no answer broke off. */
+export interface Round {
+  message: string
+  steps: Step[]
+  answer?: Answer
+}
+
+/** A conversation with an agent, whatever format it came in. */
+export interface Transcript {
+  rounds: Round[]
+  /** False for plain text, where no calls does not mean that none were made. */
+  showsCalls: boolean
+  /** The model that the source names, if any. */
+  model?: string
+  /** How many user and assistant messages the source held, where it is a list of messages. */
+  messageCount?: number
+  /** The name of every skill that was loaded. Set it only where the list is known to be complete. */
+  skillsLoaded?: string[]
+}
+
+/** Tools whose arguments are the answer. They need no result. */
+export const CLOSING_TOOLS: readonly string[] = ['final_result', 'finish']
+
+/** pydantic-ai appends the type's name where an agent has several output types. */
+export function isClosingTool(name: string): boolean {
+  return CLOSING_TOOLS.includes(name) || name.startsWith('final_result_')
+}
+
+/** Calls in order. Messages and reports number them from 1 in this order. */
+export function callsOf(rounds: readonly Round[]): Call[] {
+  return rounds.flatMap((round) => round.steps.filter((step) => step.type === 'call'))
+}
+
+/** A value as `key: value` lines, with strings as they are and not JSON-escaped, so that text can be found in it. */
+export function flatten(value: Json, key = ''): string {
+  if (value === null || typeof value !== 'object') return key ? `${key}: ${value}` : String(value ?? '')
+  const parts = Array.isArray(value)
+    ? value.map((element) => flatten(element, key))
+    : Object.entries(value).map(([name, field]) => flatten(field, name))
+  return parts.join('\n')
+}
+
+/** All that counts as a round's answer, as one text. */
+export function answerText({ answer }: Round): string {
+  if (answer?.data === undefined) return answer?.text ?? ''
+  return [answer.text, flatten(answer.data)].filter(Boolean).join('\n\n')
+}
+
+/** Whether the last round ends before its answer. Nothing can be graded on such a transcript. */
+export function breaksOff(transcript: Transcript): boolean {
+  const last = transcript.rounds.at(-1)
+  return !last || !answerText(last).trim()
+}
