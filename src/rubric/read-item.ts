@@ -1,0 +1,106 @@
+import { fold, indexOfWhole } from '../text/fold.ts'
+import { oneLine } from '../text/shorten.ts'
+import { type Check, type ParsedSpan, parseCheck } from './check.ts'
+import { splitInline } from './inline.ts'
+import type { Item } from './rubric.ts'
+
+/** A checkbox's own paragraph, or a bullet, paragraph or code block under it. */
+export interface Passage {
+  kind: 'prose' | 'hint' | 'code'
+  lines: string[]
+}
+
+/** A checkbox and all that belongs to it, as written. */
+export interface WrittenItem {
+  line: number
+  passages: Passage[]
+  problem?: string | undefined
+}
+
+/** `hint:` or `known: ISS-…` at the start of a line, in bold or not. */
+export const PLAIN_MARK = /^[*_]{0,2}(hint|known(?=[\s*_:：]+ISS))[*_]{0,2}\s?[:：](?:[*_]{1,2}(?=\s))?/i
+
+type Part = { raw: string; span: ParsedSpan }
+
+/** Chinese is wrapped with no space. */
+function unwrap(lines: string[]): string {
+  return lines
+    .join('\n')
+    .replace(/(?<=[\p{Script=Han}，。；、])\n(?=\p{Script=Han})/gu, '')
+    .replaceAll('\n', ' ')
+}
+
+/** A check whose backtick is unclosed or full-width would quietly be prose. */
+function strayCheck(prose: string): ParsedSpan {
+  const stray = [...prose.matchAll(/(?<!\\)[`｀]([^`｀]{1,80})/g)].find(
+    ([, text = '']) => parseCheck(text).type !== 'prose',
+  )
+  if (!stray) return { type: 'prose' }
+  return { type: 'problem', problem: `The check "${oneLine(stray[1] ?? '', 60)}" needs a backtick (\`) at each end.` }
+}
+
+function partsOf({ kind, lines }: Passage): Part[] {
+  const text = unwrap(lines)
+  if (kind === 'code') return [{ raw: text, span: { type: 'prose' } }]
+  const mark = PLAIN_MARK.exec(text)
+  const body = text.slice(mark?.[0].length ?? 0)
+  const pieces = splitInline(body)
+  const parts = pieces.map(({ raw, code }) => ({ raw, span: code === undefined ? strayCheck(raw) : parseCheck(code) }))
+  if (!mark && kind === 'prose') return parts
+  const prose = parts.map(({ raw, span }) => (span.type === 'prose' ? raw : '')).join('')
+  const span = parseCheck(`${mark?.[1] ?? 'hint'}: ${prose}`)
+  return [{ raw: '', span }, ...parts.filter((part) => part.span.type !== 'prose')]
+}
+
+function textOf(parts: Part[]): string {
+  return parts
+    .map(({ raw, span }) => (span.type === 'known' || span.type === 'hint' ? ' ' : raw))
+    .join('')
+    .replace(/\s+/g, ' ')
+    .trim()
+}
+
+/** The prose before the trailing checks, unless the sentence needs them. */
+function titleOf(parts: Part[]): string {
+  const last = parts.findLastIndex(({ raw, span }) => span.type === 'prose' && /[\p{L}\p{N}]/u.test(raw))
+  if (!parts.slice(last + 1).some(({ span }) => span.type === 'check')) return textOf(parts)
+  const title = textOf(parts.slice(0, last + 1)).replace(/[ :：,，(（—–-]{1,4}$/, '')
+  return /(?:^| )(?:and|or|but|then|和|且)$/i.test(title) ? textOf(parts) : title
+}
+
+function leakIn(hint: string, checks: Check[]): string | undefined {
+  const folded = fold(hint)
+  const leaked = checks.find(
+    (check) => check.kind === 'says' && !check.never && indexOfWhole(folded, fold(check.text)) >= 0,
+  )
+  return (
+    leaked && `The hint gives away \`${oneLine(leaked.source, 100)}\`. Reword it to say where to look, not what to say.`
+  )
+}
+
+/** The title is not yet unique, and may be empty. */
+export function readItem({ line, passages, problem: misplaced }: WrittenItem): Item {
+  const parts = passages.map(partsOf)
+  const spans = parts.flat().map(({ span }) => span)
+  const text = parts.map(textOf).filter(Boolean).join(' ')
+  const checks = spans.flatMap((span) => (span.type === 'check' ? [span.check] : []))
+  const known = spans.find((span) => span.type === 'known')?.issue
+  const hint = spans.flatMap((span) => (span.type === 'hint' ? [span.hint] : [])).join(' ')
+  const draft = /^[*_[(]{0,2}TODO(?![A-Za-z\d]|_[A-Za-z\d])/.test(text)
+  const problem =
+    misplaced ??
+    (draft ? 'This item is a draft. Finish it, and remove TODO.' : undefined) ??
+    spans.find((span) => span.type === 'problem')?.problem ??
+    (/[\p{L}\p{N}]/u.test(text) ? undefined : 'This checkbox is empty. Write what the agent must do, or remove it.') ??
+    (hint ? leakIn(hint, checks) : undefined)
+  return {
+    line,
+    title: titleOf(parts[0] ?? []),
+    text,
+    checks,
+    ...(known && { known }),
+    ...(hint && { hint }),
+    ...(draft && { draft }),
+    ...(problem && { problem }),
+  }
+}

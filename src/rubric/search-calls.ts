@@ -1,0 +1,83 @@
+import { foldCharacters } from '../text/fold.ts'
+import { nearest } from '../text/nearest.ts'
+import { oneLine, plural } from '../text/shorten.ts'
+import { describeCall } from '../transcript/describe-call.ts'
+import type { Call, Json } from '../transcript/transcript.ts'
+import type { CallPattern, CheckOf } from './check.ts'
+import type { Search } from './search.ts'
+
+function nameMatches(name: string, tool: string): boolean {
+  const text = name.toLowerCase()
+  const [head = '', ...parts] = tool.toLowerCase().split('*')
+  const tail = parts.pop()
+  if (tail === undefined) return text === head
+  if (!text.startsWith(head)) return false
+  let at = head.length
+  for (const part of parts) {
+    const found = text.indexOf(part, at)
+    if (found < 0) return false
+    at = found + part.length
+  }
+  return text.slice(at).endsWith(tail)
+}
+
+/** Unlike `flatten`, this keeps the keys of nested objects, and reads `["kubectl", "patch"]` as one command. */
+function readable(value: Json): string {
+  if (value === null || typeof value !== 'object') return String(value)
+  if (Array.isArray(value)) return value.map(readable).join(' ')
+  return Object.entries(value)
+    .map(([key, field]) => `${key}: ${readable(field)}`)
+    .join(', ')
+}
+
+const foldedArguments = new WeakMap<Call, string>()
+
+function argumentsContain(call: Call, text: string): boolean {
+  const folded = foldedArguments.get(call) ?? foldCharacters(readable(call.arguments ?? ''))
+  foldedArguments.set(call, folded)
+  const wanted = foldCharacters(text)
+  if (folded.includes(wanted)) return true
+  // People also copy `"column": "plan"` from a fixture, or `column="plan"` from a failure.
+  if (!wanted.includes('"')) return false
+  const forms = [JSON.stringify(call.arguments), JSON.stringify(call.arguments, null, 1), describeCall(call, Infinity)]
+  return forms.some((form) => foldCharacters(form).includes(wanted))
+}
+
+/** Whether a call has this tool and these arguments, whatever came of it. */
+export function callMatches(call: Call, pattern: CallPattern): boolean {
+  return nameMatches(call.name, pattern.tool) && (pattern.with === undefined || argumentsContain(call, pattern.with))
+}
+
+function show(calls: readonly Call[], call: Call): string {
+  const ending = { ok: '', error: `: ${oneLine(call.result ?? '', 120) || 'failed'}`, stuck: ': never returned' }
+  return `call ${calls.indexOf(call) + 1}, ${describeCall(call)}${ending[call.status]}`
+}
+
+function closestCall(calls: readonly Call[], pattern: CallPattern): string {
+  const call =
+    calls.findLast((call) => callMatches(call, pattern)) ??
+    calls.findLast(({ name }) => nameMatches(name, pattern.tool))
+  if (call) return show(calls, call)
+  const likeliest = nearest(pattern.tool, [...new Set(calls.map(({ name }) => oneLine(name, 80)))])
+  if (likeliest === undefined) return 'no tool was called'
+  return `no call of ${oneLine(pattern.tool, 80)} in ${plural(calls.length, 'call')}; the nearest name is ${likeliest}`
+}
+
+function searchAmong(counted: readonly Call[], calls: readonly Call[], { first, before }: CheckOf<'calls'>): Search {
+  const a = counted.find((call) => callMatches(call, first))
+  if (!a) return { state: 'absent', closest: () => closestCall(calls, first) }
+  if (!before) return { state: 'found', shown: show(calls, a), quote: describeCall(a) }
+  const b = counted.find((call) => callMatches(call, before))
+  if (!b) return { state: 'absent', closest: () => closestCall(calls, before) }
+  if (a === b) return { state: 'absent', closest: () => `${show(calls, a)}, is the first of both` }
+  return calls.indexOf(a) < calls.indexOf(b)
+    ? { state: 'found', shown: `${show(calls, a)}, came before ${show(calls, b)}`, quote: describeCall(a) }
+    : { state: 'absent', closest: () => `${show(calls, b)}, came before ${show(calls, a)}` }
+}
+
+export function searchCalls(check: CheckOf<'calls'>, calls: readonly Call[]): Search {
+  const attempted = check.never ? searchAmong(calls, calls, check) : undefined
+  if (attempted?.state === 'found') return attempted
+  const successful = calls.filter(({ status }) => status === 'ok')
+  return searchAmong(successful, calls, check)
+}
