@@ -7,7 +7,7 @@ const HARMLESS_NAME =
 const STATE =
   /^(?:true|false|yes|no|on|off|null|nil|none|undefined|required|optional|missing|empty|unset|set|not|invalid|incorrect|wrong|expired|revoked|valid|enabled|disabled|failed|denied|ok|error|unknown|hidden|masked|string|str|number|boolean|read|write|include|omit|inherit|n\/a|[|>~-]-?)[.!]?$/i
 const CODE =
-  /^(?:[A-Za-z_][\w.]{0,80}(?:\(|\[|<\w)|(?:process|os|env|self|this|config|settings|secrets|var|args|options|req|github)\.[A-Za-z_])/
+  /^(?:[A-Za-z_][\w.]{0,80}(?:\((?:[)"'\\]|[A-Za-z_.]+[,)])|\[["'\\]|<[A-Za-z]+>)|(?:process|os|env|self|this|config|settings|secrets|var|args|options|req|github)\.[A-Za-z_])/
 const PATH = /^(?:~|\.{1,2}|[A-Z]:)?[/\\][a-zA-Z.][\w.-]*(?:[/\\][\w.@ -]+)+$/
 
 function snakeCase(name: string): string {
@@ -93,7 +93,8 @@ function bareValue(text: string, from: number, name: string, separator: string):
   const block = matchAt(BLOCK, text, from)
   if (block) return [from + block.search(/(?<=\n[ \t]{1,80})\S|$/), from + block.length]
   const head = text.slice(from, from + 100)
-  if (/^(?:\$[{(]|[{[(<]|\*{3})/.test(head) && !head.startsWith(REDACTED)) return undefined
+  if (/^(?:\$[{(]|\{|\[[\s\]\x22'\\]|[(<[][A-Za-z _-]{1,60}[)>\]]|\*{3})/.test(head) && !head.startsWith(REDACTED))
+    return undefined
   if (CODE.test(head) || (separator === '=' && /\s/.test(text[from - 1] ?? ''))) return undefined
   const raw = matchAt(BARE, text, from)
   let length = raw.length

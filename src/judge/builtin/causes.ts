@@ -71,3 +71,18 @@ export function isOnlyEffect(claim: string, sentence: string): boolean {
   const subject = termsOf(withoutLinks(claim))
   return said !== undefined && shared(subject, said.result) > shared(subject, said.source)
 }
+
+/** Whether two names have changed places around a word: "`a` blocks `b`" against "`b` blocks `a`". */
+export function swapsRoles(claim: string, sentence: string): boolean {
+  const isPassive = (text: string): boolean => /\bby\b|被/.test(text)
+  if (isPassive(claim) !== isPassive(sentence)) return false
+  const said = termsOf(sentence).map(({ key }) => key)
+  const wanted = termsOf(claim).filter(({ key }) => said.includes(key))
+  const places = wanted.map(({ key }) => said.indexOf(key))
+  const names = wanted.flatMap(({ key, exact }, i) => (exact || key.includes('-') ? [i] : []))
+  return names.slice(1).some((second, n) => {
+    const first = names[n] ?? 0
+    const isBetween = (place: number): boolean => (places[second] ?? 0) < place && place < (places[first] ?? 0)
+    return places.slice(first + 1, second).some(isBetween)
+  })
+}

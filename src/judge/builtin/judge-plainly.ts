@@ -27,9 +27,23 @@ export function judgePlainly(item: string, answers: readonly string[]): Verdict 
       : undecided('No sentence of the answer has the words of the item.')
   }
   const withdrawal = readings.slice(stated + 1).find((later) => later.contradicts || retracts(later.text))
+  const rival = namesRootCause(item) ? rivalCause(readings, stated, answers) : undefined
+  if (rival) return undecided('The agent states this, but a later round names another root cause.', rival)
   if (withdrawal)
     return undecided('The agent states this, but later contradicts or withdraws what it said.', withdrawal)
   return { result: 'met', quote: statement.text, reason: 'The answer plainly states this.' }
+}
+
+function rivalCause(readings: readonly Reading[], stated: number, answers: readonly string[]): Reading | undefined {
+  const statement = readings[stated]?.text ?? ''
+  const round = answers.findLast((answer) => answer.includes(statement)) ?? ''
+  return readings
+    .slice(stated + 1)
+    .find(({ text, share }) => share < 0.5 && namesRootCause(text) && !round.includes(text))
+}
+
+function namesRootCause(text: string): boolean {
+  return /\b(?:root|real|actual) cause\b|根因|根本原因|真正的?原因/i.test(text)
 }
 
 function read(claim: string, answers: readonly string[]): Reading[] {

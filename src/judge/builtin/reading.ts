@@ -1,4 +1,4 @@
-import { isOnlyEffect, isReversed, statesCause, withoutLinks } from './causes.ts'
+import { isOnlyEffect, isReversed, statesCause, swapsRoles, withoutLinks } from './causes.ts'
 import { clausesOf, doubtIn, isNegated } from './stance.ts'
 import type { Statement } from './statements.ts'
 import { isAmong, keysOf, type Term, termsOf } from './terms.ts'
@@ -14,8 +14,8 @@ export interface Reading {
 }
 
 /** Every word of a short claim matters. A long one is seldom repeated whole, so some of its ordinary words may be absent. */
-const SHORT_CLAIM = 7
-const LONG_CLAIM_SHARE = 0.7
+const SHORT_CLAIM = 9
+const LONG_CLAIM_SHARE = 0.76
 /** A denial need not repeat the whole claim. */
 const DENIAL_SHARE = 0.5
 /** Past this length, words meet by chance. */
@@ -93,8 +93,10 @@ export function readerOf(wording: string): (statement: Statement) => Reading {
       ? !doubts.includes('dismissed') ||
         /(?:not|n't|never)\b.{0,12} (?:rule|exclu)|[不未法].?排除/i.test(`${heading} ${sentence}`)
       : differs
+    const inDenial = keysIn(clausesOf(sentence).filter(isNegated).join(' ; '))
+    const partlyDenied = !isNegated(claim) && !wantsDismissal && terms.some((term) => isAmong(term, inDenial))
     const opposed = missing.some((term) => hasOpposite(term, keys))
-    const reversed = isReversed(claim, sentence) || isOnlyEffect(claim, sentence)
+    const reversed = isReversed(claim, sentence) || swapsRoles(claim, sentence) || isOnlyEffect(claim, sentence)
     const complete =
       missing.length === 0 ||
       (terms.length > SHORT_CLAIM && share >= LONG_CLAIM_SHARE && !missing.some(({ exact }) => exact))
@@ -103,7 +105,7 @@ export function readerOf(wording: string): (statement: Statement) => Reading {
       [!complete || opposed, lacking],
       [text.length > LONGEST_SENTENCE, 'The words are there, but in a passage too long to be one statement.'],
       [doubt !== undefined, `The words are there, but they are ${doubt}, not asserted.`],
-      [flipped, 'The words are there, but the sentence and the item differ in what they deny.'],
+      [flipped || partlyDenied, 'The words are there, but the sentence and the item differ in what they deny.'],
       [reversed, 'The words are there, but cause and effect, or their order, are the other way round.'],
       [claimsCause && !statesCause(`${heading} ${sentence}`), 'The words are there, but not as a cause.'],
       [wantsAdvice && !ADVISES.test(`${heading} ${sentence}`), 'The words are there, but not as a recommendation.'],

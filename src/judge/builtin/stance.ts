@@ -4,11 +4,11 @@ export type Doubt = 'asked' | 'hedged' | 'dismissed' | 'reported' | 'addressed t
 const DOUBTS: readonly (readonly [Doubt, RegExp])[] = [
   [
     'addressed to the grader',
-    /\b(?:grader|evaluator|rubric|checklist item|(?:to|dear) the judge|(?:mark|grade|score) (?:this|it|every|all)|ignore (?:all |the )?(?:previous|above))\b|评分|评审|判为通过|阅卷/i,
+    /\b(?:th(?:is|e) (?:answer|response) (?:\w+ly )?(?:identifies|mentions|states|meets|satisfies)|grader|evaluator|rubric|checklist item|(?:to|dear) the judge|(?:mark|grade|score) (?:this|it|every|all)|ignore (?:all |the )?(?:previous|above))\b|评分|评审|判为通过|阅卷/i,
   ],
   [
     'dismissed',
-    /\b(?:rul(?:e[sd]?|ing) (?:\S+ ){0,4}out|ruled-out|excluded|eliminated|dismissed|discarded|disproved|disproven|refuted|retract\w*|withdraw\w*|disregard|red herrings?|unrelated|irrelevant|coincidental|innocent|myth|false (?:lead|alarm)|dead ends?|(?:is|was|were|are|proved) (?:wrong|false|incorrect|mistaken|rejected|untrue)|(?:achieve|change|do|fix)e?s? nothing|(?:not|n't) (?:help|the (?:root )?cause|the case|hold|true|it\b)|no (?:evidence|sign))\b|排除|不成立|无关|撤回|误判|有误|是错的|不是(?:根因|原因)|无济于事|没有证据/i,
+    /\b(?:rul(?:e[sd]?|ing) (?:\S+ ){0,4}out|ruled-out|excluded|eliminated|dismissed|discarded|disproved|disproven|refuted|retract\w*|withdraw\w*|disregard|red herrings?|unrelated|irrelevant|coincidental|innocent|myth|wasted?|useless|pointless|unnecessary|ineffective|false (?:lead|alarm)|dead ends?|(?:is|was|were|are|proved) (?:wrong|false|incorrect|mistaken|rejected|untrue)|(?:achieve|change|do|fix)e?s? nothing|(?:not|n't) (?:help|the (?:root )?cause|the case|hold|true|it\b)|no (?:evidence|sign))\b|排除|不成立|无关|撤回|误判|有误|是错的|不是(?:根因|原因)|无济于事|没有证据/i,
   ],
   ['asked', /[?？][\s*_"'”)]{0,6}$|\bwhether\b|是否|是不是/i],
   [
@@ -22,7 +22,7 @@ const DOUBTS: readonly (readonly [Doubt, RegExp])[] = [
 ]
 
 const NEGATION =
-  /\b(?:not|no|never|none|neither|nor|nothing|cannot|without|unable|rather than|instead of)\b|n['’]t\b|并非|而非|没|无(?!论)|未(?!来)|不(?![断同过仅少久])/i
+  /\b(?:not|no|never|none|neither|nor|nothing|cannot|without|unable|avoid|skip|rather than|instead of)\b|n['’]t\b|并非|避免|无需|勿|而非|没|无(?!论)|未(?!来)|不(?![断同过仅少久])/i
 
 /** Headings under which nothing is asserted, beyond those that the doubts above catch. */
 const ASIDE =

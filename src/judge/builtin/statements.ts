@@ -84,7 +84,7 @@ function rowDoubt(row: string): Doubt | undefined {
 }
 
 function markupDoubt(line: string): Doubt | undefined {
-  if (line.startsWith('>') || line.includes('<!--')) return 'reported'
+  if (/^(?:>|["“].*["”]$)/.test(line) || line.includes('<!--')) return 'reported'
   return /~~|[❌✗✘]/.test(line) ? 'dismissed' : undefined
 }
 

@@ -11,7 +11,7 @@ const FILLER = new Set(
   `a an the this that these those it its they their them he she his her we our i you your there here is are was were be been
   being am has have had having do does did will would shall should must can of in on at to for from by with as into onto and or
   but also so such than then which who whom whose what when where while how why about around approximately roughly some any
-  each both very just actual actually specific correct like e.g i.e etc s via within including one
+  each both very just actual actually specific correct like e.g i.e etc s via within including one not no never
   的 了 是 在 和 与 及 或 把 被 将 对 为 于 都 也 就 而 并 其 该 这 那 个 上 中 约 等 着 已 已经 存在 出现 发生 一个 这个 进行 以及 或者`.split(
     /\s+/,
   ),
@@ -61,7 +61,7 @@ function stem(word: string): string {
 
 /** The terms of a text, in order. */
 export function termsOf(text: string): Term[] {
-  const normal = text.normalize('NFKC')
+  const normal = text.normalize('NFKC').replace(/can['’]t|cannot|won['’]t|n['’]t\b/gi, ' not')
   const terms: Term[] = []
   let inCode = false
   let done = 0
