@@ -14,7 +14,7 @@ export interface FoldedText {
   pieces: { masked: string; rawStart: number; foldedStart: number }[]
 }
 
-const PIECE_LENGTH = 1000
+const PIECE_LENGTH = 500
 const WORD = /[\p{Script=Latin}\d_]/u
 
 /** Folds case, width, typographic quotes and hyphens, and runs of spaces. Markdown stays. */
@@ -82,10 +82,14 @@ function rawOffset({ pieces }: FoldedText, length: number): number {
   if (!piece) return 0
   let low = 0
   let high = piece.masked.length
-  while (low < high) {
-    const middle = (low + high) >>> 1
-    if (piece.foldedStart + foldMasked(piece.masked.slice(0, middle)).length < length) low = middle + 1
-    else high = middle
+  let guess = length - piece.foldedStart
+  for (let step = 0; low < high; step++) {
+    // Folding keeps most lengths, so stepping by the shortfall usually lands at once. Bisection bounds the rest.
+    const at = step < 6 ? Math.min(Math.max(guess, low), high - 1) : (low + high) >>> 1
+    const shortfall = length - piece.foldedStart - foldMasked(piece.masked.slice(0, at)).length
+    if (shortfall > 0) low = at + 1
+    else high = at
+    guess = at + (shortfall || -1)
   }
   return piece.rawStart + low
 }
