@@ -1,0 +1,99 @@
+import { z } from 'zod'
+import type { Transcript } from '../transcript.ts'
+import { contentText, withoutContext } from './content.ts'
+import { flagsFailure, resultOf } from './failure.ts'
+import { buildRounds, delegated, type Entry, stopEntries } from './rounds.ts'
+import {
+  anyJson,
+  argumentsOf,
+  child,
+  Damage,
+  elements,
+  elementsAt,
+  fieldsOf,
+  maybeText,
+  onlyRow,
+  type Row,
+  read,
+  textOf,
+} from './rows.ts'
+
+const stepSchema = z.object({
+  source: z.enum(['system', 'user', 'agent']),
+  message: z.union([z.string(), z.array(z.custom())]).nullish(),
+  is_copied_context: z.boolean().nullish(),
+})
+const callSchema = z.object({ tool_call_id: maybeText, function_name: z.string().min(1), arguments: anyJson })
+const resultSchema = z.object({ source_call_id: maybeText, content: anyJson, extra: anyJson })
+
+export function importAtif(rows: Row[]): Transcript {
+  const row = onlyRow(rows)
+  const { schema_version, agent, continued_trajectory_ref } = fieldsOf(row.value)
+  if (!/^ATIF-v1\b/i.test(textOf(schema_version) ?? 'ATIF-v1')) throw new Damage('schema_version is not ATIF 1.x')
+  const entries = trajectoryEntries(row)
+  if (continued_trajectory_ref) entries.push({ kind: 'cut' })
+  const named = elementsAt(row, 'steps').map(({ value }) => textOf(fieldsOf(value).model_name))
+  return {
+    rounds: buildRounds(entries),
+    showsCalls: true,
+    model: textOf(fieldsOf(agent).model_name) ?? named.find(Boolean),
+  }
+}
+
+function trajectoryEntries(row: Row): Entry[] {
+  const subagents = new Map<string, Row>()
+  for (const subagent of elementsAt(row, 'subagent_trajectories')) {
+    const id = textOf(fieldsOf(subagent.value).trajectory_id)
+    subagents.set(id && !subagents.has(id) ? id : subagent.at, subagent)
+  }
+  const take = (id = ''): Entry[] => {
+    const subagent = subagents.get(id)
+    subagents.delete(id)
+    return subagent ? delegated(trajectoryEntries(subagent)) : []
+  }
+  const entries = elements(child(row, 'steps')).flatMap((step) => {
+    const references = resultsOf(step).flatMap((result) => elementsAt(result, 'subagent_trajectory_ref'))
+    return [...stepEntries(step), ...references.flatMap(({ value }) => take(textOf(fieldsOf(value).trajectory_id)))]
+  })
+  return [...entries, ...[...subagents.keys()].flatMap((id) => take(id))]
+}
+
+function resultsOf(step: Row): Row[] {
+  return elementsAt(child(step, 'observation'), 'results')
+}
+
+function stepEntries(row: Row): Entry[] {
+  const step = read(stepSchema, row)
+  const fields = fieldsOf(row.value)
+  const extra = fieldsOf(fields.extra)
+  const text = contentText(fields.message)
+  const results = resultsOf(row).map((result) => read(resultSchema, result))
+  const flagged = results.length === 1 && (flagsFailure(extra) || extra.tool_result_is_error === true)
+  const observed = results.map((result) =>
+    resultOf(result.source_call_id, result.content, flagged || flagsFailure(fieldsOf(result.extra))),
+  )
+  if (step.source !== 'agent') {
+    const late = observed.filter(({ id }) => id)
+    const said = step.source === 'user' && !extra.is_sidechain && withoutContext(text)
+    return said ? [...late, { kind: 'user', text: said }] : late
+  }
+  const calls = elementsAt(row, 'tool_calls').map((call) => read(callSchema, call))
+  const [shared] = observed
+  // Terminal agents give one observation, tied to no call, for all the calls of a step.
+  if (observed.length === 1 && shared && !shared.id)
+    for (let i = 1; i < calls.length; i++) observed.push({ ...shared, text: undefined })
+  const entries: Entry[] = [
+    { kind: 'text', text },
+    ...calls.map(
+      (call): Entry => ({
+        kind: 'call',
+        id: call.tool_call_id,
+        name: call.function_name,
+        arguments: argumentsOf(call.arguments),
+      }),
+    ),
+    ...observed,
+    ...stopEntries(step.is_copied_context ? 'incomplete' : textOf(extra.stop_reason ?? extra.finish_reason)),
+  ]
+  return extra.is_sidechain ? delegated(entries) : entries
+}

@@ -1,0 +1,80 @@
+import { z } from 'zod'
+import type { Json, Transcript } from '../transcript.ts'
+import { contentText } from './content.ts'
+import { flagsFailure } from './failure.ts'
+import { buildRounds, type Entry } from './rounds.ts'
+import { argumentsOf, child, type Fields, fieldsOf, maybeText, type Row, read, textOf } from './rows.ts'
+
+const eventSchema = z.object({ type: z.string() })
+const itemSchema = z.object({ id: maybeText, type: maybeText, item_type: maybeText, status: maybeText })
+const textSchema = z.string()
+
+export function importCodexExec(rows: Row[]): Transcript {
+  return { rounds: buildRounds(entriesOf(rows)), showsCalls: true }
+}
+
+function* entriesOf(rows: Row[]): Generator<Entry> {
+  const started = new Set<string>()
+  let working = false
+  for (const row of rows) {
+    const { type } = read(eventSchema, row)
+    if (type === 'turn.started') {
+      if (working) yield { kind: 'cut' }
+      yield { kind: 'user', text: '' }
+      started.clear()
+    }
+    if (type === 'turn.failed') yield { kind: 'cut' }
+    if (type.startsWith('item.')) yield* itemEntries(child(row, 'item'), type === 'item.completed', started)
+    if (type === 'turn.completed' || type === 'turn.failed') working = false
+    else if (
+      type === 'turn.started' ||
+      type === 'item.started' ||
+      (type === 'item.completed' && isMessage(child(row, 'item')))
+    )
+      working = true
+  }
+  if (working) yield { kind: 'cut' }
+}
+
+function isMessage({ value }: Row): boolean {
+  const { type, item_type } = fieldsOf(value)
+  return type === 'agent_message' || item_type === 'assistant_message'
+}
+
+function* itemEntries(row: Row, completed: boolean, started: Set<string>): Generator<Entry> {
+  const item = read(itemSchema, row)
+  const fields = fieldsOf(row.value)
+  if (isMessage(row)) {
+    if (!completed) return
+    // Codex's final response is a turn's last message. Those before it are commentary.
+    yield { kind: 'unfinished' }
+    yield { kind: 'text', text: read(textSchema, child(row, 'text')) }
+    return
+  }
+  const type = item.item_type ?? read(textSchema, child(row, 'type'))
+  if (['reasoning', 'todo_list', 'plan', 'error'].includes(type)) return
+  const id = item.id ?? row.at
+  // A search is announced before its query is known.
+  if (type === 'web_search' && !completed) return
+  if (!started.has(id)) yield { kind: 'call', id, ...callOf(type, fields) }
+  started.add(id)
+  if (!completed || item.status === 'in_progress') return
+  const result = fieldsOf(fields.result)
+  const output =
+    fieldsOf(fields.error).message ?? fields.aggregated_output ?? result.content ?? result.structured_content
+  const failed =
+    (item.status ?? 'completed') !== 'completed' ||
+    Boolean(fields.error) ||
+    flagsFailure(fields) ||
+    flagsFailure(result)
+  yield { kind: 'result', id, text: contentText(output), failed }
+}
+
+function callOf(type: string, item: Fields): { name: string; arguments: Json } {
+  if (type === 'mcp_tool_call')
+    return { name: `mcp__${textOf(item.server)}__${textOf(item.tool)}`, arguments: argumentsOf(item.arguments) }
+  const given = Object.entries(item).filter(
+    ([key]) => !/^(?:id|type|item_type|status|aggregated_output|exit_code)$/.test(key),
+  )
+  return { name: textOf(item.tool) ?? type, arguments: Object.fromEntries(given) }
+}

@@ -1,0 +1,91 @@
+import type { Transcript } from '../transcript.ts'
+import { messageEntries } from './message.ts'
+import { responseItemEntries } from './response-item.ts'
+import { buildRounds, type Entry } from './rounds.ts'
+import { child, Damage, elements, elementsAt, fieldsOf, invalid, isFields, type Row, textOf } from './rows.ts'
+import { workspaceEntries } from './workspace.ts'
+
+/** Whether a value is a message, or a request or response that holds some. */
+export function holdsMessages({ value }: Row): boolean {
+  const fields = fieldsOf(value)
+  const list = fields.messages ?? fields.input
+  if (Array.isArray(list)) {
+    return list.length
+      ? list.some((message) => holdsMessages({ value: message, at: '' }))
+      : 'messages' in fields &&
+          Object.keys(fields).every((key) =>
+            /^(?:messages|model|system|tools|max_tokens|total|count|has_more|(?:workspace_)?id)$/.test(key),
+          )
+  }
+  if (Array.isArray(fields.choices)) return fields.choices.some((choice) => isFields(fieldsOf(choice).message))
+  if (fields.object === 'response') return true
+  if (/^(?:system|developer|user|assistant|tool)$/.test(textOf(fields.role) ?? ''))
+    return 'content' in fields || 'tool_calls' in fields
+  return ['request', 'response', 'body'].some(
+    (key) => isFields(fields[key]) && holdsMessages({ value: fields[key], at: '' }),
+  )
+}
+
+/** The messages of a bare list, a request, a response, or a request with its response. */
+export function messagesOf(rows: Row[]): Row[] {
+  const requests = rows.filter(({ value }) => ['messages', 'request'].some((key) => key in fieldsOf(value)))
+  if (requests.length > 1) throw new Damage(`it holds ${requests.length} conversations, where one is needed`)
+  return rows.flatMap(unwrap)
+}
+
+function unwrap(row: Row): Row[] {
+  const fields = fieldsOf(row.value)
+  if ('role' in fields) return [row]
+  const found: Row[][] = []
+  if ('messages' in fields) found.push(elements(child(row, 'messages')))
+  else if (Array.isArray(fields.input)) found.push(elementsAt(row, 'input'))
+  else if (fields.model && typeof fields.input === 'string')
+    found.push([{ at: row.at, value: { role: 'user', content: fields.input } }])
+  for (const key of ['request', 'body', 'response']) if (isFields(fields[key])) found.push(unwrap(child(row, key)))
+  const [choice] = elementsAt(row, 'choices')
+  if (choice) {
+    const { value, at } = child(choice, 'message')
+    if (!isFields(value)) throw invalid(at)
+    found.push([
+      { at, value: { role: 'assistant', ...value, finish_reason: fieldsOf(choice.value).finish_reason ?? null } },
+    ])
+  }
+  if (fields.object === 'response') found.push(elementsAt(row, 'output'))
+  const stop = fields.error
+    ? 'error'
+    : (fields.stop_reason ??
+      fields.finish_reason ??
+      (fields.object === 'response' && fields.status !== 'completed' && fields.status && 'incomplete'))
+  if (stop) found.push([{ at: row.at, value: { type: 'stop', role: 'assistant', stop_reason: stop } }])
+  return found.length ? found.flat() : [row]
+}
+
+function entriesOf(row: Row): Entry[] {
+  const { role, type } = fieldsOf(row.value)
+  const isItem =
+    typeof type === 'string' && (role ? type === 'message' : /_call$|_output$|^reasoning$|^mcp_/.test(type))
+  return isItem ? responseItemEntries(row) : messageEntries(row)
+}
+
+function modelOf(row: Row): string | undefined {
+  const fields = fieldsOf(row.value)
+  const inner = ['response', 'request', 'body'].filter((key) => isFields(fields[key]))
+  return inner.map((key) => modelOf(child(row, key))).find(Boolean) ?? textOf(fields.model)
+}
+
+export function importMessageList(rows: Row[], format: 'workspace' | 'openai-chat' | 'anthropic-messages'): Transcript {
+  const messages = messagesOf(rows)
+  const workspace = format === 'workspace'
+  const counted = messages.filter(({ value }) => {
+    const { role, type } = fieldsOf(value)
+    return type !== 'stop' && (workspace || role === 'user' || role === 'assistant')
+  })
+  return {
+    rounds: buildRounds(
+      messages.flatMap((row, i) => (workspace ? workspaceEntries(row, messages[i + 1]) : entriesOf(row))),
+    ),
+    showsCalls: true,
+    model: [...messages, ...rows].map(modelOf).findLast(Boolean),
+    messageCount: counted.length,
+  }
+}

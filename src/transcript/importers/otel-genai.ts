@@ -1,0 +1,59 @@
+import type { Transcript } from '../transcript.ts'
+import { type Exchange, exchangeOf } from './otel-messages.ts'
+import { readSpans, type Span } from './otel-spans.ts'
+import { Timeline } from './otel-timeline.ts'
+import { buildRounds } from './rounds.ts'
+import { Damage, type Row, textOf } from './rows.ts'
+
+function operationOf({ attributes }: Span): string {
+  return textOf(attributes['gen_ai.operation.name']) ?? textOf(attributes['llm.request.type']) ?? ''
+}
+
+function toolOf(span: Span): string | undefined {
+  const name = textOf(span.attributes['gen_ai.tool.name'])
+  if (!name && operationOf(span) === 'execute_tool')
+    throw new Damage(`${span.at} is a tool's span with no gen_ai.tool.name`)
+  return /^(?:execute_tool)?$/.test(operationOf(span)) ? name : undefined
+}
+
+export function importOtel(rows: Row[]): Transcript {
+  const spans = readSpans(rows)
+  const inTool = new Set<Span>()
+  for (const span of spans) if (span.parent && (inTool.has(span.parent) || toolOf(span.parent))) inTool.add(span)
+  // Frameworks wrap a model's span in their own, which repeats its messages. The innermost is read.
+  const wrappers = new Set<Span | undefined>()
+  const exchanges = new Map<Span, Exchange>()
+  for (const span of spans.toReversed()) {
+    if (toolOf(span)) continue
+    const exchange = wrappers.has(span) || /^embed|^retriev/.test(operationOf(span)) ? undefined : exchangeOf(span)
+    if (exchange) exchanges.set(span, exchange)
+    if (exchange || wrappers.has(span)) wrappers.add(span.parent)
+  }
+  if (!exchanges.size) throw new Damage('no span holds GenAI messages (turn on message capture in the instrumentation)')
+
+  const timeline = new Timeline()
+  const moments: { time: number; run: () => void }[] = []
+  let model: string | undefined
+  for (const span of spans) {
+    const exchange = exchanges.get(span)
+    const nested = inTool.has(span)
+    const tool = toolOf(span)
+    const cut = (): void => timeline.add([{ kind: 'cut' }], false)
+    // ADK sums up parallel calls in one more span.
+    if (tool && !tool.startsWith('(merged'))
+      moments.push({ time: span.start, run: () => timeline.tool(span, tool, nested) })
+    if (exchange) {
+      moments.push({ time: span.start, run: () => timeline.input(exchange.input, nested) })
+      // A span may stay open while the calls that it asked for run.
+      const time = exchange.output.some(({ kind }) => kind === 'call') ? span.start : span.end
+      moments.push({ time, run: () => timeline.add(exchange.output, nested) })
+    }
+    if (nested || tool) continue
+    if (exchange)
+      model = textOf(span.attributes['gen_ai.response.model'] ?? span.attributes['gen_ai.request.model']) ?? model
+    if (span.failed && (exchange || /^(?:chat|generate_content|text_completion|invoke_agent)$/.test(operationOf(span))))
+      moments.push({ time: span.end, run: cut })
+  }
+  for (const { run } of moments.sort((a, b) => a.time - b.time)) run()
+  return { rounds: buildRounds(timeline.entries), showsCalls: true, model }
+}

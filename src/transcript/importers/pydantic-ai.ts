@@ -1,0 +1,55 @@
+import { z } from 'zod'
+import type { Transcript } from '../transcript.ts'
+import { contentText } from './content.ts'
+import { buildRounds, type Entry, stopEntries } from './rounds.ts'
+import { anyJson, argumentsOf, child, elements, fieldsOf, maybeText, type Row, read, textOf } from './rows.ts'
+
+const messageSchema = z.object({ kind: z.enum(['request', 'response']), finish_reason: maybeText, state: maybeText })
+const partSchema = z.object({
+  part_kind: z.string(),
+  content: anyJson,
+  tool_name: maybeText,
+  tool_call_id: maybeText,
+  args: anyJson,
+  outcome: maybeText,
+})
+const textSchema = z.string()
+
+/** Before parts had an outcome, only these words told that a call was passed over. */
+const PASSED_OVER = /^(?:(?:Output|Result) tool not used|Tool not executed|Output tool processed, but)/
+
+export function importPydanticAi(rows: Row[]): Transcript {
+  const messages = rows.flatMap((row) => ('messages' in fieldsOf(row.value) ? elements(child(row, 'messages')) : [row]))
+  return {
+    rounds: buildRounds(messages.flatMap(entriesOf)),
+    showsCalls: true,
+    model: messages.map(({ value }) => textOf(fieldsOf(value).model_name)).findLast(Boolean),
+    messageCount: messages.length,
+  }
+}
+
+function entriesOf(row: Row): Entry[] {
+  const { kind, finish_reason, state } = read(messageSchema, row)
+  const entries = elements(child(row, 'parts')).flatMap(partEntries)
+  if (kind === 'request') {
+    const withResults = entries.some((entry) => entry.kind === 'result')
+    return entries.map((entry) => (entry.kind === 'user' ? { ...entry, withResults } : entry))
+  }
+  return [...entries, ...stopEntries((state ?? 'complete') === 'complete' ? finish_reason : 'incomplete')]
+}
+
+function partEntries(row: Row): Entry[] {
+  const { part_kind: kind, content, tool_name: name, tool_call_id: id, args, outcome } = read(partSchema, row)
+  if (kind === 'user-prompt') return [{ kind: 'user', text: contentText(content) }]
+  if (kind === 'text') return [{ kind: 'text', text: read(textSchema, child(row, 'content')) }]
+  if (kind.endsWith('tool-call')) {
+    return [{ kind: 'call', id, name: read(textSchema, child(row, 'tool_name')), arguments: argumentsOf(args) }]
+  }
+  if (kind.endsWith('tool-return') && outcome !== 'interrupted') {
+    const text = contentText(content)
+    return [{ kind: 'result', id, name, text, failed: (outcome ?? 'success') !== 'success' || PASSED_OVER.test(text) }]
+  }
+  if (!kind.startsWith('retry-')) return []
+  // A retry that names no tool rejects the text that the model gave as its answer.
+  return [name ? { kind: 'result', id, name, text: contentText(content), failed: true } : { kind: 'cut' }]
+}

@@ -1,0 +1,40 @@
+import { z } from 'zod'
+import { isClosingTool } from '../transcript.ts'
+import { contentText } from './content.ts'
+import { messageEntries } from './message.ts'
+import type { Entry } from './rounds.ts'
+import { anyJson, argumentsOf, elementsAt, fieldsOf, type Row, read } from './rows.ts'
+
+const callSchema = z.object({
+  name: z.string().min(1),
+  arguments: anyJson,
+  status: z.enum(['completed', 'error', 'failed', 'running', 'pending']),
+  result: anyJson,
+  error: anyJson,
+})
+
+/** A workspace message carries its calls together with their results. */
+export function workspaceEntries(row: Row, next: Row | undefined): Entry[] {
+  const calls = elementsAt(row, 'tool_calls').map((call) => ({ id: call.at, ...read(callSchema, call) }))
+  if (!calls.length) return messageEntries(row)
+  const said = messageEntries({ at: row.at, value: { ...fieldsOf(row.value), tool_calls: null } })
+  const finished = calls.filter(({ status }) => status !== 'running' && status !== 'pending')
+  const work = [
+    ...calls.map(
+      ({ id, name, arguments: given }): Entry => ({ kind: 'call', id, name, arguments: argumentsOf(given) }),
+    ),
+    ...finished.map(({ id, status, result, error }): Entry => {
+      const output = result ?? error ?? undefined
+      return {
+        kind: 'result',
+        id,
+        failed: status !== 'completed',
+        text: output === undefined ? output : contentText(output),
+      }
+    }),
+  ]
+  const closes =
+    fieldsOf(next?.value).role !== 'assistant' &&
+    calls.every(({ name, status }) => isClosingTool(name) || (status !== 'running' && status !== 'pending'))
+  return closes ? [...work, ...said] : [...said, ...work]
+}
