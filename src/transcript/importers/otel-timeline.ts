@@ -20,7 +20,7 @@ interface Queue {
 }
 
 /** One call shows in a reply, in its own span and in the input of every later request. Here it becomes one. */
-class Timeline {
+export class Timeline {
   readonly entries: Entry[] = []
   readonly #byId = new Map<string, Sighting>()
   readonly #byName = new Map<string, Queue>()
