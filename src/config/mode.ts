@@ -1,0 +1,15 @@
+import { ReplayerError } from '../errors.ts'
+import { nearest } from '../text/nearest.ts'
+import type { Env } from './project.ts'
+
+const MODES = ['replay', 'grade', 'record', 'live'] as const
+
+export type Mode = (typeof MODES)[number]
+
+export function modeOf(env: Env): Mode {
+  const wanted = env.REPLAYER_MODE || 'replay'
+  const mode = MODES.find((name) => name === wanted)
+  if (mode) return mode
+  const remedy = `Did you mean "${nearest(wanted, MODES)}"? The modes are ${MODES.join(', ')}.`
+  throw new ReplayerError('CONFIG', `REPLAYER_MODE is "${wanted}", which is not a mode. ${remedy}`)
+}

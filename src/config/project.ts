@@ -1,0 +1,61 @@
+import fs from 'node:fs'
+import { createRequire } from 'node:module'
+import path from 'node:path'
+import type * as Dotenv from 'dotenv'
+import { ReplayerError } from '../errors.ts'
+import { readText, shown } from '../files/read.ts'
+import { isFolder, namesIn } from '../files/walk.ts'
+import { checkYaml, parseYaml } from '../files/yaml.ts'
+import { type CaseEntry, readCaseList } from './case-list.ts'
+import { type Settings, settingsSchema } from './settings.ts'
+
+export type Env = Record<string, string | undefined>
+
+/** A user's project: the folder of replayer.yaml, and what its files say. */
+export interface Project {
+  root: string
+  settings: Settings
+  /** The process's environment over .env. `process.env` is left alone, so that the project's own tests see no change. */
+  env: Env
+  entries: Map<string, CaseEntry>
+}
+
+export const SETTINGS_FILE = 'replayer.yaml'
+export const VITEST_CONFIG = /^vite(st)?\.config\.[cm]?[jt]s$/
+
+function readSettings(root: string): Settings {
+  const location = path.join(root, SETTINGS_FILE)
+  const text = readText(location)
+  if (text === undefined) {
+    const misnamed = path.join(root, 'replayer.yml')
+    if (fs.existsSync(misnamed)) throw new ReplayerError('CONFIG', `Rename ${shown(misnamed)} to ${SETTINGS_FILE}.`)
+    return settingsSchema.parse(undefined)
+  }
+  const file = { name: shown(location), code: 'CONFIG', text, textKeys: ['command', 'model', 'profile'] } as const
+  return checkYaml(file, parseYaml(file), settingsSchema)
+}
+
+function readDotenv(root: string): Env {
+  const file = path.join(root, '.env')
+  // A Python virtual environment is often called .env too.
+  const text = isFolder(file) ? undefined : readText(file)
+  if (!text) return {}
+  const dotenv: typeof Dotenv = createRequire(import.meta.url)('dotenv')
+  return dotenv.parse(text)
+}
+
+export function openProject(root: string, env: Env = process.env): Project {
+  return { root, settings: readSettings(root), env: { ...readDotenv(root), ...env }, entries: readCaseList(root) }
+}
+
+/** The project that a folder belongs to. Where none is set up yet, that is the nearest package, or the folder itself. */
+export function findRoot(start: string): string {
+  let nearestPackage: string | undefined
+  for (let folder = start; ; folder = path.dirname(folder)) {
+    const names = namesIn(folder)
+    const hasCases = names.includes('cases') && names.some((name) => VITEST_CONFIG.test(name))
+    if (hasCases || names.includes(SETTINGS_FILE)) return folder
+    if (names.includes('package.json')) nearestPackage ??= folder
+    if (names.includes('.git') || folder === path.dirname(folder)) return nearestPackage ?? start
+  }
+}

@@ -1,0 +1,67 @@
+import { z } from 'zod'
+import { unknownKeyMessage } from '../files/schema-fault.ts'
+
+/** An object whose unknown keys are errors that name the nearest known one. */
+function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, { error: unknownKeyMessage(Object.keys(shape)) })
+}
+
+const text = z.string().min(1)
+const list = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text))
+const url = z.url({ protocol: /^https?$/, error: 'expected an http:// or https:// address' })
+const word = z.union([z.string(), z.number().transform(String)])
+const command = z
+  .array(word, { error: 'expected a list of arguments, such as [node, agent.mjs]. No shell is used' })
+  .min(1)
+
+const pattern = text.refine((source) => {
+  try {
+    return !new RegExp(source).test('')
+  } catch {
+    return false
+  }
+}, 'expected a JavaScript pattern that does not match empty text')
+
+const modelKeys = {
+  provider: z.enum(['openai', 'anthropic']).default('openai'),
+  baseUrl: url.optional(),
+  model: text,
+  apiKeyEnv: z
+    .string()
+    .regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable, not the key itself')
+    .optional(),
+}
+
+const target = z.discriminatedUnion('type', [
+  section({ type: z.literal('command'), command, format: text.optional() }),
+  section({ type: z.literal('investibook'), baseUrl: url.optional(), profile: text.optional() }),
+  section({ type: z.literal('module'), path: text }),
+])
+
+const judge = z.discriminatedUnion('type', [section({ type: z.literal('builtin') })])
+
+/** The settings that cases.yaml may override for one case. */
+export const caseSettings = {
+  skills: list.optional(),
+  target: target.optional(),
+  trials: z.int().min(1).max(1000).optional(),
+  followUps: z.int().min(0).max(3).optional(),
+}
+
+export const settingsSchema = section({
+  ...caseSettings,
+  trials: caseSettings.trials.default(1),
+  followUps: caseSettings.followUps.default(3),
+  judge: judge.default({ type: 'builtin' }),
+  agent: section(modelKeys).optional(),
+  minPassRate: z.number().gt(0).max(1).default(0.66),
+  assisted: z.enum(['pass', 'fail']).default('pass'),
+  concurrency: z.int().min(1).default(4),
+  timeout: z.number().positive().max(86_400).default(600),
+  github: section({ repo: text.regex(/^[\w.-]+\/[\w.-]+$/, 'expected owner/name').optional() }).prefault({}),
+  coverage: z.record(z.string(), text).optional(),
+  redact: list.pipe(z.array(pattern)).default([]),
+}).prefault({})
+
+export type Settings = z.infer<typeof settingsSchema>
+export type TargetSettings = z.infer<typeof target>

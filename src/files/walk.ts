@@ -1,0 +1,50 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { byText } from '../text/order.ts'
+
+/** What editors, interpreters and desktops leave behind, and no agent reads. */
+const LITTER =
+  /^(\.git|node_modules|__pycache__|\.DS_Store|Thumbs\.db|desktop\.ini|\._.*|\.#.*|.*~|\..*\.sw[a-p]|.*\.replayer-tmp)$/
+
+export function isFolder(file: string): boolean {
+  return statOf(file)?.isDirectory() ?? false
+}
+
+/** Follows links. A dangling or circular one is nothing. */
+export function statOf(file: string): fs.Stats | undefined {
+  try {
+    return fs.statSync(file, { throwIfNoEntry: false })
+  } catch {
+    return undefined
+  }
+}
+
+export function namesIn(folder: string): string[] {
+  return isFolder(folder) ? fs.readdirSync(folder).sort(byText) : []
+}
+
+/** Every file below a folder, through links, as sorted relative paths with forward slashes. */
+export function filesBelow(folder: string, skip: (relative: string) => boolean = () => false): string[] {
+  const visit = (relative: string, above: string[]): string[] => {
+    const here = path.join(folder, relative)
+    const real = fs.realpathSync(here)
+    if (above.includes(real)) return []
+    return namesIn(here).flatMap((name) => {
+      const child = relative ? `${relative}/${name}` : name
+      const stat = LITTER.test(name) || skip(child) ? undefined : statOf(path.join(here, name))
+      if (stat?.isDirectory()) return visit(child, [...above, real])
+      return stat?.isFile() ? [child] : []
+    })
+  }
+  return isFolder(folder) ? visit('', []) : []
+}
+
+/** A path relative to a folder, with forward slashes, as stored files and messages spell it. */
+export function relativeTo(folder: string, file: string): string {
+  return path.relative(folder, file).replaceAll(path.sep, '/')
+}
+
+export function isWithin(folder: string, file: string): boolean {
+  const relative = path.relative(folder, file)
+  return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative)
+}
