@@ -1,0 +1,63 @@
+import type { TestModule, TestProject } from 'vitest/node'
+import { messageOf } from '../src/errors.ts'
+import { forTerminal } from '../src/text/escape.ts'
+import type { CaseReport, Suite } from '../src/triage/suite.ts'
+import { metaOf, type ReplayerMeta } from './meta.ts'
+
+const suites = new WeakMap<TestProject, () => Suite>()
+
+export function registerSuite(project: TestProject, suite: () => Suite): void {
+  suites.set(project, suite)
+}
+
+/** The tests that ran, by case. A module may hold one case or many. */
+function testsByCase(modules: readonly TestModule[]): Map<string, ReplayerMeta[]> {
+  const cases = new Map<string, ReplayerMeta[]>()
+  for (const test of modules.flatMap((module) => [...module.children.allTests()])) {
+    const meta = metaOf(test)
+    if (!meta.replayer) continue
+    const tests = cases.get(meta.replayer.case) ?? []
+    cases.set(meta.replayer.case, tests)
+    tests.push(meta)
+  }
+  return cases
+}
+
+/** Whether every item ran, with the outcome that the files on this machine give. In a merge, they may be other files. */
+function ranWhole({ result }: CaseReport, tests: readonly ReplayerMeta[]): boolean {
+  const outcomes = new Map(tests.map(({ replayer }) => [replayer?.line, replayer?.outcome]))
+  return result.items.every(({ item, outcome }) => outcomes.get(item.line) === outcome)
+}
+
+async function writableReports(suite: Suite, modules: readonly TestModule[]): Promise<CaseReport[]> {
+  const reports: CaseReport[] = []
+  for (const [id, tests] of testsByCase(modules)) {
+    if (tests.some(({ replayerFlags }) => replayerFlags?.includes('live'))) continue
+    const report = await suite.report(id)
+    if (report.review && ranWhole(report, tests)) reports.push(report)
+  }
+  return reports
+}
+
+/**
+ * Calls `write` with the cases that tracked files may be written from: none in watch mode, `live` mode or a shard,
+ * and none that ran in part or is stale or unreadable. A failure to write makes the run red.
+ */
+export async function writeFrom(
+  modules: readonly TestModule[],
+  write: (suite: Suite, reports: CaseReport[]) => Promise<unknown>,
+): Promise<void> {
+  for (const project of new Set(modules.map((module) => module.project))) {
+    const open = suites.get(project)
+    const { config, logger } = project.vitest
+    if (!open || (config.watch && !config.mergeReports) || config.shard) continue
+    try {
+      const suite = open()
+      const own = modules.filter((module) => module.project === project)
+      await write(suite, await writableReports(suite, own))
+    } catch (error) {
+      process.exitCode = 1
+      logger.error(forTerminal(`replayer: ${messageOf(error)}`))
+    }
+  }
+}

@@ -1,0 +1,22 @@
+import type { Reporter, TestModule, Vitest } from 'vitest/node'
+import { type RanTest, summarise } from '../src/replay/summary.ts'
+import { forTerminal } from '../src/text/escape.ts'
+import { metaOf } from './meta.ts'
+
+/** Says what red and green alone cannot: each outcome's count, and what is flaky, assisted, known or unverified. */
+export class SummaryReporter implements Reporter {
+  #vitest?: Vitest
+
+  onInit(vitest: Vitest): void {
+    this.#vitest = vitest
+  }
+
+  onTestRunEnd(modules: readonly TestModule[]): void {
+    const tests = modules.flatMap((module) => [...module.children.allTests()]).map(metaOf)
+    const ran = tests.flatMap(({ replayer, replayerFlags = [], replayerNotes = [] }): RanTest[] =>
+      replayer ? [{ ...replayer, flags: replayerFlags, notes: replayerNotes }] : [],
+    )
+    // Standard error, because a JSON or JUnit reporter may own standard output.
+    if (ran.length) this.#vitest?.logger.error(forTerminal(`${summarise(ran).join('\n')}\n`))
+  }
+}

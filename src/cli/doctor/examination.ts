@@ -1,0 +1,12 @@
+import type { Session } from '../../replay/session.ts'
+
+export interface Observation {
+  level: 'ok' | 'warning' | 'problem'
+  message: string
+}
+
+export type Examination = (session: Session) => AsyncIterable<Observation> | Iterable<Observation>
+
+export const ok = (message: string): Observation => ({ level: 'ok', message })
+export const warning = (message: string): Observation => ({ level: 'warning', message })
+export const problem = (message: string): Observation => ({ level: 'problem', message })

@@ -1,0 +1,79 @@
+import path from 'node:path'
+import { caseIds, caseOf, requireCaseId } from '../config/cases.ts'
+import { redactorOf } from '../config/credentials.ts'
+import { messageOf, ReplayerError } from '../errors.ts'
+import { shown } from '../files/read.ts'
+import { filesBelow, isFolder } from '../files/walk.ts'
+import { createFile } from '../files/write.ts'
+import { Checkout } from '../recording/checkout.ts'
+import { importedTrial } from '../recording/imported-trial.ts'
+import { salvageRecording, writeRecording } from '../recording/recording.ts'
+import { draftRubric } from '../rubric/draft.ts'
+import { forShell } from '../text/escape.ts'
+import { plural } from '../text/shorten.ts'
+import type { Format } from '../transcript/formats.ts'
+import { readTranscriptFile } from '../transcript/read-file.ts'
+import { breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts'
+import { currentProject } from './current-project.ts'
+import { type ExitCode, say, tell } from './output.ts'
+
+interface Options {
+  case?: string
+  format?: Format
+}
+
+function filesAt(location: string): string[] {
+  if (!isFolder(location)) return [location]
+  const names = filesBelow(location, (name) => path.basename(name).startsWith('.'))
+  if (!names.length)
+    throw new ReplayerError('USAGE', `${shown(location)} holds no files. Name a transcript, or a folder of them.`)
+  return names.map((name) => path.join(location, name))
+}
+
+function byCase(paths: readonly string[], chosen: string | undefined): Map<string, string[]> {
+  const cases = new Map<string, string[]>()
+  for (const file of new Set(paths.flatMap((given) => filesAt(path.resolve(given))))) {
+    const id = chosen ?? path.parse(file).name
+    cases.set(id, [...(cases.get(id) ?? []), file])
+  }
+  return cases
+}
+
+function describe(format: string, transcript: Transcript): string {
+  const calls = transcript.showsCalls ? `, ${plural(callsOf(transcript.rounds).length, 'call')}` : ''
+  const cut = breaksOff(transcript) ? '; it breaks off before its answer, so its items will be errors' : ''
+  return `${format}, ${plural(transcript.rounds.length, 'round')}${calls}${cut}`
+}
+
+export function run(paths: string[], options: Options): ExitCode {
+  const project = currentProject()
+  const redact = redactorOf(project)
+  const checkout = new Checkout(project.root)
+  const cases = byCase(paths, options.case)
+  const spellings = new Map(caseIds(project.root).map((id) => [id.toLowerCase(), id]))
+  let refused = 0
+  for (const [id, files] of cases) {
+    try {
+      const testCase = caseOf(project, requireCaseId(id))
+      const twin = spellings.get(id.toLowerCase()) ?? id
+      if (twin !== id)
+        tell(`warning: ${id} and ${twin} differ only in letter case, and are one folder on macOS and Windows.`)
+      // One bad file spoils its case: dropping it would drop a trial.
+      const imported = files.map((file) => readTranscriptFile(file, redact, options.format))
+      const earlier = salvageRecording(testCase)
+      writeRecording(
+        testCase,
+        imported.map((one) => importedTrial(testCase, one, checkout, earlier)),
+      )
+      say(`${id}: ${imported.map(({ format, transcript }) => describe(format, transcript)).join('; ')}`)
+      if (createFile(testCase.rubricFile, draftRubric(id)))
+        say(`  Write its checklist in ${shown(testCase.rubricFile)}`)
+      if (cases.size === 1) say(`  Run it: npx vitest run cases/${forShell(id)}`)
+    } catch (error) {
+      refused++
+      tell(redact(`replayer: ${messageOf(error)}`))
+    }
+  }
+  if (refused && cases.size > 1) tell(`${cases.size - refused} of ${cases.size} cases were imported.`)
+  return refused ? 2 : 0
+}

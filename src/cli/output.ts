@@ -1,0 +1,20 @@
+import { forTerminal } from '../text/escape.ts'
+
+/** 0: fine. 1: the result is red. 2: bad usage, configuration or input, or an outside service failed. */
+export type ExitCode = 0 | 1 | 2
+
+/** A command's result. */
+export function say(text: string): void {
+  process.stdout.write(`${forTerminal(text)}\n`)
+}
+
+/** Progress, warnings and errors. */
+export function tell(text: string): void {
+  process.stderr.write(`${forTerminal(text)}\n`)
+}
+
+export function sayJson(value: unknown): void {
+  // Escaped, so that the JSON means the same and a CI runner finds no command in it.
+  const inert = (sign: string): string => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`
+  process.stdout.write(`${JSON.stringify(value, null, 2).replace(/#(?=#\[)|[\u007f-\u009f]/g, inert)}\n`)
+}

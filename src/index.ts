@@ -1,0 +1,5 @@
+export { IssuesReporter } from '../reporters/issues-reporter.ts'
+export { PostmortemReporter } from '../reporters/postmortem-reporter.ts'
+export { SummaryReporter } from '../reporters/summary-reporter.ts'
+export type { Transcript } from './transcript/transcript.ts'
+export { replayer } from './vitest/plugin.ts'

@@ -1,0 +1,59 @@
+import { forShell, forTerminal } from '../text/escape.ts'
+import { oneLine } from '../text/shorten.ts'
+import { type CaseResult, type Grade, type ItemResult, isMetAtLast, isMetUnaided } from './result.ts'
+
+const MOST_CHANGES_SHOWN = 8
+
+function evidence({ wanted, closest, reason }: Grade): string[] {
+  const rows = { wanted, closest, reason }
+  return Object.entries(rows).flatMap(([label, text]) => (text ? `${label.padEnd(8)} ${oneLine(text, 400)}` : []))
+}
+
+function tally({ trials }: ItemResult): string {
+  return trials.length > 1 ? ` (met in ${trials.filter(isMetAtLast).length}/${trials.length} trials)` : ''
+}
+
+export function describeChanges({ changes }: CaseResult): string[] {
+  const more = changes.length - MOST_CHANGES_SHOWN
+  const lines = changes.slice(0, MOST_CHANGES_SHOWN).map(({ message }) => `${message}.`)
+  return more > 0 ? [...lines, `And ${more} more.`] : lines
+}
+
+function whyRed(result: ItemResult, run: CaseResult): string[] {
+  const { outcome, shown, item, trials } = result
+  const id = forShell(run.id)
+  if (outcome === 'error') return (shown.reason ?? '').split('\n')
+  if (outcome === 'stale') return [...describeChanges(run), run.advice]
+  if (outcome === 'assisted') {
+    const first = trials.find((trial) => !isMetUnaided(trial))?.first ?? shown
+    return ['Met only after a follow-up, and "assisted: fail" is set.', ...evidence(first), run.advice]
+  }
+  if (outcome === 'undecided') {
+    const next = `Get a verdict: add an exact check such as \`says: TEXT\`, or set a judge in replayer.yaml and run REPLAYER_MODE=grade npx vitest run cases/${id}`
+    return [`The judge cannot tell whether this is met${tally(result)}.`, ...evidence(shown), next]
+  }
+  const withdrawn = trials.some(({ first, last }) => first.result === 'met' && last.result === 'unmet')
+  return [
+    `${item.title}${tally(result)}${withdrawn ? ': met at first, but no longer after the last round' : ''}`,
+    ...evidence(shown),
+    `Mend the skill, or mark the item \`known: ISS-NNNN\`. ${run.advice}`,
+  ]
+}
+
+/** Why an item is red: what was wanted, what the agent came closest with, and the next command. */
+export function explain(result: ItemResult, run: CaseResult): string {
+  return forTerminal(whyRed(result, run).join('\n  '))
+}
+
+/** What a reader should know about an item although it is green. */
+export function remarksOn(result: ItemResult): string[] {
+  const { outcome, item, trials, green } = result
+  if (!green) return []
+  const met = trials.filter(outcome === 'assisted' ? isMetAtLast : isMetUnaided).length
+  return [
+    outcome === 'known' && `known failure (${item.known})`,
+    outcome === 'assisted' && 'assisted: met only after a follow-up',
+    outcome !== 'known' && met < trials.length && `flaky: met in ${met}/${trials.length} trials`,
+    outcome === 'pass' && item.known && `now met: remove \`known: ${item.known}\``,
+  ].filter((remark) => typeof remark === 'string')
+}

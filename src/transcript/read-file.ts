@@ -1,0 +1,31 @@
+import { ReplayerError } from '../errors.ts'
+import { requireText, shown } from '../files/read.ts'
+import type { Redact } from '../text/redact.ts'
+import { FORMATS, type Format } from './formats.ts'
+import { importTranscript } from './import.ts'
+import { redactTranscript } from './redact-transcript.ts'
+import type { Transcript } from './transcript.ts'
+
+/** A stored recording is larger than its source, and must stay within what can be read back. */
+export const MOST_TRANSCRIPT_BYTES = 100 * 1024 * 1024
+
+function textOf(file: string): string {
+  try {
+    return requireText(file, MOST_TRANSCRIPT_BYTES)
+  } catch (error) {
+    const isBinary = error instanceof ReplayerError && error.message.includes('UTF-8')
+    throw isBinary
+      ? new ReplayerError('TRANSCRIPT', `${error.message} Supported formats: ${FORMATS.join(', ')}.`)
+      : error
+  }
+}
+
+/** A user's transcript file, with its secrets removed. */
+export function readTranscriptFile(
+  file: string,
+  redact: Redact,
+  format?: Format,
+): { format: Format; transcript: Transcript } {
+  const imported = importTranscript(textOf(file), { name: shown(file), format })
+  return { format: imported.format, transcript: redactTranscript(imported.transcript, redact) }
+}

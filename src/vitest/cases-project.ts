@@ -1,0 +1,68 @@
+import { fileURLToPath } from 'node:url'
+import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
+import type { TestProject } from 'vitest/node'
+import { IssuesReporter } from '../../reporters/issues-reporter.ts'
+import { PostmortemReporter } from '../../reporters/postmortem-reporter.ts'
+import { SummaryReporter } from '../../reporters/summary-reporter.ts'
+import { ReplayerError } from '../errors.ts'
+import type { Host } from './host.ts'
+import { selectCasesExactly } from './selection.ts'
+import { watchDependencies } from './watching.ts'
+
+const WORKER = fileURLToPath(new URL('worker/', import.meta.url)).replaceAll('\\', '/')
+
+/** Workers only await the main process, so they need no isolation, and time limits belong to the diagnosis. */
+const FIXED = { pool: 'threads', isolate: false, testTimeout: 0, fsModuleCache: false } as const
+
+function rubricModules(host: Host): Plugin {
+  return {
+    name: 'vitest-replayer:rubrics',
+    enforce: 'pre',
+    resolveId(id): string | undefined {
+      return [id, `${host.root}${id}`].find((candidate) => host.caseOfModule.has(candidate))
+    },
+    load: { filter: { id: /\/expected\.md$/ }, handler: (id) => host.compile(id) },
+    configureVitest: ({ project }) => attach(host, project),
+  }
+}
+
+/** Cases get a vitest project of their own, so that the user's tests keep their pool, isolation and set-up files. */
+export function casesProject(host: Host, name: string): TestProjectInlineConfiguration {
+  return {
+    // Version 5 extends the user's config unless told not to, and version 4 has no type for saying so.
+    ...({ extends: false } as object),
+    root: host.root,
+    envDir: false,
+    plugins: [rubricModules(host)],
+    test: {
+      ...FIXED,
+      name,
+      include: ['cases/*/expected.md'],
+      environment: `${WORKER}environment.js`,
+      environmentOptions: { channel: host.channel },
+      server: { deps: { external: [/\/vitest\/worker\/[\w-]+\.js$/] } },
+    },
+  }
+}
+
+export function attach(host: Host, project: TestProject): void {
+  const { vitest } = project
+  // Command-line flags are meant for the user's own tests, yet vitest applies them to every project.
+  Object.assign(project.config, FIXED)
+  const lastGroup = Math.max(0, ...vitest.projects.map(({ config }) => config.sequence.groupOrder))
+  project.config.sequence = { ...project.config.sequence, groupOrder: lastGroup + 1 }
+  try {
+    host.attach(project)
+  } catch (error) {
+    if (error instanceof ReplayerError) error.stack = error.message
+    throw error
+  }
+  selectCasesExactly(project, host.root, host.caseOfModule)
+  if (vitest.config.watch) watchDependencies(vitest, host.root)
+  // Reporters given in `config()` would replace the default one, and be dropped by `--reporter`.
+  const { reporters } = vitest.config
+  reporters.push(host)
+  for (const Reporter of [IssuesReporter, PostmortemReporter, SummaryReporter]) {
+    if (!reporters.some((reporter) => reporter instanceof Reporter)) reporters.push(new Reporter())
+  }
+}

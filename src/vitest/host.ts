@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto'
+import { BroadcastChannel } from 'node:worker_threads'
+import type { Reporter, TestProject } from 'vitest/node'
+import { registerSuite } from '../../reporters/suites.ts'
+import { modeOf } from '../config/mode.ts'
+import { openProject } from '../config/project.ts'
+import { messageOf } from '../errors.ts'
+import { errorResult } from '../replay/outcome.ts'
+import { readRubric } from '../replay/read-rubric.ts'
+import { Session } from '../replay/session.ts'
+import type { Rubric } from '../rubric/rubric.ts'
+import { forTerminal } from '../text/escape.ts'
+import { Suite } from '../triage/suite.ts'
+import { caseModule, moduleIdOf } from './case-module.ts'
+import { testReports } from './test-reports.ts'
+import type { Reply, Request, TestReport } from './worker/protocol.ts'
+
+/** The main process's side of a project's cases: it compiles their modules, and grades each when a worker asks. */
+export class Host implements Reporter {
+  readonly root: string
+  readonly channel = `replayer:${randomUUID()}`
+  readonly caseOfModule = new Map<string, string>()
+  /** The rubric that each module was compiled from, so that its tests and their grades cannot disagree. */
+  readonly #rubrics = new Map<string, Rubric>()
+  #suite?: Suite
+  #project?: TestProject
+
+  constructor(root: string) {
+    this.root = root
+  }
+
+  /** Starts answering workers. Settings and the mode are read at once, so that a mistake stops the run early. */
+  attach(project: TestProject): void {
+    this.#project = project
+    this.#openSuite()
+    registerSuite(project, () => this.#openSuite())
+    const requests = new BroadcastChannel(this.channel)
+    requests.onmessage = ({ data }: { data: Request }) => void this.#answer(data)
+    requests.unref()
+    project.vitest.onClose(() => requests.close())
+  }
+
+  compile(moduleId: string): string | undefined {
+    const id = this.#caseOf(moduleId)
+    if (id === undefined) return undefined
+    this.#rubrics.delete(id)
+    return caseModule(id, this.#rubricOf(id))
+  }
+
+  /** In watch mode, every run reads the project anew. */
+  onWatcherRerun(): void {
+    this.#suite = undefined
+  }
+
+  #caseOf(moduleId: string): string | undefined {
+    const folder = /\/([^/]+)\/expected\.md$/.exec(moduleId)?.[1]
+    const isOurs = folder !== undefined && moduleIdOf(this.root, folder) === moduleId
+    return this.caseOfModule.get(moduleId) ?? (isOurs ? folder : undefined)
+  }
+
+  #rubricOf(id: string): Rubric {
+    const rubric = this.#rubrics.get(id) ?? readRubric({ id, rubricFile: moduleIdOf(this.root, id) })
+    this.#rubrics.set(id, rubric)
+    return rubric
+  }
+
+  #openSuite(): Suite {
+    if (!this.#suite) {
+      const project = openProject(this.root)
+      const mode = modeOf(project.env)
+      // A merge reports on runs that are over, whatever mode they were in.
+      const session = new Session(project, this.#project?.vitest.config.mergeReports ? 'replay' : mode)
+      session.checkout.skillsOf(project)
+      this.#suite = new Suite(session, (id) => this.#rubricOf(id))
+    }
+    return this.#suite
+  }
+
+  async #reports(id: string): Promise<TestReport[]> {
+    try {
+      const suite = this.#openSuite()
+      return testReports((await suite.report(id)).result, suite.session.mode === 'live')
+    } catch (error) {
+      return this.#rubricOf(id).items.map((item) => ({
+        line: item.line,
+        meta: { replayer: { case: id, line: item.line, outcome: 'error' } },
+        failure: { name: 'ERROR', message: forTerminal(errorResult(item, messageOf(error)).shown.reason ?? '') },
+      }))
+    }
+  }
+
+  async #answer({ case: id, replyTo }: Request): Promise<void> {
+    const reply: Reply = { case: id, rubricFile: moduleIdOf(this.root, id), tests: await this.#reports(id) }
+    const channel = new BroadcastChannel(replyTo)
+    channel.postMessage(reply)
+    channel.close()
+  }
+}
