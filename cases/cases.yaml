@@ -1,0 +1,17 @@
+# These cases are illustrative: their transcripts were written for this repository, not captured from a real agent.
+- id: O11Y-2328599
+  title: Order lookups slow down after the nightly import
+  tags: [tidb, slow-query]
+- id: TCOC-1042
+  title: 单个 TiKV 节点写入延迟升高
+  tags: [tikv, hotspot]
+- id: O11Y-2331207
+  title: A TiDB node restarts during the month-end report
+  tags: [tidb, memory]
+- id: TCOC-1187
+  title: Checkout updates time out
+  tags: [tidb, locks]
+- id: O11Y-2340015
+  title: A TiKV disk fills overnight
+  tags: [tikv, disk]
+  trials: 3
