@@ -38,7 +38,14 @@ const target = z.discriminatedUnion('type', [
   section({ type: z.literal('module'), path: text }),
 ])
 
-const judge = z.discriminatedUnion('type', [section({ type: z.literal('builtin') })])
+const seconds = z.number().positive().max(86_400)
+const judgeLimits = { timeout: seconds.default(300), maxInputChars: z.int().min(1000).default(200_000) }
+
+const judge = z.discriminatedUnion('type', [
+  section({ type: z.literal('builtin') }),
+  section({ type: z.literal('model'), ...modelKeys, ...judgeLimits }),
+  section({ type: z.literal('command'), command, ...judgeLimits }),
+])
 
 /** The settings that cases.yaml may override for one case. */
 export const caseSettings = {
@@ -57,7 +64,7 @@ export const settingsSchema = section({
   minPassRate: z.number().gt(0).max(1).default(0.66),
   assisted: z.enum(['pass', 'fail']).default('pass'),
   concurrency: z.int().min(1).default(4),
-  timeout: z.number().positive().max(86_400).default(600),
+  timeout: seconds.default(600),
   github: section({ repo: text.regex(/^[\w.-]+\/[\w.-]+$/, 'expected owner/name').optional() }).prefault({}),
   coverage: z.record(z.string(), text).optional(),
   redact: list.pipe(z.array(pattern)).default([]),
@@ -65,3 +72,5 @@ export const settingsSchema = section({
 
 export type Settings = z.infer<typeof settingsSchema>
 export type TargetSettings = z.infer<typeof target>
+export type JudgeSettings = z.infer<typeof judge>
+export type ModelSettings = z.infer<z.ZodObject<typeof modelKeys>>
