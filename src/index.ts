@@ -1,5 +1,6 @@
 export { IssuesReporter } from '../reporters/issues-reporter.ts'
 export { PostmortemReporter } from '../reporters/postmortem-reporter.ts'
 export { SummaryReporter } from '../reporters/summary-reporter.ts'
+export type { Target } from './target/target.ts'
 export type { Transcript } from './transcript/transcript.ts'
 export { replayer } from './vitest/plugin.ts'

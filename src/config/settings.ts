@@ -32,9 +32,33 @@ const modelKeys = {
     .optional(),
 }
 
+const route = z
+  .string()
+  .regex(
+    /^((GET|POST|PUT|PATCH|DELETE) +)?\/(?![/\\])\S*$/,
+    'expected a path, or a method and a path, such as "POST /api/workspace/{id}/chat"',
+  )
+  .optional()
+
+const routes = section({
+  create: route,
+  addSource: route,
+  prepare: route,
+  sources: route,
+  diagnose: route,
+  read: route,
+  stop: route,
+  clear: route,
+})
+
 const target = z.discriminatedUnion('type', [
   section({ type: z.literal('command'), command, format: text.optional() }),
-  section({ type: z.literal('investibook'), baseUrl: url.optional(), profile: text.optional() }),
+  section({
+    type: z.literal('investibook'),
+    baseUrl: url.optional(),
+    profile: text.optional(),
+    routes: routes.optional(),
+  }),
   section({ type: z.literal('module'), path: text }),
 ])
 
