@@ -1,0 +1,97 @@
+import type { JSONSchema7 } from 'ai'
+import type { JudgeSettings } from '../../config/settings.ts'
+import { ReplayerError } from '../../errors.ts'
+import { keyNameOf } from '../../model/endpoint.ts'
+import { describeModelFault } from '../../model/model-fault.ts'
+import { openModel } from '../../model/open-model.ts'
+import { type Completion, type OptionalPart, requestJson } from '../../model/request-json.ts'
+import { createRedactor, type Redact } from '../../text/redact.ts'
+import type { Judge } from '../judge.ts'
+import type { JudgeContext } from './context.ts'
+import { type Ask, promptedJudge } from './prompted-judge.ts'
+import { RESULTS } from './reply.ts'
+
+type Settings = Extract<JudgeSettings, { type: 'model' }>
+
+/** No server's context is smaller, so a lower count is a placeholder and a shorter prompt was not cut. */
+const SMALLEST_CONTEXT = 256
+const SHORTEST_KEY = 8
+
+/** OpenAI's strict mode wants every property required and no others allowed. */
+function strictObject(properties: Record<string, JSONSchema7>): JSONSchema7 {
+  return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false }
+}
+
+/** The verdict comes last, so that the model has reasoned and quoted before it decides. */
+function replySchema(count: number, { provider }: Settings): JSONSchema7 {
+  const items = strictObject({
+    item: { type: 'integer' },
+    reason: { type: 'string' },
+    quote: { type: 'string' },
+    verdict: { type: 'string', enum: [...RESULTS] },
+  })
+  // Anthropic's schemas cannot bound an array.
+  const bounds = provider === 'openai' ? { minItems: count, maxItems: count } : {}
+  return strictObject({ verdicts: { type: 'array', items, ...bounds } })
+}
+
+/** Fewer tokens than a tokenizer makes of this text: each word takes at least one. */
+function fewestTokens(prompt: string): number {
+  return 0.8 * (prompt.match(/\p{Script=Han}{1,3}|\p{L}{1,30}|\d{1,6}/gu)?.length ?? 0)
+}
+
+function faultOf({ finishReason, inputTokens }: Completion, prompt: string): string | undefined {
+  if (finishReason === 'length') return 'was cut off before it finished. Give the server a larger context'
+  if (finishReason === 'content-filter') return 'refused to grade this transcript. Choose another model'
+  if (finishReason === 'error') return 'failed while it was replying. Try again'
+  const fewest = fewestTokens(prompt)
+  if (inputTokens >= SMALLEST_CONTEXT && fewest > 4 * SMALLEST_CONTEXT && inputTokens < fewest) {
+    return `read only ${inputTokens} tokens of a prompt of ${prompt.length} characters, so the server cut it. Give the server a larger context (OLLAMA_CONTEXT_LENGTH for Ollama)`
+  }
+  return undefined
+}
+
+/** The key's variable may have any name, so the project's redactor need not know it. */
+function hidingKey(settings: Settings, { env, redact }: JudgeContext): Redact {
+  const key = env[keyNameOf(settings) ?? ''] ?? ''
+  if (key.length < SHORTEST_KEY) return redact
+  const hideKey = createRedactor({ secrets: [key] })
+  return (text) => hideKey(redact(text))
+}
+
+/** Asks a model at an OpenAI-compatible or Anthropic endpoint. `timeout` covers one prompt with its retries. */
+export function modelJudge(settings: Settings, context: JudgeContext): Judge {
+  const { env, usage } = context
+  const redact = hidingKey(settings, context)
+  const refused = new Set<OptionalPart>()
+  const failure = (what: string): ReplayerError =>
+    new ReplayerError('JUDGE', redact(`The judge's model ${settings.model} ${what}.`))
+
+  async function complete(prompt: string, count: number, stop?: AbortSignal): Promise<Completion> {
+    const deadline = AbortSignal.timeout(Math.ceil(settings.timeout * 1000))
+    try {
+      return await requestJson(await openModel(settings, env), {
+        prompt,
+        schema: replySchema(count, settings),
+        signal: stop ? AbortSignal.any([stop, deadline]) : deadline,
+        refused,
+        onRequest: () => usage.calls++,
+      })
+    } catch (error) {
+      if (stop?.aborted) throw failure('was stopped')
+      if (deadline.aborted) throw failure(`did not answer within ${settings.timeout} s. Raise judge.timeout`)
+      // The library's error holds the request and the reply unredacted, so it is not kept as a cause.
+      throw new ReplayerError('JUDGE', describeModelFault(error, settings, redact))
+    }
+  }
+
+  const ask: Ask = async (prompt, count, signal) => {
+    const completion = await complete(prompt, count, signal)
+    usage.inputTokens += completion.inputTokens
+    usage.outputTokens += completion.outputTokens
+    const fault = faultOf(completion, prompt)
+    if (fault) throw failure(fault)
+    return completion.text
+  }
+  return promptedJudge(ask, settings.maxInputChars, redact)
+}

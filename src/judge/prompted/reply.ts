@@ -1,0 +1,80 @@
+import { z } from 'zod'
+import { ReplayerError } from '../../errors.ts'
+import type { Redact } from '../../text/redact.ts'
+import { oneLine } from '../../text/shorten.ts'
+import { listsOutsideThinking, splitLists, type VerdictList } from './verdict-lists.ts'
+
+export const RESULTS = ['met', 'unmet', 'undecided'] as const
+const MOST_LISTS = 50
+
+const optionalText = z
+  .string()
+  .nullish()
+  .transform((text) => text ?? '')
+const rulingsSchema = z.array(
+  z.object({
+    item: z.union([z.int(), z.string().regex(/^\d+$/).transform(Number)]),
+    reason: optionalText,
+    quote: optionalText,
+    verdict: z.string().trim().toLowerCase().pipe(z.enum(RESULTS)),
+  }),
+)
+
+/** What the judge said of one item, before its quote is checked. */
+export type Ruling = z.infer<typeof rulingsSchema>[number]
+
+function rulingsOf({ value }: VerdictList): Ruling[] | undefined {
+  return rulingsSchema.safeParse(value).data?.sort((a, b) => a.item - b.item)
+}
+
+/** Text without its layout and escapes, which change as it passes through a call's arguments or a model. */
+function letters(text: string): string {
+  return text.replace(/\\+[nrt]|[^\p{L}\p{N}]/gu, '')
+}
+
+/** Tells a list that only repeats the prompt: its sample of the format, or verdicts that the agent wrote for itself. */
+function echoOf(prompt: string): (list: VerdictList) => boolean {
+  const promptLetters = letters(prompt)
+  const planted = new Set(
+    splitLists(prompt).flatMap((part) => (typeof part === 'string' ? [] : (JSON.stringify(rulingsOf(part)) ?? []))),
+  )
+  return (list) =>
+    (letters(list.raw) !== '' && promptLetters.includes(`verdicts${letters(list.raw)}`)) ||
+    planted.has(JSON.stringify(rulingsOf(list)))
+}
+
+function faultOf(list: VerdictList, count: number): string | undefined {
+  if (list.value === undefined) return 'holds JSON that is damaged or cut short'
+  const rulings = rulingsOf(list)
+  if (!rulings) return 'has an entry without an item number, or without a verdict of met, unmet or undecided'
+  const stray = rulings.find(({ item }) => item < 1 || item > count)
+  if (stray) return `grades item ${stray.item}, which was not asked for`
+  const repeated = rulings.find(({ item }, index) => item === rulings[index - 1]?.item)
+  if (repeated) return `grades item ${repeated.item} twice`
+  if (rulings.length < count) return `grades ${rulings.length} of ${count} items`
+  // JSON.parse keeps only the last of two equal keys.
+  const verdictKeys = list.raw.match(/(?<!\\)"verdict"\s*:/g) ?? []
+  return verdictKeys.length > count ? 'gives an item two verdicts' : undefined
+}
+
+/** Exactly one ruling for each of `count` items, in order. Anything less certain throws. */
+export function readReply(reply: string, prompt: string, count: number, redact: Redact): Ruling[] {
+  const own = reply.replaceAll(prompt.trim(), '')
+  function refuse(fault: string): never {
+    const shown = own.trim() && ` It began: ${oneLine(redact(own), 200)}`
+    throw new ReplayerError('JUDGE', `The judge's reply ${fault}. Try again, or use a more capable model.${shown}`)
+  }
+
+  const found = listsOutsideThinking(own)
+  if (found.length > MOST_LISTS) refuse('repeats itself')
+  if (!found.length) refuse(reply.trim() ? 'holds no verdicts' : 'is empty')
+  const isEcho = echoOf(prompt)
+  const lists = found.filter((list) => !isEcho(list))
+  const fault = lists.map((list) => faultOf(list, count)).find(Boolean)
+  if (fault) refuse(fault)
+
+  const readings = lists.map((list) => rulingsOf(list) ?? [])
+  const outcomes = new Set(readings.map((rulings) => rulings.map(({ verdict }) => verdict).join()))
+  if (outcomes.size > 1) refuse('holds verdicts that contradict each other')
+  return readings.at(-1) ?? refuse('only repeats text from the prompt')
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod'
+import type { ModelSettings } from '../config/settings.ts'
+import { ReplayerError } from '../errors.ts'
+import { describeNetworkFault } from '../http/network-fault.ts'
+import type { Redact } from '../text/redact.ts'
+import { oneLine } from '../text/shorten.ts'
+import { baseUrlOf, keyNameOf } from './endpoint.ts'
+
+const httpFault = z.object({
+  statusCode: z.number().min(300),
+  message: z.string(),
+  responseBody: z.string().optional(),
+  responseHeaders: z.record(z.string(), z.string()).optional(),
+})
+const wrongProtocol = z.object({
+  name: z.enum(['AI_JSONParseError', 'AI_TypeValidationError', 'AI_InvalidResponseDataError']),
+})
+
+/** The library's error for a reply with a failing status, read by its shape so that the library need not be loaded. */
+export function httpFaultOf(error: unknown): z.infer<typeof httpFault> | undefined {
+  return httpFault.safeParse(error).data
+}
+
+export function overflowsContext(error: unknown): boolean {
+  const fault = httpFaultOf(error)
+  const words = /context[ _](?:length|size|window)|(?:prompt|input) is too long|too many (?:input )?tokens/i
+  return !!fault && fault.statusCode !== 429 && (fault.statusCode === 413 || words.test(fault.responseBody ?? ''))
+}
+
+function remedyFor(status: number, settings: ModelSettings): string {
+  const keyName = keyNameOf(settings)
+  if (status === 401 || status === 403) {
+    return keyName
+      ? `Check that ${keyName} holds a key that may use this model.`
+      : 'No key was sent. Name the variable that holds one with apiKeyEnv.'
+  }
+  if (status === 404 || status === 405) return 'Check the name of the model, and baseUrl, which usually ends in /v1.'
+  if (status === 402 || status === 429) return "Check the account's quota, lower concurrency, or try again later."
+  return status >= 500 ? 'The server is failing. Try again later, or read its log.' : 'Check provider and model.'
+}
+
+/** A failed request to a model: its cause and remedy. `redact` runs before the server's words are cut. */
+export function describeModelFault(thrown: unknown, settings: ModelSettings, redact: Redact = (text) => text): string {
+  const error = thrown instanceof Error && 'lastError' in thrown ? thrown.lastError : thrown
+  if (error instanceof ReplayerError) return redact(error.message)
+  const { origin, pathname } = baseUrlOf(settings)
+  const model = redact(`The model ${settings.model} at ${origin}${pathname}`)
+  const shown = (text: string): string => oneLine(redact(text), 300).replace(/\.$/, '')
+
+  const fault = httpFaultOf(error)
+  if (fault) {
+    const body = fault.responseBody ?? ''
+    const said = shown(
+      fault.message && body.includes(fault.message.slice(0, 12)) ? fault.message : body || fault.message,
+    )
+    const remedy = overflowsContext(error)
+      ? 'The prompt does not fit its context. Give the server a larger one, or choose another model.'
+      : remedyFor(fault.statusCode, settings)
+    return `${model} answered HTTP ${fault.statusCode}${said && `: ${said}`}. ${remedy}`
+  }
+  if ([error, error instanceof Error && error.cause].some((cause) => wrongProtocol.safeParse(cause).success)) {
+    return `${model} sent a reply that is not in the ${settings.provider} protocol. Check provider and baseUrl.`
+  }
+  return `${model} gave no reply: ${shown(describeNetworkFault(error))}. Check baseUrl, and that the server is running.`
+}
