@@ -24,6 +24,8 @@ export interface Completion {
   /** Unparsed, because a server may ignore the schema. */
   text: string
   finishReason: FinishReason
+  /** In the server's own words. */
+  rawFinishReason: string | undefined
   inputTokens: number
   outputTokens: number
 }
@@ -57,7 +59,7 @@ export async function requestJson(model: LanguageModel, request: JsonRequest): P
     const sent = (['temperature', 'schema'] as const).filter((part) => !refused.has(part))
     request.onRequest()
     try {
-      const { text, finishReason, usage } = await generateText({
+      const { text, finishReason, rawFinishReason, usage } = await generateText({
         model,
         prompt,
         temperature: sent.includes('temperature') ? 0 : undefined,
@@ -67,7 +69,13 @@ export async function requestJson(model: LanguageModel, request: JsonRequest): P
         abortSignal: signal,
         maxRetries: 0,
       })
-      return { text, finishReason, inputTokens: usage.inputTokens ?? 0, outputTokens: usage.outputTokens ?? 0 }
+      return {
+        text,
+        finishReason,
+        rawFinishReason,
+        inputTokens: usage.inputTokens ?? 0,
+        outputTokens: usage.outputTokens ?? 0,
+      }
     } catch (error) {
       const part = refusedPart(error, sent)
       if (part) {

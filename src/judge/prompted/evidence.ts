@@ -42,8 +42,12 @@ export function quoteFinder({ rounds }: Transcript): FindQuote {
       [...answers, ...calls.map(({ name }) => name)].some((text) => folded(text).folded.trim() === fold(phrase))
 
     const given = quote.trim()
-    // The digest puts a dash before each call.
-    for (const phrase of new Set([given, given.replace(WRAPPED, '$1'), given.replace(/^- (?:\([a-z ]+\) )?/, '')])) {
+    // The digest puts a dash before each call, and marks those that did not succeed.
+    for (const phrase of new Set([
+      given,
+      given.replace(WRAPPED, '$1'),
+      given.replace(/^(?:- )?(?:\((?:failed|never returned)\) )?/, ''),
+    ])) {
       if (!isSubstantial(phrase) && !isWhole(phrase)) continue
       for (const source of sources) {
         const span = findPhrase(folded(source), phrase)

@@ -16,6 +16,8 @@ type Settings = Extract<JudgeSettings, { type: 'model' }>
 /** No server's context is smaller, so a lower count is a placeholder and a shorter prompt was not cut. */
 const SMALLEST_CONTEXT = 256
 const SHORTEST_KEY = 8
+/** What some compatible servers say in place of `stop`. */
+const NATURAL_END = /^(?:stop|eos|end|complete)/i
 
 /** OpenAI's strict mode wants every property required and no others allowed. */
 function strictObject(properties: Record<string, JSONSchema7>): JSONSchema7 {
@@ -40,10 +42,12 @@ function fewestTokens(prompt: string): number {
   return 0.8 * (prompt.match(/\p{Script=Han}{1,3}|\p{L}{1,30}|\d{1,6}/gu)?.length ?? 0)
 }
 
-function faultOf({ finishReason, inputTokens }: Completion, prompt: string): string | undefined {
+function faultOf({ finishReason, rawFinishReason, inputTokens }: Completion, prompt: string): string | undefined {
   if (finishReason === 'length') return 'was cut off before it finished. Give the server a larger context'
   if (finishReason === 'content-filter') return 'refused to grade this transcript. Choose another model'
-  if (finishReason === 'error') return 'failed while it was replying. Try again'
+  if (finishReason !== 'stop' && rawFinishReason && !NATURAL_END.test(rawFinishReason)) {
+    return `broke off its reply (${rawFinishReason}). Try again`
+  }
   const fewest = fewestTokens(prompt)
   if (inputTokens >= SMALLEST_CONTEXT && fewest > 4 * SMALLEST_CONTEXT && inputTokens < fewest) {
     return `read only ${inputTokens} tokens of a prompt of ${prompt.length} characters, so the server cut it. Give the server a larger context (OLLAMA_CONTEXT_LENGTH for Ollama)`
