@@ -1,0 +1,181 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { ReplayerError } from '../../errors.ts'
+import { decode, MOST_FILE_BYTES } from '../../files/read.ts'
+import { httpFetch } from '../../http/fetch.ts'
+import { describeNetworkFault, wasDropped } from '../../http/network-fault.ts'
+import { retryAfterMs } from '../../http/retry-after.ts'
+import type { Redact } from '../../text/redact.ts'
+import { oneLine } from '../../text/shorten.ts'
+import { changeRoute, type Route, type RouteKey, type Routes } from './routes.ts'
+
+export interface Connection {
+  baseUrl: string
+  token?: string
+  /** Where the token is set, for messages. */
+  tokenSource: string
+  routes: Routes
+  redact: Redact
+  /** The deadline of each request but the stream. */
+  requestMs: number
+  /** The first pause before trying again. Later ones double. */
+  pauseMs: number
+}
+
+export interface Exchange {
+  route: Route
+  body?: object
+  signal?: AbortSignal
+  /** A status that is as good as success. */
+  tolerated?: number
+  /** Called as each try begins, and again with its status. */
+  onTry?(status?: number): void
+}
+
+/** A step that failed. `status` is set where the backend refused the request. */
+export class StepError extends ReplayerError {
+  readonly status?: number
+
+  constructor(message: string, status?: number) {
+    super('TARGET', message)
+    this.status = status
+  }
+}
+
+export const SEE_LOG = "See the backend's log, then try again."
+const MOST_TRIES = 5
+const LONGEST_WAIT_MS = 60_000
+const MOST_QUOTED_CHARS = 65_536
+/** Requests that do no harm when they arrive twice. */
+const REPEATABLE: readonly RouteKey[] = ['sources', 'read', 'stop']
+
+interface Failure {
+  cause: string
+  remedy: string
+  status?: number
+  retry?: boolean
+  waitMs?: number
+}
+
+export function stepError(connection: Connection, route: Route, { cause, remedy, status }: Failure): StepError {
+  const request = `${route.method} ${connection.baseUrl}${route.path}`
+  return new StepError(connection.redact(`Cannot ${route.purpose} (${request}): ${cause}. ${remedy}`), status)
+}
+
+/** The backend's own words, in brackets. They are redacted first, because a cut could disguise a secret. */
+export function quote({ redact }: Connection, text: string): string {
+  const excerpt = oneLine(redact(text.trimStart().slice(0, MOST_QUOTED_CHARS))).replace(/\p{Cc}/gu, ' ')
+  return excerpt && ` (${excerpt})`
+}
+
+function refusal(connection: Connection, { key }: Route, response: Response, text: string): Failure {
+  const { status } = response
+  const { token, tokenSource } = connection
+  const cause = `HTTP ${status}${quote(connection, text)}`
+  const failure = { cause, status, waitMs: retryAfterMs(response.headers.get('retry-after')) }
+  if (status === 401 || status === 403) {
+    const remedy = token ? 'The token may have expired, or lack access. Renew' : 'No token was sent. Set'
+    return { ...failure, remedy: `${remedy} ${tokenSource}.` }
+  }
+  if (status === 409 && key === 'diagnose') {
+    const remedy = 'Wait for the run in that workspace to end, or stop it there.'
+    return { ...failure, cause: `the agent is busy, ${cause}`, remedy, retry: true }
+  }
+  if (status === 429) {
+    const remedy = 'Lower `concurrency`, or try later.'
+    return { ...failure, cause: `the rate limit was reached, ${cause}`, remedy, retry: true }
+  }
+  if (status === 407) return { ...failure, remedy: 'Put credentials in the address of the proxy, or set NO_PROXY.' }
+  if (status >= 500) return { ...failure, remedy: SEE_LOG, retry: REPEATABLE.includes(key) }
+  const suspect = status === 404 && key !== 'create' ? 'that the workspace exists' : 'the address'
+  return { ...failure, remedy: `Check ${suspect}. ${changeRoute(key)}` }
+}
+
+async function bytesOf(response: Response, most: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = []
+  let size = 0
+  for await (const chunk of response.body ?? []) {
+    chunks.push(chunk)
+    size += chunk.length
+    if (size > most) break
+  }
+  return Buffer.concat(chunks)
+}
+
+async function tryOnce<T>(
+  connection: Connection,
+  { route, body, signal, tolerated, onTry }: Exchange,
+  consume: (response: Response) => Promise<T>,
+): Promise<{ value: T } | Failure> {
+  const { baseUrl, token, requestMs } = connection
+  const streams = route.key === 'diagnose'
+  const deadline = new AbortController()
+  const startClock = (): NodeJS.Timeout => setTimeout(() => deadline.abort(), requestMs)
+  let clock = streams ? undefined : startClock()
+  try {
+    signal?.throwIfAborted()
+    onTry?.()
+    const response = await httpFetch(baseUrl + route.path, {
+      method: route.method,
+      headers: {
+        accept: streams ? 'text/event-stream' : 'application/json',
+        ...(token && { authorization: `Bearer ${token}` }),
+        ...(body && { 'content-type': 'application/json' }),
+      },
+      body: body && JSON.stringify(body),
+      signal: signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal,
+    })
+    onTry?.(response.status)
+    if (response.ok || response.status === tolerated) return { value: await consume(response) }
+    clock ??= startClock()
+    return refusal(connection, route, response, await bytesOf(response, MOST_QUOTED_CHARS).then(String, () => ''))
+  } catch (error) {
+    if (error instanceof StepError) throw error
+    if (signal?.aborted) return { cause: 'the backend had not answered', remedy: SEE_LOG }
+    if (deadline.signal.aborted) return { cause: `it did not answer in ${requestMs / 1000} s`, remedy: SEE_LOG }
+    const remedy = 'Check the address, that the backend is running, and any proxy.'
+    return { cause: describeNetworkFault(error), remedy, retry: REPEATABLE.includes(route.key) && wasDropped(error) }
+  } finally {
+    clearTimeout(clock)
+  }
+}
+
+/** Waits, and returns false if the signal cut that short. */
+export function pause(ms: number, signal?: AbortSignal): Promise<boolean> {
+  return sleep(ms, true, { signal }).catch(() => false)
+}
+
+/** Makes a request. It is made again only where it was refused, or where a repeat does no harm. */
+export async function exchange<T>(
+  connection: Connection,
+  request: Exchange,
+  consume: (response: Response) => Promise<T>,
+): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    const result = await tryOnce(connection, request, consume)
+    if ('value' in result) return result.value
+    const waitMs = Math.max(result.waitMs ?? 0, connection.pauseMs * 2 ** (tries - 1))
+    const tooLong = waitMs > LONGEST_WAIT_MS
+    if (result.retry && tries < MOST_TRIES && !tooLong && (await pause(waitMs, request.signal))) continue
+    const asked = tooLong ? `, and it asks for a wait of ${Math.ceil(waitMs / 1000)} s` : ''
+    const cause = `${result.cause}${tries > 1 ? `, after ${tries} tries` : ''}${asked}`
+    throw stepError(connection, request.route, { ...result, cause })
+  }
+}
+
+/** A request whose whole reply is text. */
+export function requestText(connection: Connection, request: Exchange): Promise<string> {
+  const { route } = request
+  return exchange(connection, request, async (response) => {
+    const bytes = await bytesOf(response, MOST_FILE_BYTES)
+    if (bytes.length > MOST_FILE_BYTES) {
+      const cause = `the reply is over the limit of ${MOST_FILE_BYTES / 2 ** 20} MB`
+      throw stepError(connection, route, { cause, remedy: 'Have the tools return less.' })
+    }
+    const text = decode(bytes, 'the reply')
+    if (!/^\s*<(?:!doctype html|html)/i.test(text)) return text
+    throw stepError(connection, route, {
+      cause: `the reply is an HTML page${quote(connection, text)}`,
+      remedy: `Check that the address is the API's, and not a web app's or a login page's. ${changeRoute(route.key)}`,
+    })
+  })
+}
