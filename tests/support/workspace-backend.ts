@@ -1,6 +1,4 @@
-import http from 'node:http'
-import { text } from 'node:stream/consumers'
-import { onTestFinished } from 'vitest'
+import { serve } from './server.ts'
 
 export const event = (data) => `data: ${JSON.stringify(data)}\n\n`
 export const SSE = { 'content-type': 'text/event-stream' }
@@ -62,13 +60,12 @@ export async function workspaceBackend(agent = (_turn) => ({ answer: 'A stale in
     'DELETE messages': 'clear',
   }
 
-  const server = http.createServer(async (incoming, response) => {
-    const { method, url: path, headers } = incoming
-    const raw = await text(incoming).catch(() => '')
+  const server = await serve(async (incoming, response) => {
+    const { method, path } = incoming
     const [, , , id = '', tail = ''] = path.split('/')
     const workspace = decodeURIComponent(id)
     const step = path.startsWith('/api/workspace') ? steps[`${method} ${tail}`] : undefined
-    const request = { method, path, headers, body: raw ? JSON.parse(raw) : undefined, workspace, step }
+    const request = { ...incoming, workspace, step }
     backend.seen.push(request)
     if ((await options.intercept?.(request, response)) || response.headersSent) return
     if (step === 'create') {
@@ -84,11 +81,6 @@ export async function workspaceBackend(agent = (_turn) => ({ answer: 'A stale in
     if (step === 'clear') backend.spaces[workspace] = []
     reply(response, 200)
   })
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
-  onTestFinished(() => {
-    server.close()
-    server.closeAllConnections()
-  })
-  backend.url = `http://127.0.0.1:${server.address().port}`
+  backend.url = server.url
   return backend
 }

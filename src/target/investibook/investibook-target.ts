@@ -9,7 +9,7 @@ const MOST_STREAMED_CHARS = 1_000_000
 /** Runs each trial in a new workspace, with the case's Jira ticket as its source. */
 export function investibookTarget(api: WorkspaceApi): Target {
   return {
-    async open({ case: issue, trial, signal }) {
+    async open({ case: issue, trial, signal }): Promise<Conversation> {
       const { id, skills } = await api.create(`replayer ${issue} trial ${trial}`, signal)
       try {
         await api.addSource(id, issue, signal)
@@ -96,13 +96,13 @@ function converse(api: WorkspaceApi, workspace: string, earlierRounds: number, s
 
   return {
     workspace,
-    async send(message, context) {
+    async send(message, context): Promise<Transcript> {
       await stream(message, context)
       const transcript = await newRounds(message, context.signal)
       inFlight = undefined
       return transcript
     },
-    async stop() {
+    async stop(): Promise<void> {
       if (mayStop) await api.stop(workspace)
     },
     /** What is stored, and what was streamed of a round that is not. */

@@ -1,0 +1,61 @@
+import { execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
+
+const REPO = fileURLToPath(new URL('../..', import.meta.url))
+export const REPLAYER = path.join(REPO, 'dist/src/cli/main.js')
+export const VITEST = path.join(REPO, 'node_modules/vitest/vitest.mjs')
+
+/** A temporary project with the built package installed, and cases that `slowBackend` answers rightly. */
+export function liveProject(baseUrl, cases, settings = {}) {
+  const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'replayer-bench-')))
+  process.on('exit', () => fs.rmSync(root, { recursive: true, force: true }))
+  const files = {
+    'package.json': '{"private": true, "type": "module"}',
+    'vitest.config.ts': `import { replayer } from 'vitest-replayer'\nexport default { plugins: [replayer()] }\n`,
+    'replayer.yaml': JSON.stringify({ target: { type: 'investibook', baseUrl }, followUps: 0, ...settings }),
+  }
+  for (let i = 1; i <= cases; i++) {
+    files[`cases/CASE-${i}/expected.md`] = '## Scoring rubric\n\n- [ ] Names the cause `says: stale index`\n'
+  }
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true })
+    fs.writeFileSync(path.join(root, name), text)
+  }
+  fs.mkdirSync(path.join(root, 'node_modules'))
+  fs.symlinkSync(REPO, path.join(root, 'node_modules/vitest-replayer'))
+  fs.symlinkSync(path.dirname(VITEST), path.join(root, 'node_modules/vitest'))
+  return root
+}
+
+/** The resident megabytes of a process and all its descendants. */
+async function treeMegabytes(top) {
+  const { stdout } = await promisify(execFile)('ps', ['-A', '-o', 'pid=,ppid=,rss='])
+  const rows = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number))
+  const tree = new Set([top])
+  for (const member of tree) for (const [pid, parent] of rows) if (parent === member) tree.add(pid)
+  return rows.reduce((sum, [pid, , kilobytes]) => sum + (tree.has(pid) ? kilobytes : 0), 0) / 1024
+}
+
+/** Runs a Node program in a project, sampling its memory. Throws, with the output, if it fails. */
+export async function measureRun(root, args, { env = {}, sampleMs = 200 } = {}) {
+  const started = performance.now()
+  const child = spawn(process.execPath, args, {
+    cwd: root,
+    stdio: ['ignore', 'pipe', 'pipe'],
+    env: { PATH: process.env.PATH, HOME: root, NO_COLOR: '1', ...env },
+  })
+  let output = ''
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', (text) => (output += text))
+  const samples = []
+  const sampler = setInterval(() => samples.push(treeMegabytes(child.pid)), sampleMs)
+  const [code] = await once(child, 'close')
+  const seconds = (performance.now() - started) / 1000
+  clearInterval(sampler)
+  if (code !== 0) throw new Error(`${args.join(' ')} exited with ${code}:\n${output}`)
+  return { seconds, megabytes: Math.max(0, ...(await Promise.all(samples))) }
+}
