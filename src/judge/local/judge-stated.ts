@@ -1,0 +1,86 @@
+import { isOnlyEffect, isReversed, statesCause } from '../builtin/causes.ts'
+import { isAmong, termsOf } from '../builtin/terms.ts'
+import type { Verdict } from '../verdict.ts'
+import type { Score } from './entailment.ts'
+import { closestTo, isReadable, type Passage, shareOf } from './passages.ts'
+
+/** Scores a passage against a hypothesis, or gives nothing where the model cannot read it. */
+export type Reader = (passage: Pick<Passage, 'heading' | 'text'>, hypothesis: string) => Promise<Score | undefined>
+
+const MOST_CANDIDATES = 5
+const MOST_RIVALS = 3
+/** A sentence with this share of a claim's terms is about the same thing. */
+const SAME_SUBJECT = 0.4
+const CONTRADICTS = 0.9
+
+/** Passes a hypothesis where an asserted passage entails it and nothing else in the answers stands against that. */
+export async function judgeStated(
+  hypothesis: string,
+  passages: readonly Passage[],
+  read: Reader,
+  threshold: number,
+): Promise<Verdict> {
+  const usable = passages.filter(({ doubt, heading, text }) => !doubt && isReadable(heading + text))
+  const candidates = closestTo(hypothesis, usable).slice(0, MOST_CANDIDATES)
+  for (const passage of candidates) {
+    if (differsInDetail(hypothesis, passage)) continue
+    const entailment = (await read(passage, hypothesis))?.entailment ?? 0
+    if (entailment < threshold) continue
+    const reason = `This passage entails the item, with a score of ${entailment.toFixed(2)}.`
+    return (await objection(hypothesis, passage, passages, read)) ?? { result: 'met', quote: passage.text, reason }
+  }
+  return { result: 'undecided', reason: 'No passage that the agent asserts, in English, clearly entails the item.' }
+}
+
+/** Entailment models overlook a changed number, a name that is nearly the same, and cause swapped with effect. */
+function differsInDetail(hypothesis: string, { text, keys, first, last }: Passage): boolean {
+  if (first === last && (isReversed(hypothesis, text) || isOnlyEffect(hypothesis, text))) return true
+  const wanted = termsOf(hypothesis)
+  const others = termsOf(text).filter(({ key }) => isName(key) && !wanted.some((term) => term.key === key))
+  return wanted.some((term) => {
+    if (isAmong(term, keys)) return false
+    if (/^-?\d/.test(term.key)) return !others.some(({ key }) => key.endsWith(`:${term.key}`))
+    if (!term.exact || !isName(term.key)) return false
+    const parts = partsOf(term.key)
+    return /\d/.test(term.key) || others.some(({ key }) => partsOf(key).some((part) => parts.includes(part)))
+  })
+}
+
+function isName(key: string): boolean {
+  return /[\d_.-]/.test(key)
+}
+
+function partsOf(name: string): string[] {
+  return name.split(/[_.-]/)
+}
+
+async function objection(
+  hypothesis: string,
+  evidence: Passage,
+  passages: readonly Passage[],
+  read: Reader,
+): Promise<Verdict | undefined> {
+  const object = ({ text }: Passage, why: string): Verdict => ({
+    result: 'undecided',
+    quote: text.slice(0, 1000),
+    reason: `A passage entails the item, but ${why}.`,
+  })
+  const sentences = passages.filter(({ first, last }) => first === last)
+  const later = sentences.filter(({ first }) => first > evidence.last)
+  const unread = later.find(({ text }) => !isReadable(text))
+  if (unread) return object(unread, 'the model cannot read what follows it')
+  const revision = later.find(({ round, text }) => round > evidence.round && statesCause(text))
+  if (revision) return object(revision, 'a later round gives a cause of its own')
+  const dismissal = later.find((next) => next.doubt === 'dismissed' && shareOf(hypothesis, next) > 0.5)
+  if (dismissal) return object(dismissal, 'the agent later dismisses it')
+
+  const rivals = closestTo(hypothesis, sentences).filter(
+    (rival) => !rival.doubt && shareOf(hypothesis, rival) >= SAME_SUBJECT,
+  )
+  for (const rival of rivals.slice(0, MOST_RIVALS)) {
+    const score = await read(rival, hypothesis)
+    if (!score) return object(rival, 'the model cannot read another on the same subject')
+    if (score.contradiction >= CONTRADICTS) return object(rival, 'this sentence contradicts it')
+  }
+  return undefined
+}

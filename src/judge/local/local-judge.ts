@@ -1,0 +1,76 @@
+import { messageOf, ReplayerError } from '../../errors.ts'
+import { answerText } from '../../transcript/transcript.ts'
+import { judgePlainly } from '../builtin/judge-plainly.ts'
+import { doubtIn } from '../builtin/stance.ts'
+import { isNegativeItem, isProcessItem } from '../item-kind.ts'
+import type { Judge, Usage } from '../judge.ts'
+import type { Verdict } from '../verdict.ts'
+import { loadScorer, type Scorer } from './entailment.ts'
+import { hypothesesOf, prose } from './hypothesis.ts'
+import { judgeStated, type Reader } from './judge-stated.ts'
+import { isReadable, type Passage, passagesOf } from './passages.ts'
+
+/** The hub's ONNX conversion of the weights that scripts/export-local-judge.py exports. English only. */
+export const DEFAULT_LOCAL_MODEL = 'Xenova/DeBERTa-v3-base-mnli-fever-anli'
+export const DEFAULT_THRESHOLD = 0.8
+
+/** More than the model can hold. Anything longer is not worth tokenising. */
+const LONGEST_TEXT = 4000
+
+/** Judges with an entailment model in this process. The model loads when an item first needs it. */
+export function localJudge(
+  settings: { model: string; threshold?: number },
+  context: { root: string; usage: Usage },
+): Judge {
+  let loading: Promise<Scorer> | undefined
+  return entailmentJudge(async (premise, hypothesis) => {
+    loading ??= loadScorer(settings.model, context.root, context.usage)
+    return (await loading)(premise, hypothesis)
+  }, settings.threshold)
+}
+
+/** Asks the scorer about the items that the built-in judge leaves undecided. */
+export function entailmentJudge(score: Scorer, threshold = DEFAULT_THRESHOLD): Judge {
+  return async (items, transcript, signal) => {
+    const read: Reader = async ({ heading, text }, hypothesis) => {
+      signal?.throwIfAborted()
+      const premise = text.startsWith(heading) ? text : `${heading}\n${text}`
+      if (premise.length > LONGEST_TEXT || !isReadable(premise)) return undefined
+      try {
+        return await score(prose(premise), `${prose(hypothesis).replace(/\.$/, '')}.`)
+      } catch (cause) {
+        if (cause instanceof ReplayerError) throw cause
+        const message = `The local judge's model failed: ${messageOf(cause)}. Check judge.model, or export it again.`
+        throw new ReplayerError('JUDGE', message, { cause })
+      }
+    }
+    const answers = transcript.rounds.map(answerText)
+    const passages = passagesOf(answers)
+    const verdicts: Verdict[] = []
+    for (const item of items) {
+      const plain = judgePlainly(item, answers)
+      const verdict = plain.result === 'undecided' ? await judgeItem(item, passages, read, threshold) : undefined
+      verdicts.push(verdict ?? plain)
+    }
+    return verdicts
+  }
+}
+
+/** Gives nothing for an item that entailment cannot settle. */
+async function judgeItem(
+  item: string,
+  passages: readonly Passage[],
+  read: Reader,
+  threshold: number,
+): Promise<Verdict | undefined> {
+  if (item.length > LONGEST_TEXT || !isReadable(item) || isProcessItem(item)) return undefined
+  // The model misses most forbidden claims that are made in other words, so its silence proves nothing.
+  if (isNegativeItem(item) || doubtIn(item) === 'dismissed') return undefined
+  let closest: Verdict | undefined
+  for (const hypothesis of hypothesesOf(item)) {
+    const verdict = await judgeStated(hypothesis, passages, read, threshold)
+    if (verdict.result === 'met') return verdict
+    if (!closest?.quote) closest = verdict
+  }
+  return closest
+}
