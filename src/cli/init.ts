@@ -4,6 +4,7 @@ import { findRoot, openProject, SETTINGS_FILE } from '../config/project.ts'
 import { readText, shown } from '../files/read.ts'
 import { createFile } from '../files/write.ts'
 import { createFirstCase } from './init/first-case.ts'
+import { judgeOffers } from './init/judge-offers.ts'
 import { findSkillFolders, newSettings } from './init/settings-file.ts'
 import { NEW_CONFIG, PLUGIN_ADVICE, vitestConfigIn } from './init/vitest-config.ts'
 import { type ExitCode, say } from './output.ts'
@@ -16,8 +17,9 @@ export function run(): ExitCode {
     say(`${created ? 'created' : 'kept   '} ${shown(file)}`)
     return created
   }
+  const judges = judgeOffers(process.env)
   const skills = findSkillFolders(root)
-  if (create(SETTINGS_FILE, newSettings(skills))) {
+  if (create(SETTINGS_FILE, newSettings(skills, judges))) {
     say(
       skills.length
         ? `        It tracks the skills in ${skills.join(', ')}.`
@@ -32,6 +34,8 @@ export function run(): ExitCode {
   if (!create('.gitignore', 'node_modules\n.env\n.github_token\n'))
     say('        Make sure that it lists .env and .github_token.')
   if (!caseIds(root).length && createFirstCase(openProject(root))) say('created cases/example, an illustrative case')
+  if (judges.length)
+    say(`\nThis machine can judge paraphrased answers. Put one of these in ${SETTINGS_FILE}:\n  ${judges.join('\n  ')}`)
   say('\nRun the cases:      npx vitest run\nAdd one of your own: npx replayer import FILE --case ID')
   return 0
 }

@@ -16,7 +16,7 @@ export function findSkillFolders(root: string): string[] {
   return [...folders].filter((folder) => ![...folders].some((other) => folder.startsWith(`${other}/`)))
 }
 
-export function newSettings(skills: readonly string[]): string {
+export function newSettings(skills: readonly string[], judges: readonly string[]): string {
   const listed = skills.map((folder) => (/^[a-z.][\w./-]*$/i.test(folder) ? folder : JSON.stringify(folder)))
   return `# The files that a recording depends on. An edit to one makes it stale.
 ${skills.length ? `skills: [${listed.join(', ')}]` : '# skills: [skills]'}
@@ -25,6 +25,6 @@ ${skills.length ? `skills: [${listed.join(', ')}]` : '# skills: [skills]'}
 # target: { type: command, command: [node, agent.mjs] }
 
 # Prose items go to the judge. The built-in one passes only plain statements, and leaves the rest undecided.
-judge: { type: builtin }
+${judges.length ? '# To grade paraphrases, use one of these in its place:\n' : ''}${judges.map((line) => `# ${line}\n`).join('')}judge: { type: builtin }
 `
 }

@@ -11,7 +11,6 @@ import { judgeStated, type Reader } from './judge-stated.ts'
 import { isReadable, type Passage, passagesOf } from './passages.ts'
 
 /** The hub's ONNX conversion of the weights that scripts/export-local-judge.py exports. English only. */
-export const DEFAULT_LOCAL_MODEL = 'Xenova/DeBERTa-v3-base-mnli-fever-anli'
 export const DEFAULT_THRESHOLD = 0.8
 
 /** More than the model can hold. Anything longer is not worth tokenising. */

@@ -1,0 +1,84 @@
+import path from 'node:path'
+import { messageOf, ReplayerError } from '../errors.ts'
+import { packageFile } from '../files/package-file.ts'
+import { type Calibration, calibrate, type Judged } from '../judge/calibration.ts'
+import { type LabelledRow, readLabelledRows } from '../judge/labelled-rows.ts'
+import { describeUsage, judgeId } from '../judge/open-judge.ts'
+import type { Session } from '../replay/session.ts'
+import { describeRate } from '../statistics/wilson.ts'
+import { oneLine, plural } from '../text/shorten.ts'
+import { plainAnswer } from '../transcript/transcript.ts'
+import { type ExitCode, say, sayJson, tell } from './output.ts'
+import { openSession } from './session.ts'
+
+const MOST_DISAGREEMENTS = 10
+
+async function judgeRow(session: Session, { id, text, items }: LabelledRow): Promise<Judged[]> {
+  const { redact } = session
+  const labels = items.map(({ item, met }) => ({ row: id, item: redact(item).replace(/\s+/g, ' '), met }))
+  try {
+    const verdicts = await session.judge(
+      labels.map(({ item }) => item),
+      plainAnswer(redact(text)),
+    )
+    return labels.map((label, index) => ({ ...label, result: 'error', reason: 'no verdict', ...verdicts[index] }))
+  } catch (error) {
+    return labels.map((label) => ({ ...label, result: 'error', reason: messageOf(error) }))
+  }
+}
+
+function describe(figures: Calibration): string[] {
+  const line = (name: string, cells: readonly unknown[]): string =>
+    name.padEnd(16) + cells.map((cell) => String(cell).padStart(11)).join('')
+  const worst = figures.disagreements
+    .slice(0, MOST_DISAGREEMENTS)
+    .flatMap(({ row, item, met, result, quote, reason }) => [
+      `  ${met ? `met, but ${result}` : 'FALSE PASS'}  ${oneLine(row, 60)}: ${oneLine(item, 120)}`,
+      `    ${oneLine(reason)}${quote ? ` "${oneLine(quote)}"` : ''}`,
+    ])
+  return [
+    line('', Object.keys(figures.confusion.met)),
+    line('labelled met', Object.values(figures.confusion.met)),
+    line('labelled unmet', Object.values(figures.confusion.unmet)),
+    '',
+    `Met items passed   ${describeRate(figures.recall, 1)}`,
+    `False passes       ${describeRate(figures.falsePass, 1)}`,
+    `False fails        ${describeRate(figures.falseFail, 1)}`,
+    `Balanced accuracy  ${figures.balancedAccuracy?.toFixed(3) ?? 'needs both labels'}`,
+    `Cohen's kappa      ${figures.kappa?.toFixed(3) ?? 'needs both labels'}`,
+    'Intervals are 95% Wilson. In the last two figures, undecided and error count as not met.',
+    ...(worst.length ? ['', 'Worst disagreements:', ...worst] : []),
+  ]
+}
+
+export async function run(file: string | undefined, options: { json?: boolean }): Promise<ExitCode> {
+  const session = openSession('grade')
+  const rows = readLabelledRows(file ? path.resolve(file) : packageFile('data', 'traps.jsonl'))
+  const judge = judgeId(session.project.settings.judge)
+  let done = 0
+  const judgeAndCount = async (row: LabelledRow): Promise<Judged[]> => {
+    const results = await judgeRow(session, row)
+    if (judge !== 'builtin') tell(`${++done}/${rows.length} ${oneLine(row.id, 60)}`)
+    return results
+  }
+  const judged = (await Promise.all(rows.map(judgeAndCount))).flat()
+  const errors = judged.filter(({ result }) => result === 'error')
+  if (errors.length === judged.length)
+    throw new ReplayerError('JUDGE', `The judge gave no verdict at all. ${errors[0]?.reason}`)
+  const figures = calibrate(judged)
+  if (options.json)
+    sayJson({ version: 1, judge, rows: rows.length, items: judged.length, ...figures, usage: session.usage })
+  else {
+    const cost = session.usage.calls ? ` (${describeUsage(session.usage)})` : ''
+    const source = file ? '' : ' of the shipped, model-labelled traps'
+    say(
+      [
+        `${judge} on ${plural(judged.length, 'item')} in ${plural(rows.length, 'row')}${source}${cost}`,
+        '',
+        ...describe(figures),
+      ].join('\n'),
+    )
+  }
+  if (errors.length) tell(`The judge failed on ${plural(errors.length, 'item')}. The first: ${errors[0]?.reason}`)
+  return errors.length ? 2 : 0
+}
