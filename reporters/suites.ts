@@ -4,10 +4,20 @@ import { forTerminal } from '../src/text/escape.ts'
 import type { CaseReport, Suite } from '../src/triage/suite.ts'
 import { metaOf, type ReplayerMeta } from './meta.ts'
 
-const suites = new WeakMap<TestProject, () => Suite>()
+interface SuiteSource {
+  /** The suite of this run, once a case has needed it. */
+  readonly suite: Suite | undefined
+  openSuite(): Suite
+}
 
-export function registerSuite(project: TestProject, suite: () => Suite): void {
-  suites.set(project, suite)
+const suites = new WeakMap<TestProject, SuiteSource>()
+
+export function registerSuite(project: TestProject, source: SuiteSource): void {
+  suites.set(project, source)
+}
+
+export function suitesOf(modules: readonly TestModule[]): Suite[] {
+  return [...new Set(modules.map(({ project }) => project))].flatMap((project) => suites.get(project)?.suite ?? [])
 }
 
 /** The tests that ran, by case. A module may hold one case or many. */
@@ -48,11 +58,11 @@ export async function writeFrom(
   write: (suite: Suite, reports: CaseReport[]) => Promise<unknown>,
 ): Promise<void> {
   for (const project of new Set(modules.map((module) => module.project))) {
-    const open = suites.get(project)
+    const source = suites.get(project)
     const { config, logger } = project.vitest
-    if (!open || (config.watch && !config.mergeReports) || config.shard) continue
+    if (!source || (config.watch && !config.mergeReports) || config.shard) continue
     try {
-      const suite = open()
+      const suite = source.openSuite()
       const own = modules.filter((module) => module.project === project)
       await write(suite, await writableReports(suite, own))
     } catch (error) {

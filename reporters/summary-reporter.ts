@@ -1,7 +1,9 @@
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
+import { describeUsage } from '../src/judge/open-judge.ts'
 import { type RanTest, summarise } from '../src/replay/summary.ts'
 import { forTerminal } from '../src/text/escape.ts'
 import { metaOf } from './meta.ts'
+import { suitesOf } from './suites.ts'
 
 /** Says what red and green alone cannot: each outcome's count, and what is flaky, assisted, known or unverified. */
 export class SummaryReporter implements Reporter {
@@ -16,7 +18,10 @@ export class SummaryReporter implements Reporter {
     const ran = tests.flatMap(({ replayer, replayerFlags = [], replayerNotes = [] }): RanTest[] =>
       replayer ? [{ ...replayer, flags: replayerFlags, notes: replayerNotes }] : [],
     )
+    const costs = suitesOf(modules).flatMap(({ session: { usage } }) =>
+      usage.calls ? `  judge: ${describeUsage(usage)}` : [],
+    )
     // Standard error, because a JSON or JUnit reporter may own standard output.
-    if (ran.length) this.#vitest?.logger.error(forTerminal(`${summarise(ran).join('\n')}\n`))
+    if (ran.length) this.#vitest?.logger.error(forTerminal(`${[...summarise(ran), ...costs].join('\n')}\n`))
   }
 }

@@ -1,21 +1,21 @@
 import { modeOf } from '../config/mode.ts'
-import { Session } from '../replay/session.ts'
 import { plural } from '../text/shorten.ts'
-import { currentProject } from './current-project.ts'
 import { checkCases } from './doctor/cases.ts'
-import type { Examination } from './doctor/examination.ts'
+import type { DoctorOptions, Examination } from './doctor/examination.ts'
+import { checkJudge } from './doctor/judge.ts'
 import { checkSetUp } from './doctor/set-up.ts'
+import { checkTargets } from './doctor/targets.ts'
 import { type ExitCode, say } from './output.ts'
+import { openSession } from './session.ts'
 
-const EXAMINATIONS: readonly Examination[] = [checkSetUp, checkCases]
+const EXAMINATIONS: readonly Examination[] = [checkSetUp, checkCases, checkJudge, checkTargets]
 
-export async function run(): Promise<ExitCode> {
-  const project = currentProject()
-  modeOf(project.env)
-  const session = new Session(project, 'replay')
+export async function run(options: DoctorOptions): Promise<ExitCode> {
+  const session = openSession('replay')
+  modeOf(session.project.env)
   const counts = { ok: 0, warning: 0, problem: 0 }
   for (const examine of EXAMINATIONS) {
-    for await (const { level, message } of examine(session)) {
+    for await (const { level, message } of examine(session, options)) {
       counts[level]++
       say(`${level.padEnd(8)} ${message.replaceAll('\n', '\n         ')}`)
     }

@@ -1,16 +1,24 @@
 import { forTerminal } from '../text/escape.ts'
+import type { Redact } from '../text/redact.ts'
 
 /** 0: fine. 1: the result is red. 2: bad usage, configuration or input, or an outside service failed. */
 export type ExitCode = 0 | 1 | 2
 
+let redact: Redact = (text) => text
+
+/** From now on, whatever is printed passes through the project's redactor: a last guard for text from outside. */
+export function redactOutput(redactor: Redact): void {
+  redact = redactor
+}
+
 /** A command's result. */
 export function say(text: string): void {
-  process.stdout.write(`${forTerminal(text)}\n`)
+  process.stdout.write(`${forTerminal(redact(text))}\n`)
 }
 
 /** Progress, warnings and errors. */
 export function tell(text: string): void {
-  process.stderr.write(`${forTerminal(text)}\n`)
+  process.stderr.write(`${forTerminal(redact(text))}\n`)
 }
 
 export function sayJson(value: unknown): void {

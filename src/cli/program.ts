@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
-import { Command, Option } from 'commander'
-import { FORMATS } from '../transcript/formats.ts'
+import { Command, InvalidArgumentError, Option } from 'commander'
+import { FORMATS } from '../config/formats.ts'
 import type { ExitCode } from './output.ts'
 
 type Run<Args extends unknown[]> = (...args: Args) => ExitCode | Promise<ExitCode>
@@ -11,6 +11,16 @@ function lazily<Args extends unknown[]>(load: () => Promise<{ run: Run<Args> }>)
     process.exitCode = await (await load()).run(...args)
   }
 }
+
+function whole(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
+    const range = most < Number.MAX_SAFE_INTEGER ? `from ${least} to ${most}` : `of ${least} or more`
+    throw new InvalidArgumentError(`Give a whole number ${range}.`)
+  }
+}
+
+const profile = ['--profile <name>', 'a remote Investibook, from ~/.investibook/config.json'] as const
 
 export function program(): Command {
   const { version }: { version: string } = createRequire(import.meta.url)('vitest-replayer/package.json')
@@ -26,7 +36,8 @@ export function program(): Command {
 
   replayer
     .command('doctor')
-    .description('check the settings, cases and recordings')
+    .description('check the settings, cases, recordings, judge and target')
+    .option(...profile)
     .action(lazily(() => import('./doctor.ts')))
 
   replayer
@@ -36,6 +47,63 @@ export function program(): Command {
     .option('--case <id>', "the case, with one trial for each file (default: each file's name)")
     .addOption(new Option('--format <format>', 'skip detection').choices(FORMATS))
     .action(lazily(() => import('./import.ts')))
+
+  const yes = ['--yes', 'clear the conversation without asking; a copy is kept under .replayer/'] as const
+
+  replayer
+    .command('record')
+    .description('run cases against the live agent, and record them')
+    .argument('[id...]', 'the cases (default: all)')
+    .option('--stale', 'only those that are stale or have no recording')
+    .option(...profile)
+    .option('--workspace <id>', 'clear and reuse this workspace, for one trial of one case')
+    .option('--follow-ups <n>', 'at most this many for each trial', whole(0, 3))
+    .option('--trials <n>', 'samples for each case', whole(1, 1000))
+    .addOption(
+      new Option('--more <n>', 'add trials to the recording').argParser(whole(1, 1000)).conflicts(['stale', 'trials']),
+    )
+    .option(...yes)
+    .action(lazily(() => import('./record.ts')))
+
+  replayer
+    .command('check')
+    .description("print a conversation's coverage and quality as JSON")
+    .argument('<file-or-workspace>')
+    .option(...profile)
+    .action(lazily(() => import('./check.ts')))
+
+  replayer
+    .command('replay')
+    .description("clear a workspace and run its first message again; takes all of replay.sh's flags")
+    .argument('<workspace>')
+    .addOption(
+      new Option('--eval-only', 'evaluate the conversation as it is').conflicts(['check', 'followup', 'create']),
+    )
+    .addOption(new Option('--check', 'print the check as JSON').conflicts('create'))
+    .addOption(new Option('--followup <message>', 'send a message, then print the check').conflicts('create'))
+    .option('--create <ticket>', 'make a new workspace of this name for a ticket, and diagnose it')
+    .option('--case <id>', "grade this case's rubric too")
+    .option(...profile)
+    .option(...yes)
+    .action(lazily(() => import('./replay.ts')))
+
+  replayer
+    .command('calibrate')
+    .description('measure the judge against labelled answers')
+    .argument('[file]', 'JSON lines of {id, text, items: [{item, met}]} (default: the shipped traps)')
+    .option('--json', 'print the figures as JSON')
+    .action(lazily(() => import('./calibrate.ts')))
+
+  replayer
+    .command('override')
+    .description("settle one prose item's verdict yourself, for one transcript")
+    .argument('<item>', 'the case and line, such as O11Y-123:14')
+    .option('--met', 'the item is met')
+    .option('--unmet', 'the item is not met')
+    .requiredOption('--reason <text>', 'why, for the reviewer')
+    .option('--trial <n>', 'which trial, where there are several', whole(1))
+    .option('--first-round', 'settle the verdict after the first round, not the last')
+    .action(lazily(() => import('./override.ts')))
 
   return replayer
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { unknownKeyMessage } from '../files/schema-fault.ts'
+import { FORMATS } from './formats.ts'
 
 /** An object whose unknown keys are errors that name the nearest known one. */
 function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -52,7 +53,7 @@ const routes = section({
 })
 
 const target = z.discriminatedUnion('type', [
-  section({ type: z.literal('command'), command, format: text.optional() }),
+  section({ type: z.literal('command'), command, format: z.enum(FORMATS).optional() }),
   section({
     type: z.literal('investibook'),
     baseUrl: url.optional(),
@@ -67,9 +68,16 @@ const judgeLimits = { timeout: seconds.default(300), maxInputChars: z.int().min(
 
 const judge = z.discriminatedUnion('type', [
   section({ type: z.literal('builtin') }),
+  section({
+    type: z.literal('local'),
+    model: text.default('Xenova/DeBERTa-v3-base-mnli-fever-anli'),
+    threshold: z.number().min(0.5).max(1).optional(),
+  }),
   section({ type: z.literal('model'), ...modelKeys, ...judgeLimits }),
   section({ type: z.literal('command'), command, ...judgeLimits }),
 ])
+
+export const DETECTORS = ['D1', 'D2', 'D3', 'D4', 'D5', 'D6', 'D7', 'D8', 'D9', 'D10'] as const
 
 /** The settings that cases.yaml may override for one case. */
 export const caseSettings = {
@@ -89,7 +97,13 @@ export const settingsSchema = section({
   assisted: z.enum(['pass', 'fail']).default('pass'),
   concurrency: z.int().min(1).default(4),
   timeout: seconds.default(600),
-  github: section({ repo: text.regex(/^[\w.-]+\/[\w.-]+$/, 'expected owner/name').optional() }).prefault({}),
+  github: section({
+    repo: text.regex(/^[\w.-]+\/[\w.-]+$/, 'expected owner/name').optional(),
+    tokenCommand: command.optional(),
+  }).prefault({}),
+  evaluation: section({ off: list.pipe(z.array(z.enum([...DETECTORS, 'coverage', 'scores']))).default([]) }).prefault(
+    {},
+  ),
   coverage: z.record(z.string(), text).optional(),
   redact: list.pipe(z.array(pattern)).default([]),
 }).prefault({})

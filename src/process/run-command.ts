@@ -6,7 +6,8 @@ export interface CommandOptions {
   cwd: string
   env: Record<string, string | undefined>
   input?: string
-  timeoutSeconds: number
+  /** Leave it out where `signal` carries the deadline. */
+  timeoutSeconds?: number
   /** Of standard output. More than this stops the command. */
   mostBytes: number
   signal?: AbortSignal
@@ -52,7 +53,9 @@ export function runCommand(
   return new Promise((resolve) => {
     const child = spawn(program, args, { cwd, env, detached: process.platform !== 'win32' })
     const chunks: Buffer[] = []
-    const timers = [setTimeout(() => stop(`did not finish within ${timeoutSeconds} s`), timeoutSeconds * 1000)]
+    const timers: NodeJS.Timeout[] = []
+    if (timeoutSeconds)
+      timers.push(setTimeout(() => stop(`did not finish within ${timeoutSeconds} s`), timeoutSeconds * 1000))
     let [size, stderr] = [0, '']
     let failure: string | undefined
     const onAbort = (): void => stop('was stopped')

@@ -1,6 +1,7 @@
-import { forShell, forTerminal } from '../text/escape.ts'
+import { forTerminal } from '../text/escape.ts'
 import { oneLine } from '../text/shorten.ts'
 import { type CaseResult, type Grade, type ItemResult, isMetAtLast, isMetUnaided } from './result.ts'
+import { countOutcomes } from './summary.ts'
 
 const MOST_CHANGES_SHOWN = 8
 
@@ -21,7 +22,6 @@ export function describeChanges({ changes }: CaseResult): string[] {
 
 function whyRed(result: ItemResult, run: CaseResult): string[] {
   const { outcome, shown, item, trials } = result
-  const id = forShell(run.id)
   if (outcome === 'error') return (shown.reason ?? '').split('\n')
   if (outcome === 'stale') return [...describeChanges(run), run.advice]
   if (outcome === 'assisted') {
@@ -29,8 +29,7 @@ function whyRed(result: ItemResult, run: CaseResult): string[] {
     return ['Met only after a follow-up, and "assisted: fail" is set.', ...evidence(first), run.advice]
   }
   if (outcome === 'undecided') {
-    const next = `Get a verdict: add an exact check such as \`says: TEXT\`, or set a judge in replayer.yaml and run REPLAYER_MODE=grade npx vitest run cases/${id}`
-    return [`The judge cannot tell whether this is met${tally(result)}.`, ...evidence(shown), next]
+    return [`No verdict on: ${item.title}${tally(result)}`, ...evidence(shown), shown.advice ?? '']
   }
   const withdrawn = trials.some(({ first, last }) => first.result === 'met' && last.result === 'unmet')
   return [
@@ -49,11 +48,29 @@ export function explain(result: ItemResult, run: CaseResult): string {
 export function remarksOn(result: ItemResult): string[] {
   const { outcome, item, trials, green } = result
   if (!green) return []
+  const override = trials.flatMap(({ first, last }) => [last, first]).find(({ overridden }) => overridden)
   const met = trials.filter(outcome === 'assisted' ? isMetAtLast : isMetUnaided).length
   return [
     outcome === 'known' && `known failure (${item.known})`,
     outcome === 'assisted' && 'assisted: met only after a follow-up',
     outcome !== 'known' && met < trials.length && `flaky: met in ${met}/${trials.length} trials`,
+    override && `settled by an override: ${oneLine(override.reason ?? '')}`,
     outcome === 'pass' && item.known && `now met: remove \`known: ${item.known}\``,
   ].filter((remark) => typeof remark === 'string')
+}
+
+/** A case's result for a person to read: a line for each item, and the reason for each that is red. */
+export function describeResult(run: CaseResult): string {
+  const head = `${run.id}: ${countOutcomes(run.items)}${run.fault || run.skillsVerified ? '' : ' (skill version unverified)'}`
+  if (run.fault) return `${head}\n  ${run.fault.replaceAll('\n', '\n  ')}`
+  if (run.changes.length) return [head, ...describeChanges(run), run.advice].join('\n  ')
+  const lines = run.items.flatMap((result) => [
+    `  ${result.outcome.padEnd(9)} expected.md:${result.item.line}  ${result.item.title}`,
+    ...(result.green ? remarksOn(result) : details(result, run)).map((line) => `            ${line}`),
+  ])
+  return [head, ...lines].join('\n')
+}
+
+function details(result: ItemResult, run: CaseResult): string[] {
+  return result.outcome === 'fail' ? evidence(result.shown) : whyRed(result, run)
 }

@@ -14,6 +14,10 @@ export interface Grade {
   reason?: string
   /** No judge has looked at it yet. */
   unjudged?: true
+  /** A person settled it. */
+  overridden?: true
+  /** How to get a verdict where it is undecided. */
+  advice?: string
 }
 
 /** One item in one trial: after the first round, and after the last. */

@@ -1,6 +1,6 @@
 import path from 'node:path'
+import { FORMATS, type Format } from '../config/formats.ts'
 import { ReplayerError } from '../errors.ts'
-import { FORMATS, type Format } from './formats.ts'
 import { importAtif } from './importers/atif.ts'
 import { importClaudeSession } from './importers/claude-code-session.ts'
 import { importClaudeStream } from './importers/claude-code-stream-json.ts'

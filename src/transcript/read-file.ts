@@ -1,7 +1,7 @@
+import { FORMATS, type Format } from '../config/formats.ts'
 import { ReplayerError } from '../errors.ts'
 import { requireText, shown } from '../files/read.ts'
 import type { Redact } from '../text/redact.ts'
-import { FORMATS, type Format } from './formats.ts'
 import { importTranscript } from './import.ts'
 import { redactTranscript } from './redact-transcript.ts'
 import type { Transcript } from './transcript.ts'

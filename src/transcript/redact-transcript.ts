@@ -26,7 +26,7 @@ function redactStep(step: Step, redact: Redact): Step {
 }
 
 /** `name` is what the value is stored under: its key, the `name` field beside it, or the flag before it. */
-function redactJson(value: Json, redact: Redact, name = ''): Json {
+export function redactJson(value: Json, redact: Redact, name = ''): Json {
   if (typeof value === 'string') return holdsSecret(name, value) ? REDACTED : redact(value)
   if (typeof value === 'number') {
     const text = String(value)

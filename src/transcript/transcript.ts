@@ -28,6 +28,8 @@ export interface Answer {
 /** From a user's message to the agent's answer. A round with no answer broke off. */
 export interface Round {
   message: string
+  /** How many messages in a row `message` joins, where that is more than one. */
+  messageCount?: number
   steps: Step[]
   answer?: Answer
 }
@@ -77,4 +79,9 @@ export function answerText({ answer }: Round): string {
 export function breaksOff(transcript: Transcript): boolean {
   const last = transcript.rounds.at(-1)
   return !last || !answerText(last).trim()
+}
+
+/** A transcript that is nothing but an answer. */
+export function plainAnswer(text: string): Transcript {
+  return { showsCalls: false, rounds: [{ message: '', steps: [], answer: { text } }] }
 }

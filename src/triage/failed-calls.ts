@@ -17,6 +17,7 @@ export function failedCalls(transcript: Transcript): Finding[] {
     const error = call.result ?? ''
     return [
       {
+        origin: 'D1',
         fingerprint: digest(`${call.name}\n${withoutParticulars(error)}`),
         type: 'TOOLING',
         severity: 'P2-medium',

@@ -1,5 +1,5 @@
 import type { CaseResult } from '../replay/result.ts'
-import { runCase } from '../replay/run-case.ts'
+import { type RunOptions, runCase } from '../replay/run-case.ts'
 import type { Session } from '../replay/session.ts'
 import type { Rubric } from '../rubric/rubric.ts'
 import { byText } from '../text/order.ts'
@@ -26,8 +26,8 @@ export class Suite {
     this.#rubricOf = rubricOf
   }
 
-  report(id: string): Promise<CaseReport> {
-    const report = this.#reports.get(id) ?? this.#grade(id)
+  report(id: string, options?: RunOptions): Promise<CaseReport> {
+    const report = this.#reports.get(id) ?? this.#grade(id, options)
     this.#reports.set(id, report)
     return report
   }
@@ -44,8 +44,8 @@ export class Suite {
     for (const { result, review } of reports) writePostmortem(this.session.project.root, result, review?.findings ?? [])
   }
 
-  async #grade(id: string): Promise<CaseReport> {
-    const { result, trials } = await runCase(this.session, id, this.#rubricOf?.(id))
+  async #grade(id: string, options?: RunOptions): Promise<CaseReport> {
+    const { result, trials } = await runCase(this.session, id, { ...options, rubric: this.#rubricOf?.(id) })
     if (result.fault || result.changes.length) return { result }
     return { result, review: { findings: trials.flatMap(({ transcript }) => failedCalls(transcript)) } }
   }

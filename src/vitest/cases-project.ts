@@ -58,7 +58,7 @@ export function attach(host: Host, project: TestProject): void {
     throw error
   }
   selectCasesExactly(project, host.root, host.caseOfModule)
-  if (vitest.config.watch) watchDependencies(vitest, host.root)
+  if (vitest.config.watch) watchDependencies(vitest, host.root, host.suite?.session.mode)
   // Reporters given in `config()` would replace the default one, and be dropped by `--reporter`.
   const { reporters } = vitest.config
   reporters.push(host)

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { BroadcastChannel } from 'node:worker_threads'
-import type { Reporter, TestProject } from 'vitest/node'
+import type { Reporter, TestProject, TestSpecification } from 'vitest/node'
 import { registerSuite } from '../../reporters/suites.ts'
 import { modeOf } from '../config/mode.ts'
 import { openProject } from '../config/project.ts'
 import { messageOf } from '../errors.ts'
+import { beforeInterrupt } from '../process/interrupt.ts'
+import { dataSources } from '../replay/check/coverage.ts'
 import { errorResult } from '../replay/outcome.ts'
 import { readRubric } from '../replay/read-rubric.ts'
 import { Session } from '../replay/session.ts'
@@ -12,6 +14,7 @@ import type { Rubric } from '../rubric/rubric.ts'
 import { forTerminal } from '../text/escape.ts'
 import { Suite } from '../triage/suite.ts'
 import { caseModule, moduleIdOf } from './case-module.ts'
+import { onSchedule, selectsAnItem } from './schedule.ts'
 import { testReports } from './test-reports.ts'
 import type { Reply, Request, TestReport } from './worker/protocol.ts'
 
@@ -22,8 +25,10 @@ export class Host implements Reporter {
   readonly caseOfModule = new Map<string, string>()
   /** The rubric that each module was compiled from, so that its tests and their grades cannot disagree. */
   readonly #rubrics = new Map<string, Rubric>()
-  #suite?: Suite
+  suite: Suite | undefined
   #project?: TestProject
+  #scheduled: readonly TestSpecification[] = []
+  #releaseSignals?: () => void
 
   constructor(root: string) {
     this.root = root
@@ -32,8 +37,11 @@ export class Host implements Reporter {
   /** Starts answering workers. Settings and the mode are read at once, so that a mistake stops the run early. */
   attach(project: TestProject): void {
     this.#project = project
-    this.#openSuite()
-    registerSuite(project, () => this.#openSuite())
+    this.openSuite()
+    registerSuite(project, this)
+    onSchedule(project, (specifications) => {
+      this.#scheduled = specifications
+    })
     const requests = new BroadcastChannel(this.channel)
     requests.onmessage = ({ data }: { data: Request }) => void this.#answer(data)
     requests.unref()
@@ -49,7 +57,30 @@ export class Host implements Reporter {
 
   /** In watch mode, every run reads the project anew. */
   onWatcherRerun(): void {
-    this.#suite = undefined
+    this.suite = undefined
+  }
+
+  /** After `--bail`, diagnoses that no test awaits any more are still open. */
+  async onTestRunEnd(): Promise<void> {
+    if (!this.#releaseSignals) return
+    await this.suite?.session.stop()
+    this.#releaseSignals()
+    this.#releaseSignals = undefined
+  }
+
+  /**
+   * Starts every scheduled case, so that `concurrency` and not the number of workers sets the pace.
+   * It waits for a worker's first request, which `vitest list` and `--merge-reports` never make.
+   */
+  #startAhead(suite: Suite): void {
+    const { session } = suite
+    if (session.mode === 'replay' || this.#releaseSignals) return
+    this.#releaseSignals = beforeInterrupt(() => session.stop())
+    this.#project?.vitest.onCancel(() => session.stop())
+    for (const specification of this.#scheduled) {
+      const id = this.#caseOf(specification.moduleId)
+      if (id !== undefined && selectsAnItem(specification, this.#rubricOf(id))) void suite.report(id)
+    }
   }
 
   #caseOf(moduleId: string): string | undefined {
@@ -64,21 +95,23 @@ export class Host implements Reporter {
     return rubric
   }
 
-  #openSuite(): Suite {
-    if (!this.#suite) {
+  openSuite(): Suite {
+    if (!this.suite) {
       const project = openProject(this.root)
       const mode = modeOf(project.env)
       // A merge reports on runs that are over, whatever mode they were in.
       const session = new Session(project, this.#project?.vitest.config.mergeReports ? 'replay' : mode)
       session.checkout.skillsOf(project)
-      this.#suite = new Suite(session, (id) => this.#rubricOf(id))
+      dataSources(project.settings.coverage)
+      this.suite = new Suite(session, (id) => this.#rubricOf(id))
     }
-    return this.#suite
+    return this.suite
   }
 
   async #reports(id: string): Promise<TestReport[]> {
     try {
-      const suite = this.#openSuite()
+      const suite = this.openSuite()
+      this.#startAhead(suite)
       return testReports((await suite.report(id)).result, suite.session.mode === 'live')
     } catch (error) {
       return this.#rubricOf(id).items.map((item) => ({

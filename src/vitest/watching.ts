@@ -1,11 +1,15 @@
 import path from 'node:path'
 import type { Vitest } from 'vitest/node'
+import type { Mode } from '../config/mode.ts'
+import { isWithin } from '../files/walk.ts'
 import { casesAffectedBy, watchedPaths } from '../replay/affected.ts'
 import { moduleIdOf } from './case-module.ts'
 
 /** Reruns a case when its fixtures, prompt, inputs, skills or settings change. vitest itself watches the rubric. */
-export function watchDependencies(vitest: Vitest, root: string): void {
-  const affected = (file: string): string[] => casesAffectedBy(root, [path.resolve(file)])
+export function watchDependencies(vitest: Vitest, root: string, mode: Mode | undefined): void {
+  // A run that writes fixtures must not start the next one.
+  const isOwnWriting = (file: string): boolean => mode !== 'replay' && isWithin(path.join(root, 'fixtures'), file)
+  const affected = (file: string): string[] => (isOwnWriting(file) ? [] : casesAffectedBy(root, [path.resolve(file)]))
   const { watcher } = vitest.vite
   watcher.add(watchedPaths(root))
   vitest.config.watchTriggerPatterns = [

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { FORMATS } from '../../src/transcript/formats.ts'
+import { FORMATS } from '../../src/config/formats.ts'
 import { importTranscript } from '../../src/transcript/import.ts'
 import { transcriptSchema } from '../../src/transcript/schema.ts'
 import { answerText, breaksOff, callsOf } from '../../src/transcript/transcript.ts'

@@ -4,14 +4,16 @@ import { redactorOf } from '../../config/credentials.ts'
 import { namesIn } from '../../files/walk.ts'
 import { transcriptDigest } from '../../recording/trial-file.ts'
 import { describeChanges } from '../../replay/explain.ts'
-import { type CaseRun, runCase } from '../../replay/run-case.ts'
+import type { CaseRun } from '../../replay/grade-case.ts'
+import { rubricFlaws } from '../../replay/rubric-flaws.ts'
+import { runCase } from '../../replay/run-case.ts'
 import type { Session } from '../../replay/session.ts'
 import type { Redact } from '../../text/redact.ts'
 import { plural } from '../../text/shorten.ts'
 import { redactTranscript } from '../../transcript/redact-transcript.ts'
 import { type Observation, ok, problem, warning } from './examination.ts'
 
-function* checkCase({ result, trials }: CaseRun, redact: Redact): Iterable<Observation> {
+function* checkCase({ result, trials, rubric, testCase }: CaseRun, redact: Redact): Iterable<Observation> {
   const at = (line: number): string => `cases/${result.id}/expected.md:${line}`
   const said = new Set([result.fault])
   if (result.fault) yield problem(`${result.id}: ${result.fault}`)
@@ -22,7 +24,8 @@ function* checkCase({ result, trials }: CaseRun, redact: Redact): Iterable<Obser
       yield problem(`${at(item.line)}: ${shown.reason}`)
     said.add(shown.reason)
   }
-  for (const { line, message } of result.warnings) yield warning(`${at(line)}: ${message}`)
+  for (const { line, message } of [...result.warnings, ...rubricFlaws(rubric, testCase)])
+    yield warning(`${at(line)}: ${message}`)
   const leaks = trials.some(
     ({ transcript }) => transcriptDigest(redactTranscript(transcript, redact)) !== transcriptDigest(transcript),
   )

@@ -5,7 +5,14 @@ export interface Observation {
   message: string
 }
 
-export type Examination = (session: Session) => AsyncIterable<Observation> | Iterable<Observation>
+export interface DoctorOptions {
+  profile?: string
+}
+
+export type Examination = (
+  session: Session,
+  options: DoctorOptions,
+) => AsyncIterable<Observation> | Iterable<Observation>
 
 export const ok = (message: string): Observation => ({ level: 'ok', message })
 export const warning = (message: string): Observation => ({ level: 'warning', message })

@@ -142,6 +142,7 @@ class RoundBuilder {
     const data = output ?? closing?.arguments
     return {
       message: messages.join('\n\n'),
+      ...(messages.length > 1 && { messageCount: messages.length }),
       steps: steps.filter((step, i) => i < from || step.type === 'call'),
       ...((text || data !== undefined) && { answer: { text, ...(data !== undefined && { data }) } }),
     }

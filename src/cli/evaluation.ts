@@ -1,0 +1,61 @@
+import type { Case } from '../config/cases.ts'
+import { CaseVerdicts } from '../replay/case-verdicts.ts'
+import { type CheckReport, checkTranscript } from '../replay/check/check.ts'
+import { describeResult } from '../replay/explain.ts'
+import { gradeCase } from '../replay/grade-case.ts'
+import { readRubric } from '../replay/read-rubric.ts'
+import type { CaseResult } from '../replay/result.ts'
+import type { Session } from '../replay/session.ts'
+import { plural } from '../text/shorten.ts'
+import type { Transcript } from '../transcript/transcript.ts'
+import { type ExitCode, say } from './output.ts'
+
+interface Evaluated {
+  workspace: string
+  transcript: Transcript
+  testCase?: Case
+  verified: boolean
+}
+
+function describeCheck(check: CheckReport): string {
+  const { total, stuck } = check.tool_calls
+  const flags = (values: object): string[] =>
+    Object.entries(values).map(([name, holds]) => `  ${holds ? 'yes' : 'NO '}  ${name}`)
+  const counts = [
+    plural(check.message_count, 'message'),
+    plural(check.human_interventions, 'human intervention'),
+    `${plural(total, 'tool call')} (${stuck} stuck)`,
+  ]
+  return [
+    `${check.workspace_id}: ${counts.join(', ')}`,
+    '',
+    'Data coverage',
+    ...flags(check.data_coverage),
+    '',
+    'Quality',
+    ...flags(check.quality),
+  ].join('\n')
+}
+
+function grade(session: Session, testCase: Case, { workspace, transcript, verified }: Evaluated): Promise<CaseResult> {
+  const source = { kind: 'live', workspace, skillsVerified: verified } as const
+  const trials = [{ source, pins: { skills: {}, case: {} }, transcript }]
+  return gradeCase(
+    session,
+    { testCase, rubric: readRubric(testCase), trials },
+    [],
+    new CaseVerdicts(session, testCase, true).grade,
+  )
+}
+
+/** Prints the check and the rubric for a person. The rubric decides the exit code; with none, the check does. */
+export async function printEvaluation(session: Session, evaluated: Evaluated): Promise<ExitCode> {
+  const { workspace, transcript, testCase } = evaluated
+  const check = checkTranscript(workspace, transcript, session.project.settings.coverage)
+  const result = testCase && (await grade(session, testCase, evaluated))
+  say(describeCheck(check))
+  say(
+    `\n${result ? describeResult(result) : 'No rubric was graded. Name a case with --case, or list this workspace in cases/cases.yaml.'}`,
+  )
+  return (result ? result.items.every(({ green }) => green) : check.all_passed) ? 0 : 1
+}

@@ -1,0 +1,26 @@
+import type { BaseSequencer, TestProject, TestSpecification } from 'vitest/node'
+import type { Rubric } from '../rubric/rubric.ts'
+
+/**
+ * Tells `listener` which of a project's modules a run will really execute, in order.
+ * Reporters cannot know: version 4 tells them before it takes this shard's share. The sequencer is told after.
+ */
+export function onSchedule(project: TestProject, listener: (specifications: TestSpecification[]) => void): void {
+  const { sequence } = project.vitest.config
+  sequence.sequencer = class extends (sequence.sequencer as typeof BaseSequencer) {
+    override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+      const sorted = await super.sort(files)
+      listener(sorted.filter((specification) => specification.project === project))
+      return sorted
+    }
+  }
+}
+
+/** Whether any of a case's tests survives the run's filters. Where that is not certain, the case waits to be asked for. */
+export function selectsAnItem({ project, testLines, testNamePattern }: TestSpecification, { items }: Rubric): boolean {
+  const pattern = testNamePattern ?? project.serializedConfig.testNamePattern
+  if (project.vitest.config.tagsFilter?.length) return false
+  return items.some(
+    ({ line, title }) => (!testLines?.length || testLines.includes(line)) && (!pattern || title.search(pattern) >= 0),
+  )
+}
