@@ -1,0 +1,64 @@
+import { z } from 'zod'
+import { withLf } from '../files/read.ts'
+import { fitBody } from './body.ts'
+import { createOnce } from './create-once.ts'
+import { parseReply } from './fault.ts'
+import type { GitHub } from './github.ts'
+import { userSchema } from './identity.ts'
+
+export const bodySchema = z
+  .string()
+  .nullish()
+  .transform((body) => withLf(body ?? ''))
+
+const commentSchema = z
+  .object({
+    id: z.number(),
+    body: bodySchema,
+    user: userSchema.nullish(),
+    html_url: z.string().optional(),
+    created_at: z.string().optional(),
+  })
+  .transform(({ html_url, created_at, ...rest }) => ({ ...rest, url: html_url, createdAt: created_at }))
+
+export type Comment = z.infer<typeof commentSchema>
+
+/** Every comment on an issue or a pull request, oldest first and not redacted. */
+export async function listComments({ octokit, owner, repo }: GitHub, number: number): Promise<Comment[]> {
+  const query = { owner, repo, issue_number: number, per_page: 100 }
+  const all = await octokit.paginate(octokit.rest.issues.listComments, query)
+  return parseReply(z.array(commentSchema), all, 'a list of comments')
+}
+
+async function findOwn(github: GitHub, number: number, marker: string): Promise<Comment | undefined> {
+  for (const comment of await listComments(github, number)) {
+    if (comment.body.startsWith(marker) && (await github.isOwn(comment.user))) return comment
+  }
+  return undefined
+}
+
+/** Keeps one comment of this account's that starts with `marker`, from `markerFor`. The text is redacted and fitted. */
+export async function upsertComment(
+  github: GitHub,
+  number: number,
+  marker: string,
+  text: string,
+): Promise<{ action: 'created' | 'updated' | 'unchanged'; url?: string }> {
+  const { octokit, owner, repo } = github
+  const body = fitBody(withLf(github.redact(text)).trim(), { head: marker })
+  const find = (): Promise<Comment | undefined> => findOwn(github, number, marker)
+  const own = await find()
+  if (own?.body.trim() === body) return { action: 'unchanged', url: own.url }
+
+  const send = async (): Promise<Comment> => {
+    const { data } = own
+      ? await octokit.rest.issues.updateComment({ owner, repo, comment_id: own.id, body })
+      : await octokit.rest.issues.createComment({ owner, repo, issue_number: number, body })
+    return parseReply(commentSchema, data, 'a comment')
+  }
+  const { url } = await createOnce(github, send, async () => {
+    const found = await find()
+    return !own || found?.body.trim() === body ? found : undefined
+  })
+  return { action: own ? 'updated' : 'created', url }
+}

@@ -1,0 +1,56 @@
+import type { Octokit } from '@octokit/rest'
+import { redactorOf } from '../config/credentials.ts'
+import type { Project } from '../config/project.ts'
+import { ReplayerError } from '../errors.ts'
+import { isLoopback } from '../http/loopback.ts'
+import type { Redact } from '../text/redact.ts'
+import { type Identity, identityOf } from './identity.ts'
+import { findToken } from './token.ts'
+
+/** One repository on GitHub. */
+export interface GitHub extends Identity {
+  /** Throws only GitHubError. Text that is sent with it directly must pass through `redact` first. */
+  octokit: Octokit
+  owner: string
+  repo: string
+  /** The project's redactor, which also knows the token. */
+  redact: Redact
+  tokenSource: string
+  /** About how the token is kept. The command shows it once. */
+  warning?: string
+  /** The pause between two writes. */
+  pauseMs: number
+}
+
+export function configuredRepo({ settings, env }: Project): string | undefined {
+  return settings.github.repo ?? (env.GITHUB_ISSUE_REPO?.trim() || undefined)
+}
+
+function splitRepo(fullName: string | undefined): { owner: string; repo: string } {
+  const [, owner, repo] = /^(\w[\w.-]*)\/(?!\.\.?$)([\w.-]+)$/.exec(fullName ?? '') ?? []
+  if (owner && repo) return { owner, repo }
+  const cause = fullName ? `"${fullName}" is not a GitHub repository` : 'No GitHub repository is set'
+  throw new ReplayerError('CONFIG', `${cause}. Set github.repo in replayer.yaml, or GITHUB_ISSUE_REPO, to owner/name.`)
+}
+
+function apiOf({ env }: Project): URL {
+  const address = env.GITHUB_API_URL?.trim() || 'https://api.github.com'
+  const api = URL.canParse(address) ? new URL(address) : undefined
+  if (api && /^https?:$/.test(api.protocol) && api.href === api.origin + api.pathname) return api
+  throw new ReplayerError('CONFIG', 'GITHUB_API_URL should be a plain address, such as https://HOST/api/v3.')
+}
+
+/** The project's repository, or undefined where there is no token. Nothing is sent yet. */
+export async function openGitHub(project: Project, options: { repo?: string } = {}): Promise<GitHub | undefined> {
+  const token = await findToken(project)
+  if (!token) return undefined
+  const { owner, repo } = splitRepo(options.repo ?? configuredRepo(project))
+  const api = apiOf(project)
+  const redact = redactorOf(project, [token.value])
+  const pauseMs = isLoopback(api) ? 0 : 1000
+  const { createClient } = await import('./client.ts')
+  const connection = { api, fullName: `${owner}/${repo}`, tokenSource: token.source, redact }
+  const octokit = createClient(connection, token.value, pauseMs)
+  const { source: tokenSource, warning } = token
+  return { octokit, owner, repo, redact, tokenSource, warning, pauseMs, ...identityOf(octokit) }
+}
