@@ -43,7 +43,7 @@ function comparable(entries: readonly Entry[]): unknown {
 
 function means<T extends Entry>(file: ListFile<T>, entries: readonly T[]): boolean {
   try {
-    return isDeepStrictEqual(comparable(readList(file)), comparable(entries))
+    return isDeepStrictEqual(comparable(readList(file)), comparable(file.schema.parse(entries)))
   } catch {
     return false
   }
@@ -59,13 +59,15 @@ export function editList<T extends Entry>(file: ListFile<T>, change: (entries: T
   // Copied one by one, so that entries which share a list through an alias do not change together.
   const after = before.map((entry) => structuredClone(entry))
   change(after)
+  if (isDeepStrictEqual(before, after)) return file.text
   const list = at.length ? document.getIn(at, true) : document.contents
   const splices = before.flatMap((old, index) => {
     const node = isSeq(list) ? list.items[index] : undefined
     const changed = Object.entries(after[index] ?? {}).filter(([key, value]) => !isDeepStrictEqual(value, old[key]))
+    if (!isMap(node)) return []
     // New keys come last, so that one lands after whatever is added to the entry's last list.
-    changed.sort(([a], [b]) => Number(old[a] === undefined) - Number(old[b] === undefined))
-    return isMap(node) ? changed.map(([key, value]) => setInMap(file.text, node, key, old[key], value)) : []
+    changed.sort(([a], [b]) => Number(node.has(b)) - Number(node.has(a)))
+    return changed.flatMap(([key, value]) => setInMap(file.text, node, key, old[key], value))
   })
   if (after.length > before.length) {
     const lastValue = isMap(document.contents) ? document.contents.items.at(-1)?.value : list
@@ -74,7 +76,6 @@ export function editList<T extends Entry>(file: ListFile<T>, change: (entries: T
       ...appendEntries(file.text, isNode(list) ? list : null, at.length > 0, isLast, after.slice(before.length)),
     )
   }
-  if (isDeepStrictEqual(before, after)) return file.text
   const text = applied(file.text, splices)
   if (means({ ...file, text }, after)) return text
   const remedy = 'Write its entries as a plain list, without anchors or tags, then run again.'

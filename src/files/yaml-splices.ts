@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Node, Pair, YAMLMap, YAMLSeq } from 'yaml'
 import { yaml } from './yaml.ts'
 
@@ -73,18 +74,28 @@ function replaceValue(source: string, pair: Pair, value: unknown): Splice {
   return isBlock ? { start: afterColon, end, text: ` ${inline(value)}` } : { start, end, text: inline(value) }
 }
 
-/** Gives `key` a new value. Where that only adds to a list, the list's own text stays. */
-export function setInMap(source: string, map: YAMLMap, key: string, old: unknown, value: unknown): Splice {
+/** Gives `key` a new value. Where that only adds to a list or swaps words in it, the list's own text stays. */
+export function setInMap(source: string, map: YAMLMap, key: string, old: unknown, value: unknown): Splice[] {
   const { isScalar, isSeq } = yaml()
   const pair = map.items.find((item) => isScalar(item.key) && item.key.value === key)
   if (!pair) {
     const end = endOf(source, map.items.at(-1))
-    if (map.flow) return insert(end, `, ${JSON.stringify(key)}: ${inline(value)}`)
-    return linesAfter(source, end, `${key}: ${inline(value)}`, columnOf(source, startOf(map.items.at(-1)?.key)))
+    if (map.flow) return [insert(end, `, ${JSON.stringify(key)}: ${inline(value)}`)]
+    return [linesAfter(source, end, `${key}: ${inline(value)}`, columnOf(source, startOf(map.items.at(-1)?.key)))]
   }
-  const grows = Array.isArray(old) && Array.isArray(value) && old.every((element, index) => element === value[index])
-  if (grows && isSeq(pair.value)) return appendToSeq(source, pair.value, value.slice(old.length))
-  return replaceValue(source, pair, value)
+  const seq = pair.value
+  if (!isSeq(seq) || !Array.isArray(old) || !Array.isArray(value) || value.length < old.length) {
+    return [replaceValue(source, pair, value)]
+  }
+  const swaps = old.flatMap((element, index) => {
+    if (isDeepStrictEqual(element, value[index])) return []
+    const node = seq.items[index]
+    return isScalar(node) && node.value === element
+      ? { start: startOf(node), end: endOf(source, node), text: inline(value[index]) }
+      : undefined
+  })
+  if (!swaps.every((swap) => swap !== undefined)) return [replaceValue(source, pair, value)]
+  return value.length > old.length ? [...swaps, appendToSeq(source, seq, value.slice(old.length))] : swaps
 }
 
 /** Adds entries to a file's list, which may be missing, empty, in brackets, or followed by other keys. */
