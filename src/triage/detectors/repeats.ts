@@ -1,0 +1,60 @@
+import { digest } from '../../files/hash.ts'
+import { oneLine } from '../../text/shorten.ts'
+import { describeCall } from '../../transcript/describe-call.ts'
+import type { Finding } from '../finding.ts'
+import { commandOf, toolOf } from './shell.ts'
+import { cite, finding, groupBy, type PlacedCall, sequenceAround, type Timeline } from './timeline.ts'
+
+const FEWEST = 3
+const POLLS = /poll|wait|sleep|watch|status|progress|stdin|(?:bash|task)_?output|health|todo/i
+const UNDER_WAY = /pending|running|in.progress|preparing|queued|waiting|creating|not ready|进行中|等待|运行中/i
+const CHANGES_THINGS =
+  /(?:^|[\s_])(?:sleep|wait|write|(?:multi)?edit(?:or)?|patch|apply|create|delete|update|restart|scale|set|kill|rm)(?:$|[\s_])/i
+
+function isWaste(group: readonly [PlacedCall, ...PlacedCall[]]): boolean {
+  const [{ call }] = group
+  return (
+    group.length >= FEWEST &&
+    call.result !== undefined &&
+    group.every((other) => other.call.result === call.result) &&
+    !POLLS.test(`${call.name} ${commandOf(call) ?? ''}`) &&
+    !UNDER_WAY.test(call.result.slice(0, 1000))
+  )
+}
+
+/** D3. Failed calls are left to D1 and D2, which cite each repeat. */
+export function repeatedCalls(timeline: Timeline): Finding[] {
+  // After a wait, a change or a new message, the same question may have a new answer.
+  let changes = 0
+  const keyed = timeline.calls.flatMap((placed) => {
+    const { call, round } = placed
+    if (CHANGES_THINGS.test(`${call.name} ${commandOf(call) ?? ''}`)) changes++
+    if (call.status !== 'ok') return []
+    const key = `${round} ${changes} ${call.name} ${JSON.stringify(call.arguments)}`
+    // V8 hashes a very long string by its length alone, which would make the grouping quadratic.
+    return [{ ...placed, key: key.length > 4000 ? digest(key) : key }]
+  })
+  const wasted = groupBy(keyed, ({ key }) => key).filter(isWaste)
+  return groupBy(wasted, ([{ call }]) => toolOf(call)).map((groups) => {
+    const [repeats] = groups
+    const [{ call, number, skill }] = repeats
+    const description = `${describeCall(call)} was called ${repeats.length} times, with the same result each time.`
+    return finding('D3', toolOf(call), {
+      type: 'FLOW',
+      severity: 'P3-low',
+      title: `${oneLine(toolOf(call), 60)} is called again for a result that the agent already has`,
+      description,
+      cites: cite(
+        'call',
+        groups.flat().map((placed) => placed.number),
+      ),
+      skill,
+      plan: {
+        observed: `${description} The result: ${oneLine(call.result ?? '', 400)}`,
+        sequence: sequenceAround(timeline, number, 5),
+        cause: 'Several steps ask for the same data, or the result lacks what the agent is looking for.',
+        steps: ['Make the skill fetch it once, and say what to try next when the result is not enough.'],
+      },
+    })
+  })
+}

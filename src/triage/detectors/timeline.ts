@@ -1,0 +1,95 @@
+import { digest } from '../../files/hash.ts'
+import { skillsLoadedBy } from '../../recording/loaded-skills.ts'
+import { oneLine } from '../../text/shorten.ts'
+import { describeCall } from '../../transcript/describe-call.ts'
+import { answerText, type Call, isClosingTool, type Transcript } from '../../transcript/transcript.ts'
+import type { DetectorId, Finding } from '../finding.ts'
+import { gistOf } from './error-text.ts'
+
+export interface PlacedCall {
+  call: Call
+  /** From 1, as reports number it. So is `round`. */
+  number: number
+  round: number
+  /** The skill loaded last before it. */
+  skill?: string
+  isEvidence: boolean
+}
+
+export interface PlacedText {
+  text: string
+  round: number
+  /** How many calls came before it. */
+  after: number
+  skill?: string
+}
+
+/** A transcript with each part's place in it. */
+export interface Timeline {
+  showsCalls: boolean
+  calls: PlacedCall[]
+  messages: PlacedText[]
+  remarks: PlacedText[]
+  answers: PlacedText[]
+}
+
+export function timelineOf({ rounds, showsCalls }: Transcript): Timeline {
+  const timeline: Timeline = { showsCalls, calls: [], messages: [], remarks: [], answers: [] }
+  const { calls } = timeline
+  let skill: string | undefined
+  for (const [index, whole] of rounds.entries()) {
+    const round = index + 1
+    const placed = (text: string): PlacedText => ({ text, round, after: calls.length, skill })
+    timeline.messages.push(placed(whole.message))
+    for (const step of whole.steps) {
+      if (step.type === 'remark') timeline.remarks.push(placed(step.text))
+      else if (showsCalls) {
+        const loaded = skillsLoadedBy(step)
+        const isEvidence = step.status === 'ok' && !loaded.length && !isClosingTool(step.name)
+        calls.push({ call: step, number: calls.length + 1, round, skill, isEvidence })
+        skill = oneLine(loaded.at(-1) ?? '', 100) || skill
+      }
+    }
+    const answer = answerText(whole)
+    if (answer.trim()) timeline.answers.push(placed(answer))
+  }
+  return timeline
+}
+
+export function listed(words: readonly (string | number)[], most = 50): string {
+  const shown = words.length > most ? [...words.slice(0, most), `${words.length - most} more`] : words
+  return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}` : shown.join('')
+}
+
+export function cite(noun: 'call' | 'answer' | 'message', numbers: readonly number[]): string {
+  const distinct = [...new Set(numbers)].sort((a, b) => a - b)
+  return `${noun}${distinct.length > 1 ? 's' : ''} ${listed(distinct)}`
+}
+
+function outcomeOf({ status, result = '' }: Call): string {
+  if (status === 'stuck') return 'never returned'
+  return status === 'ok' ? 'ok' : `failed: ${oneLine(gistOf(result), 160) || 'no message'}`
+}
+
+/** The calls that lead up to a call and follow it, one line each. */
+export function sequenceAround({ calls }: Timeline, number: number, following = 3): string[] {
+  return calls
+    .slice(Math.max(0, number - 7 + following), number + following)
+    .map((placed) => `${placed.number}. ${describeCall(placed.call, 300)} → ${outcomeOf(placed.call)}`)
+}
+
+export function groupBy<T>(values: readonly T[], keyOf: (value: T) => string): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>()
+  for (const value of values) {
+    const key = keyOf(value)
+    const group = groups.get(key)
+    if (group) group.push(value)
+    else groups.set(key, [value])
+  }
+  return [...groups.values()]
+}
+
+/** `fault` tells this fault from the detector's others, and holds nothing of the case or the run. */
+export function finding(origin: DetectorId, fault: string, rest: Omit<Finding, 'origin' | 'fingerprint'>): Finding {
+  return { origin, fingerprint: digest(`${origin}\n${fault}`), ...rest }
+}
