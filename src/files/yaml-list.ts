@@ -71,10 +71,9 @@ export function editList<T extends Entry>(file: ListFile<T>, change: (entries: T
   })
   if (after.length > before.length) {
     const lastValue = isMap(document.contents) ? document.contents.items.at(-1)?.value : list
+    const parent = at.length ? document.contents : null
     const isLast = lastValue === list && !document.directives.docEnd
-    splices.push(
-      ...appendEntries(file.text, isNode(list) ? list : null, at.length > 0, isLast, after.slice(before.length)),
-    )
+    splices.push(...appendEntries(file.text, isNode(list) ? list : null, parent, isLast, after.slice(before.length)))
   }
   const text = applied(file.text, splices)
   if (means({ ...file, text }, after)) return text

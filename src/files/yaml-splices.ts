@@ -102,16 +102,19 @@ export function setInMap(source: string, map: YAMLMap, key: string, old: unknown
 export function appendEntries(
   source: string,
   list: Node | null,
-  keyed: boolean,
+  parent: Node | null,
   isLast: boolean,
   entries: readonly unknown[],
 ): Splice[] {
   const seq = yaml().isSeq(list) ? list : undefined
-  if (seq?.flow && (seq.items.length || (keyed && !isLast))) return [appendToSeq(source, seq, entries)]
+  if (seq?.flow && (seq.items.length || (parent && !isLast))) return [appendToSeq(source, seq, entries)]
   if (seq?.flow && /^\s*[,}]/.test(source.slice(endOf(source, seq)))) return [appendToSeq(source, seq, entries)]
   const filled = seq && !seq.flow
-  const column = filled ? columnOf(source, startOf(seq)) : Number(keyed) * 2
+  const underKey = parent ? columnOf(source, startOf(parent)) + 2 : 0
+  const column = filled ? columnOf(source, startOf(seq)) : underKey
   const emptied = list && !filled ? [{ start: startOf(list), end: endOf(source, list), text: '' }] : []
+  const documentEnd = parent || filled ? -1 : source.search(/^\.\.\./m)
+  if (documentEnd >= 0) return [...emptied, insert(documentEnd, blockOf(entries))]
   if (!isLast) return [...emptied, linesAfter(source, endOf(source, list), blockOf(entries), column)]
   const lineEnd = source === '' || source.endsWith('\n') ? '' : '\n'
   return [...emptied, insert(source.length, `${lineEnd}${indented(blockOf(entries), column)}\n`)]

@@ -4,7 +4,7 @@ import type { Entry } from './entries.ts'
 type Issue = Pick<Entry, 'id' | 'title' | 'affects'>
 
 /** Titles at least this alike are linked. docs/issues.md has the measured trade-off. */
-export const SIMILAR = 0.4
+export const SIMILAR = 0.3
 const MOST_LINKS = 3
 
 const UNSPACED = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]+)/u
