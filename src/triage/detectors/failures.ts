@@ -13,6 +13,8 @@ export interface Failure extends PlacedCall {
   gist: string
   kind: ErrorKind
   severity: Severity
+  /** Of a program that the agent tried in a shell, which the project seldom owns, unlike its tools and scripts. */
+  isAdHoc: boolean
   /** The next call of the same tool that succeeded. */
   recovery?: number
 }
@@ -30,9 +32,9 @@ function failureOf(placed: PlacedCall): Failure | undefined {
   if (NO_FAULT.test(gist)) return undefined
   const [tool, kind] = [toolOf(placed.call), kindOf(gist)]
   if (command !== undefined && kind === UNKNOWN_KIND && !STATES_FAILURE.test(gist)) return undefined
-  // The project owns its tools and scripts, but seldom the other programs that an agent tries in a shell.
-  const isAdHoc = command !== undefined && !SCRIPT.test(tool) && kind.origin === 'D1' && kind.severity !== 'P1-high'
-  return { ...placed, tool, gist, kind, severity: isAdHoc ? 'P3-low' : kind.severity }
+  const isAdHoc = command !== undefined && !SCRIPT.test(tool) && kind.origin === 'D1'
+  const severity = isAdHoc && kind.severity !== 'P1-high' ? 'P3-low' : kind.severity
+  return { ...placed, tool, gist, kind, severity, isAdHoc }
 }
 
 export function failuresOf({ calls }: Timeline): Failure[] {
@@ -80,11 +82,12 @@ export function failedCalls(timeline: Timeline, failures: readonly Failure[], or
     const [first] = group
     const { tool, kind, call } = first
     const recovery = group.at(-1)?.recovery
+    const eased = first.isAdHoc ? 'P3-low' : 'P2-medium'
     const times = group.length > 1 ? ` It failed this way ${group.length} times.` : ''
     const later = recovery ? ` A later call of it succeeded (call ${recovery}).` : ''
     return finding(origin, first.fault, {
       type: kind.type,
-      severity: recovery && first.severity === 'P1-high' ? 'P2-medium' : first.severity,
+      severity: recovery && first.severity === 'P1-high' ? eased : first.severity,
       title: `${oneLine(tool, 60)} fails${first.general ? `: ${oneLine(first.general, 110)}` : ' with no message'}`,
       description: `${describeCall(call)} failed: ${first.gist.replace(/[.。]$/, '') || 'no message'}.${times}${later}`,
       cites: cite(

@@ -26,7 +26,7 @@ export function commandOf({ name, arguments: args }: Call): string | undefined {
 function programsOf(command: string): string[] {
   return command
     .replace(/'[^']*'|"[^"]*"/g, (quoted) => (/^.[\w./${}-]+.$/.test(quoted) ? quoted.slice(1, -1) : ''))
-    .replace(/\\\n|<<[^]*/g, ' ')
+    .replace(/\\\n|<<.*/gs, ' ')
     .split(/&&|[|;\n]/)
     .map(
       (part) =>
