@@ -10,7 +10,8 @@ const TIMEOUT_MS = 30_000
 const STREAM_TIMEOUT_MS = 300_000
 const MOST_TRIES = 4
 const LONGEST_WAIT_MS = 120_000
-const SILENT = { debug() {}, info() {}, warn() {}, error() {} }
+const ignore = (): void => {}
+const SILENT = { debug: ignore, info: ignore, warn: ignore, error: ignore }
 
 /** The token goes with every request, so a `link` header must not lead to another origin. */
 function fetchWithin(api: URL): (url: string, init: RequestInit) => Promise<Response> {

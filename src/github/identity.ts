@@ -51,7 +51,7 @@ export function identityOf(octokit: Octokit): Identity {
   }
   return {
     login,
-    async isOwn(author) {
+    async isOwn(author): Promise<boolean> {
       if (!author) return false
       const own = await login()
       if (own !== undefined) return own === author.login
