@@ -11,10 +11,14 @@
   found_in: [O11Y-2331207]
 - id: ISS-0002
   title: "slowquery fails: Unknown column 'plan' in 'field list'"
-  type: TOOLING
+  type: KNOWLEDGE
   severity: P2-medium
   status: open
-  affects: []
-  description: 'slowquery(digest="7be41c09a2d35f68", column="plan") failed: Unknown column ''plan'' in ''field list'''
+  affects:
+    - skill: slow-query
+      file: examples/skills/slow-query/SKILL.md
+  description: "slowquery(digest=\"7be41c09a2d35f68\", column=\"plan\") failed: Unknown column 'plan' in 'field list'. A later call of it succeeded (call 7)."
+  fix_plan: ISS-0002/plan.md
   found_in: [O11Y-2328599]
-  fingerprint: bb9399fae289629b
+  fingerprint: 50dadb1abb4a74ac
+  seen_in: [58db8ba47d]

@@ -4,6 +4,6 @@ import { writeFrom } from './suites.ts'
 /** Enters what went wrong in issues/issues.yaml, once for each distinct fault. The plugin adds it. */
 export class IssuesReporter implements Reporter {
   onTestRunEnd(modules: readonly TestModule[]): Promise<void> {
-    return writeFrom(modules, (suite, reports) => suite.register(reports))
+    return writeFrom(modules, (suite, reviews) => suite.register(reviews))
   }
 }

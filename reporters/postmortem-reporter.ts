@@ -4,6 +4,6 @@ import { writeFrom } from './suites.ts'
 /** Writes cases/ID/postmortem.md for each case that ran whole. The plugin adds it. */
 export class PostmortemReporter implements Reporter {
   onTestRunEnd(modules: readonly TestModule[]): Promise<void> {
-    return writeFrom(modules, (suite, reports) => suite.writePostmortems(reports))
+    return writeFrom(modules, (suite, reviews) => suite.writePostmortems(reviews))
   }
 }

@@ -1,6 +1,7 @@
 import type { TestModule, TestProject } from 'vitest/node'
 import { messageOf } from '../src/errors.ts'
 import { forTerminal } from '../src/text/escape.ts'
+import type { Review } from '../src/triage/review.ts'
 import type { CaseReport, Suite } from '../src/triage/suite.ts'
 import { metaOf, type ReplayerMeta } from './meta.ts'
 
@@ -11,6 +12,7 @@ interface SuiteSource {
 }
 
 const suites = new WeakMap<TestProject, SuiteSource>()
+const said = new WeakSet<Error | Suite>()
 
 export function registerSuite(project: TestProject, source: SuiteSource): void {
   suites.set(project, source)
@@ -39,14 +41,31 @@ function ranWhole({ result }: CaseReport, tests: readonly ReplayerMeta[]): boole
   return result.items.every(({ item, outcome }) => outcomes.get(item.line) === outcome)
 }
 
-async function writableReports(suite: Suite, modules: readonly TestModule[]): Promise<CaseReport[]> {
-  const reports: CaseReport[] = []
+/** Whether a shard graded the whole case on a recording, and the files on this machine give another result. */
+function ranOnOtherFiles(report: CaseReport, tests: readonly ReplayerMeta[]): boolean {
+  const graded = tests.filter(({ replayer }) => replayer?.outcome !== 'error' && replayer?.outcome !== 'stale')
+  return graded.length > 0 && tests.length === report.result.items.length && !ranWhole(report, tests)
+}
+
+async function sortCases(
+  suite: Suite,
+  modules: readonly TestModule[],
+): Promise<{ reviews: Review[]; elsewhere: string[] }> {
+  const reviews: Review[] = []
+  const elsewhere: string[] = []
   for (const [id, tests] of testsByCase(modules)) {
     if (tests.some(({ replayerFlags }) => replayerFlags?.includes('live'))) continue
     const report = await suite.report(id)
-    if (report.review && ranWhole(report, tests)) reports.push(report)
+    if (report.review && ranWhole(report, tests)) reviews.push(report.review)
+    else if (ranOnOtherFiles(report, tests)) elsewhere.push(id)
   }
-  return reports
+  return { reviews, elsewhere: elsewhere.sort() }
+}
+
+function missingRecordings(ids: readonly string[]): string {
+  const named = ids.slice(0, 5).join(', ') + (ids.length > 5 ? ` and ${ids.length - 5} more` : '')
+  const cause = `No postmortem or issue was written for ${named}: the files here do not give the shards' results.`
+  return `replayer: ${cause} Bring over what each shard wrote to fixtures/, and merge again.`
 }
 
 /**
@@ -55,7 +74,7 @@ async function writableReports(suite: Suite, modules: readonly TestModule[]): Pr
  */
 export async function writeFrom(
   modules: readonly TestModule[],
-  write: (suite: Suite, reports: CaseReport[]) => Promise<unknown>,
+  write: (suite: Suite, reviews: Review[]) => Promise<unknown>,
 ): Promise<void> {
   for (const project of new Set(modules.map((module) => module.project))) {
     const source = suites.get(project)
@@ -64,9 +83,17 @@ export async function writeFrom(
     try {
       const suite = source.openSuite()
       const own = modules.filter((module) => module.project === project)
-      await write(suite, await writableReports(suite, own))
+      const { reviews, elsewhere } = await sortCases(suite, own)
+      if (config.mergeReports && elsewhere.length && !said.has(suite)) {
+        said.add(suite)
+        logger.error(forTerminal(missingRecordings(elsewhere)))
+      }
+      await write(suite, reviews)
     } catch (error) {
       process.exitCode = 1
+      // Both reporters wait on the one registry, and its fault is said once.
+      if (error instanceof Error && said.has(error)) continue
+      if (error instanceof Error) said.add(error)
       logger.error(forTerminal(`replayer: ${messageOf(error)}`))
     }
   }

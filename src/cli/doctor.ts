@@ -2,13 +2,22 @@ import { modeOf } from '../config/mode.ts'
 import { plural } from '../text/shorten.ts'
 import { checkCases } from './doctor/cases.ts'
 import type { DoctorOptions, Examination } from './doctor/examination.ts'
+import { checkGitHub } from './doctor/github.ts'
 import { checkJudge } from './doctor/judge.ts'
+import { checkRegistry } from './doctor/registry.ts'
 import { checkSetUp } from './doctor/set-up.ts'
 import { checkTargets } from './doctor/targets.ts'
 import { type ExitCode, say } from './output.ts'
 import { openSession } from './session.ts'
 
-const EXAMINATIONS: readonly Examination[] = [checkSetUp, checkCases, checkJudge, checkTargets]
+const EXAMINATIONS: readonly Examination[] = [
+  checkSetUp,
+  checkCases,
+  checkRegistry,
+  checkJudge,
+  checkTargets,
+  checkGitHub,
+]
 
 export async function run(options: DoctorOptions): Promise<ExitCode> {
   const session = openSession('replay')

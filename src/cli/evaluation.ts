@@ -1,4 +1,5 @@
 import type { Case } from '../config/cases.ts'
+import type { Trial } from '../recording/trial-file.ts'
 import { CaseVerdicts } from '../replay/case-verdicts.ts'
 import { type CheckReport, checkTranscript } from '../replay/check/check.ts'
 import { describeResult } from '../replay/explain.ts'
@@ -8,6 +9,7 @@ import type { CaseResult } from '../replay/result.ts'
 import type { Session } from '../replay/session.ts'
 import { plural } from '../text/shorten.ts'
 import type { Transcript } from '../transcript/transcript.ts'
+import { assess } from '../triage/assess.ts'
 import { type ExitCode, say } from './output.ts'
 
 interface Evaluated {
@@ -37,15 +39,13 @@ function describeCheck(check: CheckReport): string {
   ].join('\n')
 }
 
-function grade(session: Session, testCase: Case, { workspace, transcript, verified }: Evaluated): Promise<CaseResult> {
-  const source = { kind: 'live', workspace, skillsVerified: verified } as const
-  const trials = [{ source, pins: { skills: {}, case: {} }, transcript }]
-  return gradeCase(
-    session,
-    { testCase, rubric: readRubric(testCase), trials },
-    [],
-    new CaseVerdicts(session, testCase, true).grade,
-  )
+function trialOf({ workspace, transcript, verified }: Evaluated): Trial {
+  return { source: { kind: 'import', workspace, skillsVerified: verified }, pins: { skills: {}, case: {} }, transcript }
+}
+
+function grade(session: Session, testCase: Case, evaluated: Evaluated): Promise<CaseResult> {
+  const run = { testCase, rubric: readRubric(testCase), trials: [trialOf(evaluated)] }
+  return gradeCase(session, run, [], new CaseVerdicts(session, testCase, true).grade)
 }
 
 /** Prints the check and the rubric for a person. The rubric decides the exit code; with none, the check does. */
@@ -57,5 +57,14 @@ export async function printEvaluation(session: Session, evaluated: Evaluated): P
   say(
     `\n${result ? describeResult(result) : 'No rubric was graded. Name a case with --case, or list this workspace in cases/cases.yaml.'}`,
   )
+  const { findings, scores } = assess(testCase ?? session.project, [trialOf(evaluated)], result)
+  if (findings.length)
+    say(
+      ['\nFindings', ...findings.map(({ origin, cites, title }) => `  ${origin.padEnd(4)} ${cites}: ${title}`)].join(
+        '\n',
+      ),
+    )
+  if (scores.length)
+    say(['\nScores', ...scores.map(({ name, value, basis }) => `  ${value ?? '-'}/5  ${name}: ${basis}`)].join('\n'))
   return (result ? result.items.every(({ green }) => green) : check.all_passed) ? 0 : 1
 }

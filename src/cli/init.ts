@@ -3,6 +3,7 @@ import { caseIds } from '../config/cases.ts'
 import { findRoot, openProject, SETTINGS_FILE } from '../config/project.ts'
 import { readText, shown } from '../files/read.ts'
 import { createFile } from '../files/write.ts'
+import { shippedTemplate } from '../triage/postmortem/template.ts'
 import { createFirstCase } from './init/first-case.ts'
 import { judgeOffers } from './init/judge-offers.ts'
 import { findSkillFolders, newSettings } from './init/settings-file.ts'
@@ -33,6 +34,7 @@ export function run(): ExitCode {
   if (config && !config.hasPlugin) say(`        ${PLUGIN_ADVICE.replaceAll('\n', '\n        ')}`)
   if (!create('.gitignore', 'node_modules\n.env\n.github_token\n'))
     say('        Make sure that it lists .env and .github_token.')
+  create('cases/TEMPLATE.md', shippedTemplate())
   if (!caseIds(root).length && createFirstCase(openProject(root))) say('created cases/example, an illustrative case')
   if (judges.length)
     say(`\nThis machine can judge paraphrased answers. Put one of these in ${SETTINGS_FILE}:\n  ${judges.join('\n  ')}`)

@@ -39,6 +39,7 @@ function planOf(session: Session, testCase: Case, options: Options): Pick<RunOpt
   const wanted = options.trials ?? testCase.settings.trials
   if (!options.stale && !options.more) return { count: wanted }
   const earlier = freshTrials(session, testCase)
+  if (!options.more && earlier.at(-1)?.source.unsettled) return { earlier, count: Math.max(2, wanted - earlier.length) }
   if (!options.more) return earlier.length < wanted ? { earlier, count: wanted - earlier.length } : undefined
   if (earlier.length) return { earlier, count: options.more }
   const remedy = `Record it first: npx replayer record ${forShell(testCase.id)}`
@@ -85,9 +86,7 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
   }
   const reports = await Promise.all(plans.map(recordCase))
   if (session.usage.calls) tell(`judge: ${describeUsage(session.usage)}`)
-  const reviewed = reports.filter(({ review }) => review)
-  await suite.register(reviewed)
-  await suite.writePostmortems(reviewed)
+  await suite.writePostmortems(reports.flatMap(({ review }) => review ?? []))
   if (reports.some(({ result }) => result.fault)) return 2
   return reports.every(({ result }) => result.items.every(({ green }) => green)) ? 0 : 1
 }

@@ -6,6 +6,13 @@ import { byText } from '../text/order.ts'
 const LITTER =
   /^(\.git|node_modules|__pycache__|\.DS_Store|Thumbs\.db|desktop\.ini|\._.*|\.#.*|.*~|\..*\.sw[a-p]|.*\.replayer-tmp)$/
 
+export function isLitter(file: string): boolean {
+  return file
+    .split(path.sep)
+    .slice(-2)
+    .some((name) => LITTER.test(name))
+}
+
 export function isFolder(file: string): boolean {
   return statOf(file)?.isDirectory() ?? false
 }

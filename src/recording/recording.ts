@@ -6,7 +6,7 @@ import { MOST_FILE_BYTES, shown } from '../files/read.ts'
 import { namesIn } from '../files/walk.ts'
 import { writeFiles } from '../files/write.ts'
 import { forShell } from '../text/escape.ts'
-import { readTrial, type Trial, trialJson } from './trial-file.ts'
+import { readTrial, type Trial, transcriptDigest, trialId, trialJson } from './trial-file.ts'
 
 /** How to get a new recording of a case, with or without a target. */
 export function recordAdvice({ id, settings }: Case): string {
@@ -70,4 +70,14 @@ function incidentFile({ fixtures }: Case): string {
 
 export function readIncident(testCase: Case): Trial | undefined {
   return readTrial(incidentFile(testCase), 'Restore it from git, or delete it and run `replayer postmortem` again.')
+}
+
+/** Stores the incident. An earlier, different one is set aside beside it: its workspace may be gone. */
+export function writeIncident(testCase: Case, incident: Trial): void {
+  const old = readIncident(testCase)
+  const isOther = old && transcriptDigest(old.transcript) !== transcriptDigest(incident.transcript)
+  const aside = isOther
+    ? [[path.join(testCase.fixtures, `incident-${trialId(old)}.json`), trialJson(old, 1)] as const]
+    : []
+  writeFiles([...aside, [incidentFile(testCase), storable(testCase, incident, 1)]])
 }

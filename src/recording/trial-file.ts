@@ -9,17 +9,26 @@ const source = z.object({
   /** The format that it was imported from. */
   format: z.string().optional(),
   workspace: z.string().optional(),
+  workspaceUrl: z.string().optional(),
   /** Only for a live run: importing the same file twice gives the same bytes. */
   recordedAt: z.string().optional(),
   /** Whether the agent is known to have run the pinned skills. */
   skillsVerified: z.boolean(),
+  /** On the last trial, where the live gate wanted more and its budget ran out. */
+  unsettled: z.literal(true).optional(),
 })
+
+const complaint = z.object({ text: z.string(), url: z.string().optional() })
+
+export type Complaint = z.infer<typeof complaint>
 
 /** One sample of the agent's work on a case. */
 export interface Trial {
   source: z.infer<typeof source>
   pins: Pins
   transcript: Transcript
+  /** What people said was wrong with it. Only an incident has any. */
+  complaints?: Complaint[]
 }
 
 /** `of` lets a reader notice that a trial was dropped. */
@@ -58,6 +67,7 @@ const FORMAT: StoredFormat<StoredTrial> = {
   schema: z.object({
     of: z.int().positive(),
     source,
+    complaints: z.array(complaint).optional(),
     pins: pinsSchema,
     transcript: z.object({
       showsCalls: z.boolean(),
@@ -92,10 +102,10 @@ function storedRound({ message, steps, answer }: Round): object {
   }
 }
 
-export function trialJson({ source, pins, transcript }: Trial, of: number): string {
+export function trialJson({ source, complaints, pins, transcript }: Trial, of: number): string {
   const { showsCalls, model, messageCount, skillsLoaded, rounds } = transcript
   const stored = { showsCalls, model, messageCount, skillsLoaded, rounds: rounds.map(storedRound) }
-  return versionedJson(FORMAT, { of, source, pins, transcript: stored })
+  return versionedJson(FORMAT, { of, source, complaints, pins, transcript: stored })
 }
 
 export function readTrial(file: string, remedy: string): StoredTrial | undefined {

@@ -19,6 +19,11 @@ import type { Session } from './session.ts'
 
 type Answer = Verdict | Error
 
+interface Precedents {
+  verdicts: readonly RecordedVerdict[]
+  overrides: Override[]
+}
+
 /** A recorded pass counts only while its quote is still in the transcript: the file may have been edited by hand. */
 function withEvidence(verdict: RecordedVerdict | undefined, { rounds }: Transcript): Answer | undefined {
   if (verdict?.result !== 'met' || isNegativeItem(verdict.item)) return verdict
@@ -45,22 +50,29 @@ export class CaseVerdicts {
   #overrides?: Override[]
   #recorded?: Map<string, RecordedVerdict>
 
-  constructor(session: Session, testCase: Case, mayAsk: boolean, overrides?: Override[]) {
+  constructor(session: Session, testCase: Case, mayAsk: boolean) {
     this.#session = session
     this.#case = testCase
     this.#judge = judgeId(testCase.settings.judge)
     this.#mayAsk = mayAsk || this.#judge === 'builtin'
-    this.#overrides = overrides
   }
 
-  readonly grade: GradeProse = async (items, whole, roundCount) => {
-    const transcript = upTo(whole, roundCount)
+  readonly grade: GradeProse = (items, whole, roundCount) => this.#grade(items, upTo(whole, roundCount))
+
+  /** Grades as another commit would: with its overrides alone, and with its verdicts where none is recorded here. */
+  withPrecedents(verdicts: readonly RecordedVerdict[], overrides: Override[]): GradeProse {
+    return (items, whole, roundCount) => this.#grade(items, upTo(whole, roundCount), { verdicts, overrides })
+  }
+
+  async #grade(items: Item[], transcript: Transcript, precedents?: Precedents): Promise<Grade[]> {
     try {
       const digest = transcriptDigest(transcript)
       this.#overrides ??= readOverrides(this.#case)
-      const overrides = new Map(
-        this.#overrides.filter((one) => one.transcript === digest).map((one) => [one.item, one]),
-      )
+      const settled = precedents?.overrides ?? this.#overrides
+      for (const verdict of precedents?.verdicts ?? []) {
+        if (!this.#record().has(verdictKey(verdict))) this.#record().set(verdictKey(verdict), verdict)
+      }
+      const overrides = new Map(settled.filter((one) => one.transcript === digest).map((one) => [one.item, one]))
       const keyOf = (item: string): string => verdictKey({ item, transcript: digest, judge: this.#judge })
       const open = items
         .map(({ text }) => text)

@@ -1,9 +1,10 @@
 import type { Case } from '../config/cases.ts'
 import { type Change, changesSince } from '../recording/pins.ts'
-import { recordAdvice } from '../recording/recording.ts'
+import { readIncident, recordAdvice } from '../recording/recording.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Rubric } from '../rubric/rubric.ts'
 import { plural } from '../text/shorten.ts'
+import type { CaseVerdicts } from './case-verdicts.ts'
 import { type GradeProse, gradeTrial } from './grade-trial.ts'
 import { errorResult, itemResult } from './outcome.ts'
 import type { CaseResult } from './result.ts'
@@ -15,6 +16,8 @@ export interface CaseRun {
   rubric: Rubric
   trials: Trial[]
   result: CaseResult
+  /** The incident, graded on today's rubric. It is also the only trial while the case has no recording. */
+  incident?: { trial: Trial; result: CaseResult }
 }
 
 export function staleness(session: Session, testCase: Case, trials: readonly Trial[]): Change[] {
@@ -24,13 +27,15 @@ export function staleness(session: Session, testCase: Case, trials: readonly Tri
     const message = `the recording has ${plural(trials.length, 'trial')}, and the "trials" setting asks for ${wanted}`
     changes.push({ kind: 'trials', message })
   }
+  if (trials.at(-1)?.source.unsettled)
+    changes.push({ kind: 'trials', message: "the gate's budget ran out before these trials settled the case" })
   return [...new Map(changes.map((change) => [change.message, change])).values()]
 }
 
 /** Grades transcripts that are at hand against a rubric. */
 export async function gradeCase(
   session: Session,
-  { testCase, rubric, trials }: Omit<CaseRun, 'result'>,
+  { testCase, rubric, trials }: Pick<CaseRun, 'testCase' | 'rubric' | 'trials'>,
   changes: Change[],
   gradeProse: GradeProse,
 ): Promise<CaseResult> {
@@ -50,6 +55,27 @@ export async function gradeCase(
     tracksSkills: session.checkout.skillsOf(testCase).files.length > 0,
     warnings: rubric.warnings,
     advice,
+  }
+}
+
+/** Grades the case's incident too, then keeps the verdicts of all its transcripts where `saves` says so. */
+export async function concludeRun(
+  session: Session,
+  run: CaseRun,
+  verdicts: CaseVerdicts,
+  saves: boolean,
+): Promise<CaseRun> {
+  const trial = session.mode === 'live' ? undefined : readIncident(run.testCase)
+  const incident = trial && { trial, result: await gradeCase(session, { ...run, trials: [trial] }, [], verdicts.grade) }
+  const transcripts = [...run.trials, ...(trial ? [trial] : [])].map(({ transcript }) => transcript)
+  if (saves) verdicts.save(run.rubric, transcripts)
+  const [first] = run.rubric.items
+  if (!first || !incident?.result.items.every(({ outcome }) => outcome === 'pass')) return { ...run, incident }
+  const message = "this rubric passes the incident's own diagnosis. If that was wrong, add the item that it misses."
+  return {
+    ...run,
+    incident,
+    result: { ...run.result, warnings: [...run.result.warnings, { line: first.line, message }] },
   }
 }
 

@@ -6,7 +6,7 @@ import type { Trial } from '../recording/trial-file.ts'
 import type { Rubric } from '../rubric/rubric.ts'
 import { forShell } from '../text/escape.ts'
 import { CaseVerdicts } from './case-verdicts.ts'
-import { type CaseRun, faultedResult, gradeCase, staleness } from './grade-case.ts'
+import { type CaseRun, concludeRun, faultedResult, gradeCase, staleness } from './grade-case.ts'
 import type { LiveOptions } from './live/live-case.ts'
 import { readRubric } from './read-rubric.ts'
 import type { Session } from './session.ts'
@@ -43,12 +43,7 @@ async function replay(session: Session, testCase: Case, rubric: Rubric): Promise
   const asks = session.mode === 'grade' && !changes.length
   const verdicts = new CaseVerdicts(session, testCase, asks)
   const result = await gradeCase(session, run, changes, verdicts.grade)
-  if (asks)
-    verdicts.save(
-      rubric,
-      run.trials.map(({ transcript }) => transcript),
-    )
-  return { ...run, result }
+  return concludeRun(session, { ...run, result }, verdicts, asks)
 }
 
 async function runLive(session: Session, testCase: Case, rubric: Rubric, options: RunOptions): Promise<CaseRun> {

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util'
+import { oneLine } from './shorten.ts'
 
 /** Text without escape codes, control characters or the marks that reorder what a reader sees. */
 export function printable(text: string): string {
@@ -67,4 +68,21 @@ export function table(head: readonly string[], rows: readonly (readonly string[]
 /** A word as a shell takes it, for the commands that messages suggest. */
 export function forShell(word: string): string {
   return /^[\p{L}\p{N}_./:@=+-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
+}
+
+/** Like `forMarkdown`, for an agent's prose: its code spans stay code, and its bold marks are dropped. */
+export function proseForMarkdown(text: string): string {
+  const line = printable(text).replace(/\s+/g, ' ').trim()
+  // The captured spans are at the odd places.
+  const pieces = line.split(/(?<!`)`([^`]{1,500})`(?!`)/).map((piece, index) => {
+    if (index % 2) return codeSpan(piece.replaceAll('\\|', '\\\u2060|'))
+    const words = forMarkdown(piece.replace(/\*\*(?=\w)|(?<=\S)\*\*|^\*\*|\*\*$/g, ''))
+    return words ? `${piece.startsWith(' ') ? ' ' : ''}${words}${piece.endsWith(' ') ? ' ' : ''}` : ' '
+  })
+  return pieces.join('').trim()
+}
+
+/** The start of an agent's prose, for a table cell. */
+export function proseCell(text: string): string {
+  return proseForMarkdown(oneLine(text, 160)).replace(/(?<!\\)((?:\\\\)*)\|/g, '$1\\|')
 }

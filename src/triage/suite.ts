@@ -1,18 +1,19 @@
+import { messageOf, ReplayerError } from '../errors.ts'
+import { faultedResult } from '../replay/grade-case.ts'
 import type { CaseResult } from '../replay/result.ts'
 import { type RunOptions, runCase } from '../replay/run-case.ts'
 import type { Session } from '../replay/session.ts'
 import type { Rubric } from '../rubric/rubric.ts'
-import { byText } from '../text/order.ts'
-import { failedCalls } from './failed-calls.ts'
-import type { Finding } from './finding.ts'
-import { writePostmortem } from './postmortem.ts'
-import { register } from './registry.ts'
+import { readTemplate } from './postmortem/template.ts'
+import { writePostmortem } from './postmortem/write.ts'
+import { register } from './registry/register.ts'
+import { type Review, reviewOf } from './review.ts'
 
 /** All that is kept of a case once it is graded. It holds no transcript. */
 export interface CaseReport {
   result: CaseResult
-  /** Absent where the recording is stale or unreadable, and so nothing may be written from it. */
-  review?: { findings: Finding[] }
+  /** Absent where nothing may be written: in `live` mode, and where the recording is stale or unreadable. */
+  review?: Review
 }
 
 /** The cases of one run, each diagnosed and graded once. */
@@ -20,6 +21,7 @@ export class Suite {
   readonly session: Session
   readonly #rubricOf?: (id: string) => Rubric
   readonly #reports = new Map<string, Promise<CaseReport>>()
+  #issueIds?: Promise<Map<string, string>>
 
   constructor(session: Session, rubricOf?: (id: string) => Rubric) {
     this.session = session
@@ -32,21 +34,38 @@ export class Suite {
     return report
   }
 
-  register(reports: readonly CaseReport[]): Promise<void> {
-    const found = reports.map(({ result, review }) => ({ id: result.id, findings: review?.findings ?? [] }))
-    return register(
+  /** Enters the findings in the registry, once, and gives the issue of each fingerprint. */
+  register(reviews: readonly Review[]): Promise<Map<string, string>> {
+    this.#issueIds ??= register(
       this.session.project.root,
-      found.sort((a, b) => byText(a.id, b.id)),
+      reviews.flatMap(({ sightings }) => sightings),
     )
+    return this.#issueIds
   }
 
-  async writePostmortems(reports: readonly CaseReport[]): Promise<void> {
-    for (const { result, review } of reports) writePostmortem(this.session.project.root, result, review?.findings ?? [])
+  async writePostmortems(reviews: readonly Review[]): Promise<void> {
+    const { root } = this.session.project
+    const ids = await this.register(reviews)
+    const template = reviews.length ? readTemplate(root) : []
+    const faults = reviews.flatMap((review) => {
+      try {
+        writePostmortem(root, template, review, ids)
+        return []
+      } catch (error) {
+        return messageOf(error)
+      }
+    })
+    if (faults.length) throw new ReplayerError('FILE', faults.slice(0, 5).join('\n'))
   }
 
   async #grade(id: string, options?: RunOptions): Promise<CaseReport> {
-    const { result, trials } = await runCase(this.session, id, { ...options, rubric: this.#rubricOf?.(id) })
-    if (result.fault || result.changes.length) return { result }
-    return { result, review: { findings: trials.flatMap(({ transcript }) => failedCalls(transcript)) } }
+    const run = await runCase(this.session, id, { ...options, rubric: this.#rubricOf?.(id) })
+    const { result } = run
+    if (result.fault || result.changes.length || this.session.mode === 'live') return { result }
+    try {
+      return { result, review: reviewOf(this.session, run) }
+    } catch (error) {
+      return { result: faultedResult(run.testCase, run.rubric, messageOf(error)) }
+    }
   }
 }

@@ -7,6 +7,7 @@ export interface Observation {
 
 export interface DoctorOptions {
   profile?: string
+  base?: string
 }
 
 export type Examination = (

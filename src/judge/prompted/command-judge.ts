@@ -9,7 +9,7 @@ import { type CommandResult, describeFailure, runCommand } from '../../process/r
 import { oneLine } from '../../text/shorten.ts'
 import type { Judge } from '../judge.ts'
 import type { JudgeContext } from './context.ts'
-import { type Ask, promptedJudge } from './prompted-judge.ts'
+import { promptedJudge } from './prompted-judge.ts'
 import { parseOrNothing } from './verdict-lists.ts'
 
 type Settings = Extract<JudgeSettings, { type: 'command' }>
@@ -71,8 +71,11 @@ function textOf({ stdout }: CommandResult): string | undefined {
   }
 }
 
-/** Puts the prompt on a program's standard input, and reads the verdicts from its standard output. */
-export function commandJudge(settings: Settings, { root, env, redact, usage }: JudgeContext): Judge {
+/** Puts the prompt on a program's standard input, and reads the reply from its standard output. */
+export function commandAsker(
+  settings: Settings,
+  { root, env, redact, usage }: JudgeContext,
+): (prompt: string, shape: unknown, signal?: AbortSignal) => Promise<string> {
   const { command, timeout } = settings
   const [program = ''] = command
   const failure = (what: string): ReplayerError => new ReplayerError('JUDGE', redact(`The judge's command ${what}`))
@@ -92,7 +95,7 @@ export function commandJudge(settings: Settings, { root, env, redact, usage }: J
     return structured ? JSON.stringify(structured) : result
   }
 
-  const ask: Ask = async (input, _count, signal) => {
+  return async (input, _shape, signal) => {
     usage.calls++
     const options = { input, signal, timeoutSeconds: timeout, mostBytes: MOST_REPLY_BYTES }
     const result = await inWorkingFolder(command, root, (cwd) =>
@@ -107,5 +110,8 @@ export function commandJudge(settings: Settings, { root, env, redact, usage }: J
     if (output === undefined) throw failure(`\`${program}\` printed something other than UTF-8 text. Check its locale.`)
     return unwrap(output)
   }
-  return promptedJudge(ask, settings.maxInputChars, redact)
+}
+
+export function commandJudge(settings: Settings, context: JudgeContext): Judge {
+  return promptedJudge(commandAsker(settings, context), settings.maxInputChars, context.redact)
 }

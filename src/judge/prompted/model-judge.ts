@@ -64,19 +64,22 @@ function hidingKey(settings: Settings, { env, redact }: JudgeContext): Redact {
 }
 
 /** Asks a model at an OpenAI-compatible or Anthropic endpoint. `timeout` covers one prompt with its retries. */
-export function modelJudge(settings: Settings, context: JudgeContext): Judge {
+export function modelAsker(
+  settings: Settings,
+  context: JudgeContext,
+): (prompt: string, schema: JSONSchema7, signal?: AbortSignal) => Promise<string> {
   const { env, usage } = context
   const redact = hidingKey(settings, context)
   const refused = new Set<OptionalPart>()
   const failure = (what: string): ReplayerError =>
     new ReplayerError('JUDGE', redact(`The judge's model ${settings.model} ${what}.`))
 
-  async function complete(prompt: string, count: number, stop?: AbortSignal): Promise<Completion> {
+  async function complete(prompt: string, schema: JSONSchema7, stop?: AbortSignal): Promise<Completion> {
     const deadline = AbortSignal.timeout(Math.ceil(settings.timeout * 1000))
     try {
       return await requestJson(await openModel(settings, env), {
         prompt,
-        schema: replySchema(count, settings),
+        schema,
         signal: stop ? AbortSignal.any([stop, deadline]) : deadline,
         refused,
         onRequest: () => usage.calls++,
@@ -89,13 +92,18 @@ export function modelJudge(settings: Settings, context: JudgeContext): Judge {
     }
   }
 
-  const ask: Ask = async (prompt, count, signal) => {
-    const completion = await complete(prompt, count, signal)
+  return async (prompt, schema, signal) => {
+    const completion = await complete(prompt, schema, signal)
     usage.inputTokens += completion.inputTokens
     usage.outputTokens += completion.outputTokens
     const fault = faultOf(completion, prompt)
     if (fault) throw failure(fault)
     return completion.text
   }
-  return promptedJudge(ask, settings.maxInputChars, redact)
+}
+
+export function modelJudge(settings: Settings, context: JudgeContext): Judge {
+  const askModel = modelAsker(settings, context)
+  const ask: Ask = (prompt, count, signal) => askModel(prompt, replySchema(count, settings), signal)
+  return promptedJudge(ask, settings.maxInputChars, hidingKey(settings, context))
 }

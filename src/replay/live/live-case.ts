@@ -10,7 +10,7 @@ import type { Target } from '../../target/target.ts'
 import type { Transcript } from '../../transcript/transcript.ts'
 import { CaseVerdicts } from '../case-verdicts.ts'
 import { dataSources } from '../check/coverage.ts'
-import { type CaseRun, gradeCase, staleness } from '../grade-case.ts'
+import { type CaseRun, concludeRun, gradeCase, staleness } from '../grade-case.ts'
 import { gradeRound } from '../grade-trial.ts'
 import type { Session } from '../session.ts'
 import { withDeadline } from './deadline.ts'
@@ -70,13 +70,7 @@ export class LiveCase {
     const records = this.#session.mode === 'record'
     // The transcripts go first: they cost the most, and a judge can be asked again.
     if (records) writeRecording(this.#case, trials)
-    const run = await this.grade(trials)
-    if (records)
-      this.verdicts.save(
-        this.#rubric,
-        trials.map(({ transcript }) => transcript),
-      )
-    return run
+    return concludeRun(this.#session, await this.grade(trials), this.verdicts, records)
   }
 
   async #trial(number: number): Promise<Trial> {

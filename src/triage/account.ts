@@ -1,0 +1,68 @@
+import type { Trial } from '../recording/trial-file.ts'
+import type { CaseResult } from '../replay/result.ts'
+import { clip, oneLine } from '../text/shorten.ts'
+import { answerText, callsOf, type Transcript } from '../transcript/transcript.ts'
+import type { Assessment } from './assess.ts'
+import type { Finding } from './finding.ts'
+
+/** What a postmortem tells of a diagnosis. It is small, and holds no transcript. */
+export interface Account extends Omit<Assessment, 'findings'> {
+  result: CaseResult
+  findings: Finding[]
+  trialCount: number
+  /** Empty where the conversation breaks off before any answer. */
+  conclusion: string
+  /** What the agent ended on, where a later round changed that. */
+  finalConclusion?: string
+  /** Undefined where the transcript cannot show calls. */
+  tools?: [name: string, count: number][]
+  guidance: { round: number; message: string; scripted: boolean }[]
+}
+
+const MOST_CHARACTERS = 600
+const ROOT_CAUSE = /^.{0,40}?(?:root[\s_-]?cause|根因|根本原因)/im
+const HEADING = /^(?:#+ .*|\*\*[^*]*\*\*:?|.{0,20}[:：])$/
+
+/** The paragraph in which an answer states its root cause, or else its first. */
+export function conclusionOf(answer: string): string {
+  const from = ROOT_CAUSE.exec(answer)?.index ?? 0
+  const paragraphs = answer
+    .slice(from, from + 20 * MOST_CHARACTERS)
+    .replace(/^(#+ .*)\n/gm, '$1\n\n')
+    .split(/\n\s*\n/)
+  const paragraph = paragraphs.map((text) => text.trim()).find((text) => text && !HEADING.test(text)) ?? answer
+  const field = /^"[^"]+":\s*"(.*)",?$/m.exec(paragraph)?.[1]
+  return clip((field ?? paragraph).trim(), MOST_CHARACTERS)
+}
+
+function toolCounts({ rounds }: Transcript): [string, number][] {
+  const counts = new Map<string, number>()
+  for (const { name } of callsOf(rounds)) counts.set(name, (counts.get(name) ?? 0) + 1)
+  return [...counts]
+}
+
+/** Of several trials, it tells of the first in which an item was not met. */
+export function accountOf(trials: readonly Trial[], result: CaseResult, assessment: Assessment): Account | undefined {
+  const failed = trials.find((_, index) =>
+    result.items.some(({ green, trials: grades }) => !green && grades[index]?.last.result === 'unmet'),
+  )
+  const { transcript, source } = failed ?? trials[0] ?? {}
+  if (!transcript) return undefined
+  const conclusions = transcript.rounds.map(answerText).filter(Boolean).map(conclusionOf)
+  const [conclusion = '', last] = [conclusions[0], conclusions.at(-1)]
+  // Copied, because a slice of a string keeps the whole transcript's text alive.
+  return structuredClone({
+    ...assessment,
+    findings: assessment.findings.map(({ trials: _, ...finding }) => finding),
+    trialCount: trials.length,
+    conclusion,
+    finalConclusion: last === conclusion ? undefined : last,
+    tools: transcript.showsCalls ? toolCounts(transcript) : undefined,
+    guidance: transcript.rounds.slice(1).map(({ message }, index) => ({
+      round: index + 2,
+      message: oneLine(message, 500),
+      scripted: source?.kind === 'live',
+    })),
+    result,
+  })
+}

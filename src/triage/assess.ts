@@ -1,0 +1,70 @@
+import path from 'node:path'
+import type { Case } from '../config/cases.ts'
+import { filesBelow } from '../files/walk.ts'
+import { contentOf } from '../recording/tracked-files.ts'
+import type { Trial } from '../recording/trial-file.ts'
+import { dataSources } from '../replay/check/coverage.ts'
+import type { CaseResult } from '../replay/result.ts'
+import { detect } from './detectors/detect.ts'
+import type { Finding } from './finding.ts'
+import { type Score, score } from './scores.ts'
+
+/** A finding, and the trials that show it. */
+export interface TrialFinding extends Finding {
+  trials: Trial[]
+}
+
+export interface Assessment {
+  findings: TrialFinding[]
+  /** Empty where no data source is required. */
+  coverage: { name: string; covered: boolean }[]
+  scores: Score[]
+}
+
+function inputsOf(folder: string | undefined): string {
+  const inputs = folder && path.join(folder, 'inputs')
+  const contents = inputs ? filesBelow(inputs).map((name) => contentOf(path.join(inputs, name))) : []
+  return contents.filter((content) => typeof content === 'string').join('\n')
+}
+
+/** Evaluates transcripts of one case beyond its rubric. Nothing here makes a test red. */
+export function assess(
+  { settings, folder }: Pick<Case, 'settings'> & { folder?: string },
+  trials: readonly Trial[],
+  result?: CaseResult,
+): Assessment {
+  const { off } = settings.evaluation
+  const isInvestibook = settings.target?.type === 'investibook' || trials.some(({ source }) => source.workspace)
+  const showsCalls = trials.every(({ transcript }) => transcript.showsCalls)
+  const required =
+    showsCalls && (settings.coverage || isInvestibook) && !off.includes('coverage')
+      ? dataSources(settings.coverage)
+      : []
+  const given = inputsOf(folder)
+  const findings = new Map<string, TrialFinding>()
+  trials.forEach((trial, index) => {
+    for (const finding of detect(trial.transcript, { off, required, given, scripted: trial.source.kind === 'live' })) {
+      const cites = trials.length > 1 ? `trial ${index + 1}, ${finding.cites}` : finding.cites
+      const known = findings.get(finding.fingerprint) ?? { ...finding, cites, trials: [] }
+      known.trials.push(trial)
+      findings.set(finding.fingerprint, known)
+    }
+  })
+  const coverage = required.map(({ name, isCovered }) => ({
+    name,
+    covered: trials.every(({ transcript }) => isCovered(transcript)),
+  }))
+  const isGraded = result?.items.every(({ outcome }) => ['pass', 'assisted', 'known', 'fail'].includes(outcome))
+  const items = (isGraded && result ? result.items : []).map(({ outcome }) => ({
+    met: outcome === 'pass' || outcome === 'assisted',
+    unaided: outcome === 'pass',
+  }))
+  const scores = off.includes('scores')
+    ? []
+    : score(
+        items,
+        [...findings.values()],
+        coverage.map(({ covered }) => covered),
+      )
+  return { findings: [...findings.values()], coverage, scores }
+}

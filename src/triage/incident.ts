@@ -1,0 +1,101 @@
+import { caseListFile, caseListPath } from '../config/case-list.ts'
+import { type Case, caseOf, requireCaseId } from '../config/cases.ts'
+import { messageOf, ReplayerError } from '../errors.ts'
+import { editFile } from '../files/edit.ts'
+import { createFile } from '../files/write.ts'
+import { editList } from '../files/yaml-list.ts'
+import { type Imported, importedTrial } from '../recording/imported-trial.ts'
+import { readIncident, salvageRecording, writeIncident } from '../recording/recording.ts'
+import type { Complaint, Trial } from '../recording/trial-file.ts'
+import { CaseVerdicts } from '../replay/case-verdicts.ts'
+import { concludeRun } from '../replay/grade-case.ts'
+import { runCase } from '../replay/run-case.ts'
+import { Session } from '../replay/session.ts'
+import { draftRubric, type Truth } from '../rubric/draft.ts'
+import { printable } from '../text/escape.ts'
+import { oneLine } from '../text/shorten.ts'
+import { readTemplate } from './postmortem/template.ts'
+import { writePostmortem } from './postmortem/write.ts'
+import { register } from './registry/register.ts'
+import { type Review, reviewOf } from './review.ts'
+import { suggest } from './suggestions.ts'
+
+export interface Incident {
+  id: string
+  imported: Imported
+  title?: string
+  complaint?: Complaint
+  workspaceUrl?: string
+  truth?: Truth
+}
+
+export interface TakenIncident {
+  issueIds: string[]
+  overall?: number
+  /** Relative to the project. */
+  postmortem: string
+  warnings: string[]
+  /** Whether expected.md was written now. */
+  drafted: boolean
+  review: Review
+}
+
+function store(session: Session, testCase: Case, { imported, complaint, workspaceUrl }: Incident): Trial {
+  const trial = importedTrial(testCase, imported, session.checkout, salvageRecording(testCase))
+  const earlier = readIncident(testCase)?.complaints ?? []
+  const added = complaint && { ...complaint, text: session.redact(complaint.text) }
+  const complaints = [
+    ...new Map([...earlier, ...(added ? [added] : [])].map((one) => [one.url ?? one.text, one])).values(),
+  ]
+  const source = { ...trial.source, ...(workspaceUrl && { workspaceUrl: session.redact(workspaceUrl) }) }
+  const incident = { ...trial, source, ...(complaints.length > 0 && { complaints }) }
+  writeIncident(testCase, incident)
+  return incident
+}
+
+/** Adds the case to cases.yaml. An entry that is there only gains what it lacks. */
+async function list({ project, redact }: Session, { id, title, imported }: Incident): Promise<void> {
+  const { workspace } = imported
+  const fields = { ...(title && { title: oneLine(printable(redact(title))) }), ...(workspace && { workspace }) }
+  await editFile(project.root, caseListPath(project.root), (text = '') =>
+    editList(caseListFile(project.root, text), (entries) => {
+      const entry = entries.find((listed) => listed.id === id)
+      if (entry) for (const [key, value] of Object.entries(fields)) entry[key] ??= value
+      else entries.push({ id, ...fields })
+      project.entries.set(id, entry ?? { id, ...fields })
+    }),
+  )
+}
+
+/** Stores a diagnosis as a case's incident, and writes its postmortem, its issues and, where there is none, a draft rubric. */
+export async function takeIncident(session: Session, incident: Incident): Promise<TakenIncident> {
+  const { project } = session
+  const id = requireCaseId(incident.id)
+  if (!incident.imported.transcript.rounds.length)
+    throw new ReplayerError('TRANSCRIPT', 'The conversation is empty, so there is no diagnosis to review.')
+  const template = readTemplate(project.root)
+  const trial = store(session, caseOf(project, id), incident)
+  await list(session, incident)
+  const testCase = caseOf(project, id)
+  const drafted = createFile(testCase.rubricFile, draftRubric(id, incident.truth))
+  // The recording is only replayed. The incident is new, so the judge is asked about it.
+  const replayed = await runCase(new Session(project, 'replay'), id)
+  const run = await concludeRun(
+    session,
+    { ...replayed, result: { ...replayed.result, warnings: [] } },
+    new CaseVerdicts(session, testCase, true),
+    !replayed.result.fault,
+  )
+  const warnings = run.result.warnings.map(({ line, message }) => `cases/${id}/expected.md:${line}: ${message}`)
+  await suggest(session, testCase, trial, run.rubric.rootCause).catch((error: unknown) =>
+    warnings.push(`No suggestions were added. ${messageOf(error)}`),
+  )
+  const review = reviewOf(session, run)
+  if (!review) throw new ReplayerError('RECORDING', run.result.fault ?? `The incident of ${id} cannot be read back.`)
+  const ids = await register(project.root, review.sightings)
+  const postmortem = `cases/${id}/postmortem.md`
+  if (!writePostmortem(project.root, template, review, ids))
+    warnings.push(`${postmortem} was written by a person, so it is kept. Move it away to get a new one.`)
+  const issueIds = [...new Set(review.sightings.flatMap(({ finding }) => ids.get(finding.fingerprint) ?? []))]
+  return { issueIds, overall: review.subject.scores.at(-1)?.value, postmortem, warnings, drafted, review }
+}

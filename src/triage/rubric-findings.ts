@@ -1,0 +1,48 @@
+import { digest } from '../files/hash.ts'
+import { skillsLoadedBy } from '../recording/loaded-skills.ts'
+import type { CaseRun } from '../replay/grade-case.ts'
+import { oneLine } from '../text/shorten.ts'
+import { describeCall } from '../transcript/describe-call.ts'
+import { answerText, callsOf } from '../transcript/transcript.ts'
+import type { TrialFinding } from './assess.ts'
+
+const MOST_CALLS = 12
+
+/** A failed item is a fault of reasoning. One with a `known:` mark has its issue already. */
+export function rubricFindings({ result, trials, rubric }: CaseRun): TrialFinding[] {
+  return result.items.flatMap(({ item, outcome, shown, trials: grades }): TrialFinding[] => {
+    const failing = outcome === 'fail' ? trials.filter((_, index) => grades[index]?.last.result === 'unmet') : []
+    const rounds = failing[0]?.transcript.rounds
+    if (!rounds) return []
+    const calls = callsOf(rounds)
+    const closest = shown.closest ? ` Closest: ${oneLine(shown.closest, 300)}` : ''
+    return [
+      {
+        origin: 'rubric',
+        fingerprint: digest(`rubric\n${result.id}\n${item.text}`),
+        type: 'REASONING',
+        severity: 'P2-medium',
+        title: `${result.id} misses: ${oneLine(item.title, 120)}`,
+        description: `The rubric asks: ${oneLine(item.text, 300)}.${closest}`,
+        cites: `answer ${rounds.length}`,
+        skill: calls.flatMap(skillsLoadedBy).at(-1),
+        trials: failing,
+        plan: {
+          observed: oneLine(rounds.map(answerText).at(-1) ?? '', 1500),
+          sequence: calls
+            .map((call, index) => `${index + 1}. ${describeCall(call)}: ${call.status}`)
+            .slice(-MOST_CALLS),
+          cause: rubric.rootCause
+            ? `The agent did not reach all of what was true: ${oneLine(rubric.rootCause, 600)}`
+            : 'No step of the skill leads the agent to this item.',
+          steps: [
+            item.hint
+              ? `Teach the skill what the hint says: ${item.hint}`
+              : 'Find the step at which the calls above leave the evidence for this item.',
+            "Word the change as a general rule, without this case's answer.",
+          ],
+        },
+      },
+    ]
+  })
+}
