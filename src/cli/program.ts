@@ -36,7 +36,8 @@ export function program(): Command {
 
   replayer
     .command('doctor')
-    .description('check the settings, cases, recordings, judge and target')
+    .description('check the settings, cases, recordings, judge, target and token')
+    .option('--base <ref>', "also look for issue IDs that clash with this branch's")
     .option(...profile)
     .action(lazily(() => import('./doctor.ts')))
 
@@ -86,6 +87,56 @@ export function program(): Command {
     .option(...profile)
     .option(...yes)
     .action(lazily(() => import('./replay.ts')))
+
+  const publish = ['--publish', 'write to GitHub; without it, nothing is'] as const
+
+  replayer
+    .command('postmortem')
+    .description('turn a bad diagnosis into a postmortem, a draft case and issues')
+    .argument('<file-or-workspace>')
+    .option('--case <id>', 'the case (default: from cases.yaml, the ticket in the first message, or the name)')
+    .option(...profile)
+    .option('--truth <file>', "what really happened, such as the on-call's write-up")
+    .option('--complaint <text>', 'what the reporter said was wrong')
+    .action(lazily(() => import('./postmortem.ts')))
+
+  replayer
+    .command('renumber')
+    .description('give a new ID to an issue whose ID was taken on two branches')
+    .option('--base <ref>', "also avoid the IDs of this branch's registry")
+    .action(lazily(() => import('./renumber.ts')))
+
+  replayer
+    .command('file')
+    .description('file open issues on GitHub, each exactly once')
+    .option(...publish)
+    .action(lazily(() => import('./file.ts')))
+
+  replayer
+    .command('discover')
+    .description("triage users' complaints from GitHub")
+    .option(...publish)
+    .action(lazily(() => import('./discover.ts')))
+
+  replayer
+    .command('gate')
+    .description('compare the working tree with a base; exit 1 blocks the pull request')
+    .requiredOption('--base <ref>', 'the branch that the change goes into')
+    .option('--live', 'run the affected cases against the agent, and record them')
+    .option('--budget <n>', 'at most this many live diagnoses', whole(0))
+    .option('--accept-unverified', 'let imported transcripts vouch for a skill change')
+    .option('--accept-rubric-changes', 'allow what is green only because the tests changed')
+    .option('--json', 'print the result as JSON')
+    .option(...publish)
+    .option('--pr <n>', 'the pull request to comment on (default: from the workflow event)', whole(1))
+    .action(lazily(() => import('./gate.ts')))
+
+  replayer
+    .command('report')
+    .description('write the results and transcripts as one HTML page')
+    .option('--base <ref>', 'show pass rates against this branch')
+    .option('--out <file>', 'where to write it (default: .replayer/report.html)')
+    .action(lazily(() => import('./report.ts')))
 
   replayer
     .command('calibrate')

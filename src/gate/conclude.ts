@@ -1,0 +1,96 @@
+import { fisherExact, passAtK, passHatK, signTest } from '../statistics/tests.ts'
+import { wilson } from '../statistics/wilson.ts'
+import { plural } from '../text/shorten.ts'
+import { blocks, isReworded, type Row, type Status } from './compare-case.ts'
+import type { CaseReport, GateReport, ItemReport, Side } from './gate-report.ts'
+import type { Standing } from './standing.ts'
+
+export interface Acceptances {
+  acceptRubricChanges?: boolean
+  acceptUnverified?: boolean
+}
+
+const MOST_K = 5
+
+function sideOf(standing: Standing | undefined): Side | undefined {
+  if (!standing) return undefined
+  const { state, met, of, words } = standing
+  const ks = Array.from({ length: Math.min(of, MOST_K) }, (_, index) => index + 1)
+  return {
+    state,
+    ...wilson(met, of),
+    words,
+    passAtK: ks.map((k) => passAtK(met, of, k)),
+    passHatK: ks.map((k) => passHatK(met, of, k)),
+  }
+}
+
+export function itemReport(row: Row, { acceptRubricChanges = false }: Acceptances): ItemReport {
+  const { before, after, strict, status } = row
+  const isComparable = before?.of && after?.of && after.state !== 'stale' && !isReworded(row)
+  return {
+    line: after?.item.line,
+    title: (after ?? before)?.item.title ?? '',
+    status,
+    blocks: blocks(status, acceptRubricChanges),
+    before: sideOf(before),
+    after: sideOf(after),
+    underBaseRubric: status === 'hidden' ? sideOf(strict) : undefined,
+    p: isComparable ? fisherExact(before, after) : undefined,
+  }
+}
+
+function suiteTest(cases: readonly CaseReport[]): GateReport['suite'] {
+  const shifts = cases.flatMap(({ items }) => {
+    const shared = items.filter(({ p }) => p !== undefined)
+    return shared.length
+      ? shared.reduce((sum, { before, after }) => sum + (after?.rate ?? 0) - (before?.rate ?? 0), 0)
+      : []
+  })
+  const [better, worse] = [
+    shifts.filter((shift) => shift > 1e-9).length,
+    shifts.filter((shift) => shift < -1e-9).length,
+  ]
+  return { better, worse, same: shifts.length - better - worse, p: signTest(better, worse) }
+}
+
+type Evidence = Omit<GateReport, 'version' | 'verdict' | 'reasons' | 'suite'> & {
+  /** Cases that the budget left unsettled. */
+  unsettled: number
+  /** Changed skill files that the base tracked, and the working tree does not. */
+  untracked: string[]
+}
+
+/** The gate's decision. */
+export function conclude({ unsettled, untracked, ...evidence }: Evidence, accepted: Acceptances): GateReport {
+  const { cases, skills } = evidence
+  const items = cases.flatMap((one) => one.items).filter((item) => item.blocks)
+  const count = (status: Status): number => items.filter((item) => item.status === status).length
+  const casesWith = (status: Status): number =>
+    cases.filter((one) => one.items.some((item) => item.status === status)).length
+  const deleted = cases.filter((one) => one.status === 'deleted')
+  const unverified = skills.filter(({ coverage }) => coverage === 'imported').length
+  const ifMeant = 'If that is meant, add --accept-rubric-changes'
+  const reasons = [
+    count('regression') > 0 && plural(count('regression'), 'regression'),
+    count('new-failure') > 0 && `${plural(count('new-failure'), 'new item')} failing, with no known: mark`,
+    count('stale') > 0 && `${plural(casesWith('stale'), 'case')} stale`,
+    count('error') > 0 && `${plural(casesWith('error'), 'case')} with an error`,
+    count('undecided') > 0 && `${plural(count('undecided'), 'item')} undecided`,
+    unsettled > 0 && `the budget ran out before ${plural(unsettled, 'case')} could be settled. Raise --budget`,
+    count('hidden') > 0 && `${plural(count('hidden'), 'result')} green only because the tests changed. ${ifMeant}`,
+    deleted.some((one) => one.blocks) && `${plural(deleted.length, 'case')} deleted. ${ifMeant}`,
+    untracked.length > 0 &&
+      !accepted.acceptRubricChanges &&
+      `${untracked.join(', ')} changed and is no longer tracked. ${ifMeant}`,
+    unverified > 0 &&
+      !accepted.acceptUnverified &&
+      `${plural(unverified, 'changed skill file')} covered only by imported transcripts. Record live, or add --accept-unverified`,
+    cases.every(({ status }) => status === 'deleted') && 'there is no case',
+    cases.some(({ status }) => status === 'draft') &&
+      cases.every(({ status }) => status === 'draft') &&
+      skills.length > 0 &&
+      'a skill changed, and every case is a draft',
+  ].filter((reason) => typeof reason === 'string')
+  return { version: 1, verdict: reasons.length ? 'block' : 'pass', reasons, ...evidence, suite: suiteTest(cases) }
+}

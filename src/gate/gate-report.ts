@@ -1,0 +1,60 @@
+import type { Rate } from '../statistics/wilson.ts'
+import type { Status } from './compare-case.ts'
+import type { Standing } from './standing.ts'
+import type { TestChange } from './test-changes.ts'
+
+/** One side of an item: its unaided pass rate, and the chance that one, or all, of k trials pass, for k from 1. */
+export interface Side extends Rate {
+  state: Standing['state']
+  words?: string
+  passAtK: number[]
+  passHatK: number[]
+}
+
+export interface ItemReport {
+  /** Absent for a removed item. */
+  line?: number
+  title: string
+  status: Status
+  blocks: boolean
+  before?: Side
+  after?: Side
+  /** The base's version of the item on today's recording, where the test was changed. */
+  underBaseRubric?: Side
+  /** Fisher's exact test of before against after, two-sided. */
+  p?: number
+}
+
+export interface CaseReport {
+  id: string
+  status: 'compared' | 'new' | 'deleted' | 'draft'
+  blocks: boolean
+  /** How many diagnoses this gate ran for it. */
+  diagnoses: number
+  /** Why it could not be judged, or judged surely, and what to run. */
+  notes: string[]
+  items: ItemReport[]
+}
+
+export interface SkillReport {
+  file: string
+  /** `imported`: only imported transcripts cover it. `none`: no case exercises it. */
+  coverage: 'live' | 'imported' | 'stale' | 'none'
+  cases: string[]
+}
+
+/** The gate's result. It is what `--json` prints. */
+export interface GateReport {
+  version: 1
+  verdict: 'pass' | 'block'
+  /** One line for each kind of thing that blocks. */
+  reasons: string[]
+  base: { ref: string; commit: string }
+  live: boolean
+  testChanges: TestChange[]
+  skills: SkillReport[]
+  cases: CaseReport[]
+  /** A sign test over the cases that both sides have, on the mean pass rate of their shared items. */
+  suite: { better: number; worse: number; same: number; p: number }
+  notes: string[]
+}
