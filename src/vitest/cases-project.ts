@@ -6,6 +6,7 @@ import { PostmortemReporter } from '../../reporters/postmortem-reporter.ts'
 import { SummaryReporter } from '../../reporters/summary-reporter.ts'
 import { ReplayerError } from '../errors.ts'
 import type { Host } from './host.ts'
+import { selectRelatedCases } from './related.ts'
 import { selectCasesExactly } from './selection.ts'
 import { watchDependencies } from './watching.ts'
 
@@ -58,6 +59,7 @@ export function attach(host: Host, project: TestProject): void {
     throw error
   }
   selectCasesExactly(project, host.root, host.caseOfModule)
+  selectRelatedCases(vitest, host.root)
   if (vitest.config.watch) watchDependencies(vitest, host.root, host.suite?.session.mode)
   // Reporters given in `config()` would replace the default one, and be dropped by `--reporter`.
   const { reporters } = vitest.config
