@@ -1,19 +1,6 @@
 import { z } from 'zod'
-import { unknownKeyMessage } from '../files/schema-fault.ts'
 import { FORMATS } from './formats.ts'
-
-/** An object whose unknown keys are errors that name the nearest known one. */
-function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  return z.strictObject(shape, { error: unknownKeyMessage(Object.keys(shape)) })
-}
-
-const text = z.string().min(1)
-const list = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text))
-const url = z.url({ protocol: /^https?$/, error: 'expected an http:// or https:// address' })
-const word = z.union([z.string(), z.number().transform(String)])
-const command = z
-  .array(word, { error: 'expected a list of arguments, such as [node, agent.mjs]. No shell is used' })
-  .min(1)
+import { command, list, repo, seconds, section, text, url } from './schema-parts.ts'
 
 const pattern = text.refine((source) => {
   try {
@@ -61,9 +48,9 @@ const target = z.discriminatedUnion('type', [
     routes: routes.optional(),
   }),
   section({ type: z.literal('module'), path: text }),
+  section({ type: z.literal('autopilot') }),
 ])
 
-const seconds = z.number().positive().max(86_400)
 const judgeLimits = { timeout: seconds.default(300), maxInputChars: z.int().min(1000).default(200_000) }
 
 const judge = z.discriminatedUnion('type', [
@@ -76,6 +63,21 @@ const judge = z.discriminatedUnion('type', [
   section({ type: z.literal('model'), ...modelKeys, ...judgeLimits }),
   section({ type: z.literal('command'), command, ...judgeLimits }),
 ])
+
+const agent = section({
+  ...modelKeys,
+  maxSteps: z.int().min(1).default(40),
+  maxTokens: z.int().min(1).default(2_000_000),
+  timeout: seconds.default(600),
+})
+
+const autopilot = section({
+  /** Beside `github.repo`, the repositories that it may read. */
+  repos: list.pipe(z.array(repo)).default([]),
+  checkouts: list.default(['.']),
+  scratch: text.optional(),
+  argocd: section({ context: text.optional(), namespace: text.default('argocd') }).optional(),
+})
 
 export const DETECTORS = ['D1', 'D2', 'D3', 'D4', 'D5', 'D6', 'D7', 'D8', 'D9', 'D10'] as const
 
@@ -92,13 +94,14 @@ export const settingsSchema = section({
   trials: caseSettings.trials.default(1),
   followUps: caseSettings.followUps.default(3),
   judge: judge.default({ type: 'builtin' }),
-  agent: section(modelKeys).optional(),
+  agent: agent.optional(),
+  autopilot: autopilot.prefault({}),
   minPassRate: z.number().gt(0).max(1).default(0.66),
   assisted: z.enum(['pass', 'fail']).default('pass'),
   concurrency: z.int().min(1).default(4),
   timeout: seconds.default(600),
   github: section({
-    repo: text.regex(/^[\w.-]+\/[\w.-]+$/, 'expected owner/name').optional(),
+    repo: repo.optional(),
     tokenCommand: command.optional(),
   }).prefault({}),
   evaluation: section({ off: list.pipe(z.array(z.enum([...DETECTORS, 'coverage', 'scores']))).default([]) }).prefault(
@@ -112,3 +115,4 @@ export type Settings = z.infer<typeof settingsSchema>
 export type TargetSettings = z.infer<typeof target>
 export type JudgeSettings = z.infer<typeof judge>
 export type ModelSettings = z.infer<z.ZodObject<typeof modelKeys>>
+export type AgentSettings = z.infer<typeof agent>

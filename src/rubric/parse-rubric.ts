@@ -1,10 +1,10 @@
 import { clip } from '../text/shorten.ts'
+import { withinTime } from '../text/time-limit.ts'
 import { parseCheck } from './check.ts'
 import { collectItems } from './collect-items.ts'
 import { type Line, outline } from './outline.ts'
 import { readItem } from './read-item.ts'
 import type { Item, Rubric } from './rubric.ts'
-import { withinTime } from './time-limit.ts'
 
 export const MOST_RUBRIC_BYTES = 1024 * 1024
 

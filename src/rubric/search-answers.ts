@@ -1,9 +1,9 @@
 import { type FoldedText, findPhrase, fold, foldText, rawSpan, type Span } from '../text/fold.ts'
 import { oneLine } from '../text/shorten.ts'
+import { withinTime } from '../text/time-limit.ts'
 import { answerText, type Round } from '../transcript/transcript.ts'
 import type { CheckOf } from './check.ts'
 import type { Search } from './search.ts'
-import { withinTime } from './time-limit.ts'
 
 const CONTEXT = 60
 const MOST_QUOTED = 240

@@ -1,0 +1,222 @@
+import type { ModelMessage } from 'ai'
+import type { z } from 'zod'
+import type { Env, Project } from '../../config/project.ts'
+import type { AgentSettings } from '../../config/settings.ts'
+import { messageOf, ReplayerError } from '../../errors.ts'
+import { describeModelFault } from '../../model/model-fault.ts'
+import { openModel } from '../../model/open-model.ts'
+import type { Redact } from '../../text/redact.ts'
+import { redactJson } from '../../transcript/redact-transcript.ts'
+import type { Call, Round } from '../../transcript/transcript.ts'
+import type { ModelStep } from './model-step.ts'
+import { defineTool, type Tool } from './tool.ts'
+import { startTracing, type Tracing } from './tracing.ts'
+
+export type AgentEvent =
+  /** A piece of the model's text, as it streams. It is not redacted: a secret may span two pieces. */
+  | { type: 'text'; delta: string }
+  /** A call that is about to run, and the same call once it has its result. */
+  | { type: 'call' | 'result'; call: Call }
+
+export interface AgentTask<Result> {
+  /** Names the run in traces. */
+  name: string
+  settings: AgentSettings
+  env: Env
+  redact: Redact
+  system: string
+  history?: readonly Round[]
+  message: string
+  tools: readonly Tool[]
+  /**
+   * Makes the run end with a `final_result` call of this shape. What `check` throws goes back to the model, which may
+   * try again; what it returns is the result.
+   */
+  closing?: { description: string; schema: z.ZodType<Result>; check?(result: Result): Result | Promise<Result> }
+  signal: AbortSignal
+  onEvent?(event: AgentEvent): void
+}
+
+export interface AgentRun<Result> {
+  /** Redacted. It has no answer where the run failed. */
+  round: Round
+  result?: Result
+  /** Why there is no answer: a limit, a stop or the model. */
+  failure?: { kind: 'limit' | 'timeout' | 'stopped' | 'model' | 'off-schema'; message: string }
+  tokens: number
+}
+
+type Failure = NonNullable<AgentRun<unknown>['failure']>
+
+const MOST_RESULT_CHARACTERS = 30_000
+/** How often a model may miss the closing tool, or its shape, before the run fails. */
+const MOST_MISSES = 3
+
+export function requireAgent({ settings }: Project): AgentSettings {
+  if (settings.agent) return settings.agent
+  throw new ReplayerError(
+    'CONFIG',
+    `No model is set for the agents. Put one of these in replayer.yaml:
+  agent: { provider: anthropic, model: NAME }                     # with ANTHROPIC_API_KEY
+  agent: { provider: openai, model: NAME }                        # with OPENAI_API_KEY
+  agent: { baseUrl: "http://localhost:11434/v1", model: NAME }    # a local one, under Ollama or llama-server`,
+  )
+}
+
+function bounded(text: string): string {
+  if (text.length <= MOST_RESULT_CHARACTERS) return text
+  const half = MOST_RESULT_CHARACTERS / 2
+  return `${text.slice(0, half)}\n[${text.length - 2 * half} characters were left out here. Ask for less at a time.]\n${text.slice(-half)}`
+}
+
+class Loop<Result> {
+  readonly run: AgentRun<Result>
+  readonly #task: AgentTask<Result>
+  readonly #tracing: Tracing
+  readonly #signal: AbortSignal
+  readonly #tools: Tool[]
+  #misses = 0
+  #lastMiss = ''
+
+  constructor(task: AgentTask<Result>, tracing: Tracing, signal: AbortSignal) {
+    const { closing } = task
+    this.#task = task
+    this.#tracing = tracing
+    this.#signal = signal
+    this.run = { round: { message: task.redact(task.message), steps: [] }, tokens: 0 }
+    this.#tools = [...task.tools]
+    if (!closing) return
+    const accept = async (result: Result): Promise<string> => {
+      this.run.result = closing.check ? await closing.check(result) : result
+      return 'Accepted.'
+    }
+    this.#tools.push(defineTool('final_result', closing.description, closing.schema, accept))
+  }
+
+  async toEnd(): Promise<Failure | undefined> {
+    const { historyMessages, resultMessage } = await import('./model-step.ts')
+    const { settings, closing, history = [], redact } = this.#task
+    const { round } = this.run
+    const messages: ModelMessage[] = [...historyMessages(history), { role: 'user', content: round.message }]
+    for (let count = 0; count < settings.maxSteps; count++) {
+      if (this.run.tokens >= settings.maxTokens)
+        return { kind: 'limit', message: `The agent used its ${settings.maxTokens} tokens. Raise agent.maxTokens.` }
+      const step = await this.#ask(messages)
+      const text = redact(step.text)
+        .replace(/^[\s\S]*<\/think>/, '')
+        .trim()
+      const isWhole = step.finishReason === 'stop' || step.finishReason === 'tool-calls'
+      if (text && (step.calls.length || closing || !isWhole)) round.steps.push({ type: 'remark', text })
+      if (!isWhole)
+        return {
+          kind: 'model',
+          message: `The model's reply broke off (${step.finishReason}). Try again, or give the server a larger context.`,
+        }
+      if (!step.calls.length && !closing) {
+        if (text) round.answer = { text }
+        return text
+          ? undefined
+          : { kind: 'model', message: 'The model gave an empty answer. Try again, or choose another model.' }
+      }
+      const results: [string, Call][] = []
+      for (const request of step.calls) {
+        const call = await this.#call(request)
+        results.push([request.id, call])
+        if (this.run.result === undefined) continue
+        round.answer = { text: '', data: call.arguments }
+        return undefined
+      }
+      if (!results.length) this.#miss('it answered in text')
+      if (this.#misses >= MOST_MISSES)
+        return {
+          kind: 'off-schema',
+          message: `The model gave no valid result in ${MOST_MISSES} tries: ${this.#lastMiss}`,
+        }
+      messages.push(
+        ...step.messages,
+        results.length ? resultMessage(results) : { role: 'user', content: 'Finish by calling final_result.' },
+      )
+    }
+    return {
+      kind: 'limit',
+      message: `The agent did not finish within ${settings.maxSteps} steps. Raise agent.maxSteps.`,
+    }
+  }
+
+  #miss(why: string): void {
+    this.#misses++
+    this.#lastMiss = why
+  }
+
+  async #ask(messages: ModelMessage[]): Promise<ModelStep> {
+    const { requestStep } = await import('./model-step.ts')
+    const { settings, env, system, redact, onEvent } = this.#task
+    const end = this.#tracing.span(`chat ${settings.model}`, {
+      'gen_ai.operation.name': 'chat',
+      'gen_ai.request.model': settings.model,
+    })
+    try {
+      const model = await openModel(settings, env)
+      const onText = (delta: string): void => onEvent?.({ type: 'text', delta })
+      const step = await requestStep({
+        model,
+        system: redact(system),
+        messages,
+        tools: this.#tools,
+        signal: this.#signal,
+        onText,
+      })
+      this.run.tokens += step.inputTokens + step.outputTokens
+      end(false, { 'gen_ai.usage.input_tokens': step.inputTokens, 'gen_ai.usage.output_tokens': step.outputTokens })
+      return step
+    } catch (error) {
+      end(true)
+      throw error
+    }
+  }
+
+  async #call({ name, input }: ModelStep['calls'][number]): Promise<Call> {
+    const { redact, onEvent } = this.#task
+    const call: Call = { type: 'call', name: redact(name), arguments: redactJson(input, redact), status: 'stuck' }
+    this.run.round.steps.push(call)
+    onEvent?.({ type: 'call', call })
+    const end = this.#tracing.span(`execute_tool ${call.name}`, {
+      'gen_ai.operation.name': 'execute_tool',
+      'gen_ai.tool.name': call.name,
+    })
+    try {
+      const tool = this.#tools.find((candidate) => candidate.name === name)
+      if (!tool)
+        throw new Error(`There is no such tool. The tools are: ${this.#tools.map((known) => known.name).join(', ')}.`)
+      Object.assign(call, { result: bounded(redact(await tool.run(input, this.#signal))), status: 'ok' })
+    } catch (error) {
+      Object.assign(call, { result: bounded(redact(messageOf(error))), status: 'error' })
+      if (name === 'final_result') this.#miss(call.result ?? '')
+    }
+    end(call.status !== 'ok')
+    onEvent?.({ type: 'result', call })
+    this.#signal.throwIfAborted()
+    return call
+  }
+}
+
+/** Runs one round of an agent, within its limits on steps, tokens and time. It never throws: see `failure`. */
+export async function runAgent<Result = never>(task: AgentTask<Result>): Promise<AgentRun<Result>> {
+  const { settings, redact } = task
+  const deadline = new AbortController()
+  const timer = setTimeout(() => deadline.abort(), settings.timeout * 1000)
+  const tracing = await startTracing(task.env, task.name)
+  const loop = new Loop(task, tracing, AbortSignal.any([task.signal, deadline.signal]))
+  const failure = await loop.toEnd().catch((error: unknown): Failure => {
+    if (task.signal.aborted) return { kind: 'stopped', message: 'The agent was stopped.' }
+    if (deadline.signal.aborted)
+      return { kind: 'timeout', message: `The agent did not finish within ${settings.timeout} s. Raise agent.timeout.` }
+    return {
+      kind: 'model',
+      message: error instanceof ReplayerError ? error.message : describeModelFault(error, settings, redact),
+    }
+  })
+  clearTimeout(timer)
+  await tracing.end(failure !== undefined)
+  return failure ? { round: loop.run.round, tokens: loop.run.tokens, failure } : loop.run
+}
