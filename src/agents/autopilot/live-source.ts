@@ -1,0 +1,68 @@
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { ReplayerError } from '../../errors.ts'
+import { downloadLog, isGone, type Job, listRuns, readRun, readWorkflow } from '../../github/actions.ts'
+import type { GitHub } from '../../github/github.ts'
+import { readIssue } from '../../github/issues.ts'
+import { listPulls, readDiff, readPull } from '../../github/pulls.ts'
+import { oneLine } from '../../text/shorten.ts'
+import { allowedName, type Repository, type Source } from './source.ts'
+
+/** The allowed repositories on GitHub. Logs are kept in a temporary folder until `close`. */
+export class LiveSource implements Source {
+  readonly #github: GitHub
+  readonly #allowed: string[]
+  readonly #logs = new Map<number, string>()
+  #folder?: string
+
+  constructor(github: GitHub, others: readonly string[]) {
+    this.#github = github
+    this.#allowed = [...new Set([`${github.owner}/${github.repo}`, ...others])]
+  }
+
+  /** The connection to an allowed repository. */
+  github(given?: string): GitHub {
+    const [owner, repo] = allowedName(this.#allowed, given)?.split('/') ?? []
+    if (owner && repo) return { ...this.#github, owner, repo }
+    throw new ReplayerError(
+      'CONFIG',
+      `${oneLine(given ?? '', 100)} is not an allowed repository. Those are: ${this.#allowed.join(', ')}. Add it to autopilot.repos in replayer.yaml.`,
+    )
+  }
+
+  repository(given?: string): Repository {
+    const github = this.github(given)
+    return {
+      name: `${github.owner}/${github.repo}`,
+      issue: (number) => readIssue(github, number),
+      run: (id) => readRun(github, id),
+      runs: (filter) => listRuns(github, filter),
+      log: (job, signal) => this.#log(github, job, signal),
+      workflow: (run) =>
+        readWorkflow(github, run).catch((error: unknown) => (isGone(error) ? undefined : Promise.reject(error))),
+      pulls: (filter) => listPulls(github, filter),
+      pull: (number) => readPull(github, number),
+      diff: (number) => readDiff(github, number),
+    }
+  }
+
+  readonly close = (): void => {
+    process.off('exit', this.close)
+    if (this.#folder) fs.rmSync(this.#folder, { recursive: true, force: true })
+    this.#folder = undefined
+    this.#logs.clear()
+  }
+
+  async #log(github: GitHub, { id, status }: Job, signal?: AbortSignal): Promise<string | undefined> {
+    if (this.#logs.has(id)) return this.#logs.get(id)
+    if (!this.#folder) {
+      this.#folder = fs.mkdtempSync(path.join(os.tmpdir(), 'replayer-logs-'))
+      process.once('exit', this.close)
+    }
+    const file = path.join(this.#folder, `${id}.log`)
+    if (!(await downloadLog(github, id, file, signal))) return undefined
+    if (status === 'completed') this.#logs.set(id, file)
+    return file
+  }
+}

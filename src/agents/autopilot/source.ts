@@ -1,0 +1,60 @@
+import { z } from 'zod'
+import { type Job, jobSchema, type Run, type RunFilter, runSchema } from '../../github/actions.ts'
+import { userSchema } from '../../github/identity.ts'
+import type { Pull, PullFilter } from '../../github/pulls.ts'
+
+const post = { body: z.string(), user: userSchema.nullish() }
+
+export const threadSchema = z.object({
+  number: z.int(),
+  title: z.string(),
+  ...post,
+  comments: z.array(z.object({ ...post, createdAt: z.string().optional() })),
+})
+export const fullRunSchema = runSchema.extend({ jobs: z.array(jobSchema) })
+
+export type Thread = z.infer<typeof threadSchema>
+export type FullRun = z.infer<typeof fullRunSchema>
+
+/** All that autopilot can learn about one repository. Nothing here writes. */
+export interface Repository {
+  /** owner/name */
+  name: string
+  issue(number: number): Promise<Thread>
+  run(id: number): Promise<FullRun>
+  runs(filter: RunFilter): Promise<Run[]>
+  /** The file that holds a job's log, or undefined where there is no log. */
+  log(job: Job, signal?: AbortSignal): Promise<string | undefined>
+  /** The run's workflow file, at its commit. */
+  workflow(run: Run): Promise<string | undefined>
+  pulls(filter: PullFilter): Promise<Pull[]>
+  pull(number: number): Promise<Pull>
+  diff(number: number): Promise<string>
+}
+
+/** GitHub itself, or a frozen incident. */
+export interface Source {
+  /** By default, the one that holds the issues. It throws for a repository that may not be read. */
+  repository(name?: string): Repository
+}
+
+/** A run that failed, and the issue that reports it. */
+export interface Failure {
+  issueRepo: string
+  issue: Thread
+  repo: string
+  run: FullRun
+}
+
+/** Jobs that were cancelled count only where none failed outright: a matrix cancels the rest, and so does a timeout. */
+export function failedJobs({ jobs }: FullRun): Job[] {
+  const failed = jobs.filter(({ conclusion }) => conclusion === 'failure' || conclusion === 'timed_out')
+  return failed.length ? failed : jobs.filter(({ conclusion }) => conclusion === 'cancelled')
+}
+
+/** The allowed repository that a name means. A bare name takes the owner of the first. */
+export function allowedName(allowed: readonly string[], given?: string): string | undefined {
+  const [home = ''] = allowed
+  const wanted = !given ? home : given.includes('/') ? given : `${home.split('/')[0]}/${given}`
+  return allowed.find((name) => name.toLowerCase() === wanted.toLowerCase())
+}
