@@ -1,0 +1,99 @@
+import fs from 'node:fs'
+import { StringDecoder } from 'node:string_decoder'
+import { messageOf, ReplayerError, systemCode } from '../../errors.ts'
+import { encodingOf, shown } from '../../files/read.ts'
+
+/** A run of whole raw lines. Work is done by the block, since a log may have a hundred million lines. */
+export interface Block {
+  /** The number of its first line. */
+  first: number
+  count: number
+  /** Its lines, each ending in LF. */
+  text: string
+  /** The text of its neighbours, which a secret may reach into. */
+  before: string
+  after: string
+}
+
+/** No more than this is held of one line. */
+export const HELD_CHARACTERS = 16_384
+/** Ends a line that was longer. It is a noncharacter, so ordinary text has none. */
+export const CUT = '\uffff'
+
+const BLOCK_CHARACTERS = 65_536
+const BLOCK_LINES = 2048
+
+function decoderFor(start: Buffer): { write(bytes: Buffer): string; end(): string } {
+  const encoding = encodingOf(start)
+  if (encoding === 'utf-8') return new StringDecoder()
+  const decoder = new TextDecoder(encoding)
+  return { write: (bytes) => decoder.decode(bytes, { stream: true }), end: () => decoder.decode() }
+}
+
+async function* textOf(file: string): AsyncGenerator<string> {
+  let decoder: ReturnType<typeof decoderFor> | undefined
+  let start = Buffer.alloc(0)
+  try {
+    for await (const bytes of file === '-' ? process.stdin : fs.createReadStream(file)) {
+      // A pipe may deliver a BOM one byte at a time.
+      if (!decoder) start = Buffer.concat([start, bytes])
+      if (start.length < 2) continue
+      const next = decoder ? bytes : start
+      decoder ??= decoderFor(start)
+      yield decoder.write(next)
+    }
+  } catch (error) {
+    const fault = systemCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${messageOf(error)})`
+    throw new ReplayerError('FILE', `${shown(file)} ${fault}. Check the path of the log.`, { cause: error })
+  }
+  yield decoder ? decoder.end() : start.toString()
+}
+
+/** Shortens a line, or as much as has come of it, to the start of its last redraw. */
+function held(line: string): string {
+  if (line.length <= HELD_CHARACTERS) return line
+  const drawn = line.slice(line.trimEnd().lastIndexOf('\r') + 1)
+  if (drawn.length <= HELD_CHARACTERS) return drawn
+  return drawn.slice(0, HELD_CHARACTERS) + CUT + (drawn.includes('\r', HELD_CHARACTERS) ? '\r' : '')
+}
+
+/** Reads a file, or standard input for `-`, once and in bounded memory. */
+export async function* blocksOf(file: string): AsyncGenerator<Block> {
+  let previous: Block | undefined
+  let text = ''
+  let count = 0
+  let unfinished = ''
+
+  function* close(): Generator<Block> {
+    const done = previous
+    previous = { first: done ? done.first + done.count : 1, count, text, before: done?.text ?? '', after: '' }
+    if (done) yield { ...done, after: text }
+    text = ''
+    count = 0
+  }
+
+  for await (const piece of textOf(file)) {
+    const chunk = unfinished + piece
+    let copied = 0
+    let start = 0
+    for (let end = chunk.indexOf('\n'); end >= 0; end = chunk[start] === '\n' ? start : chunk.indexOf('\n', start)) {
+      if (end - start > HELD_CHARACTERS) {
+        text += `${chunk.slice(copied, start)}${held(chunk.slice(start, end))}\n`
+        copied = end + 1
+      }
+      start = end + 1
+      if (++count < BLOCK_LINES && text.length + start - copied < BLOCK_CHARACTERS) continue
+      text += chunk.slice(copied, start)
+      copied = start
+      yield* close()
+    }
+    text += chunk.slice(copied, start)
+    unfinished = held(chunk.slice(start))
+  }
+  if (unfinished) {
+    text += `${unfinished}\n`
+    count++
+  }
+  if (count) yield* close()
+  if (previous) yield previous
+}

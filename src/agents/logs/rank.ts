@@ -1,0 +1,92 @@
+import type { LogLine } from './clean.ts'
+import { signOf } from './signs.ts'
+
+const STEP_START = /^##\[group\]Run /
+const STEP_FAILED =
+  /^##\[error\](?:Process completed with exit code|The process .* failed|The operation was canceled|The (?:job|action) .*(?:exceeded|timed out))/
+const CLEAN_UP = /^(?:Post job cleanup\.|Cleaning up orphan processes|Stop and remove container: )/
+
+/** The lines at the end of a failed step that nearly always matter. */
+const LAST_WORDS = 24
+const LEAD_IN = 4
+
+/** A failed step, as indexes of its first and last line. */
+interface Step {
+  start: number
+  end: number
+}
+
+/** Without a runner's marks, the step is all that comes before the clean-up. */
+function failedSteps(texts: readonly string[]): Step[] {
+  const steps: Step[] = []
+  let start = 0
+  let cleanUp: number | undefined
+  for (const [i, text] of texts.entries()) {
+    if (STEP_START.test(text)) {
+      start = i
+      cleanUp = undefined
+    } else if (CLEAN_UP.test(text)) {
+      start = i
+      cleanUp ??= i
+    } else if (text.startsWith('##[error]')) {
+      if (steps.at(-1)?.start === start) steps.pop()
+      steps.push({ start, end: i })
+      if (STEP_FAILED.test(text)) start = i + 1
+    }
+  }
+  return steps.length ? steps : [{ start: 0, end: (cleanUp || texts.length) - 1 }]
+}
+
+/** How much each line is worth. A line gains from being near the end of a failed step, and near a sign of failure. */
+function scoresOf(texts: readonly string[]): Float64Array {
+  const signs = texts.map(signOf)
+  const closeness = new Float64Array(texts.length)
+  const relevance = new Float64Array(texts.length).fill(0.35)
+  const steps = failedSteps(texts)
+  for (const [n, { start, end }] of steps.entries()) {
+    // The first failure tends to cause the later ones, and the last is the one that ended the job.
+    const standing = n === 0 || n === steps.length - 1 ? 1 : 0.8
+    relevance.fill(standing, start, end + 1)
+    for (let i = end, distance = 0; i >= start; i--, distance++) {
+      closeness[i] = standing * (distance < LAST_WORDS ? 1.2 - distance / 60 : 0.62 / (1 + distance / 130))
+    }
+    for (let i = start - 1; i >= Math.max(0, start - 100); i--) closeness[i] ||= 0.1 / (start - i)
+  }
+
+  const evidence = new Float64Array(texts.length)
+  const repeats = new Map<string, number>()
+  for (const [i, sign] of signs.entries()) {
+    if (!sign || sign.weight < 0) continue
+    // The hundredth error of a kind says less than the first of another.
+    const kind = (texts[i] ?? '')
+      .slice(0, 200)
+      .replace(/\S*[\d/\\_]\S*|"[^"]*"|'[^']*'/g, '')
+      .slice(0, 40)
+    const key = `${relevance[i]} ${kind}`
+    const seen = repeats.get(key) ?? 0
+    repeats.set(key, seen + 1)
+    const weight = (sign.weight * (relevance[i] ?? 0)) / (1 + seen / 8)
+    for (let j = Math.max(0, i - LEAD_IN); j <= Math.min(texts.length - 1, i + sign.reach); j++) {
+      if (j > i && signs[j]?.weight === -1 && signs[j - 1]?.weight === -1) break
+      const share = j < i ? 0.8 - (0.3 * (i - j)) / LEAD_IN : 1 - (0.5 * (j - i)) / sign.reach
+      evidence[j] = Math.max(evidence[j] ?? 0, weight * share)
+    }
+  }
+
+  const scores = closeness.map((near, i) => {
+    const shown = evidence[i] ?? 0
+    const score = Math.max(near, shown) + 0.25 * Math.min(near, shown)
+    return signs[i]?.weight === -1 && near < 1 ? score * 0.5 : score
+  })
+  // The command that failed is worth its one line.
+  for (const { start } of steps) if (STEP_START.test(texts[start] ?? '')) scores[start] = 0.8 * (relevance[start] ?? 0)
+  return scores
+}
+
+/** The numbers of the lines that best explain a failure. Blank lines are never among them. */
+export function bestLines(lines: readonly LogLine[], most: number): Set<number> {
+  const worded = lines.filter(({ text }) => /\S/.test(text))
+  const scores = scoresOf(worded.map(({ text }) => text))
+  const order = Array.from(worded.keys()).sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0) || b - a)
+  return new Set(order.slice(0, Math.max(0, most)).flatMap((i) => worded[i]?.number ?? []))
+}
