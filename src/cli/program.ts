@@ -139,6 +139,28 @@ export function program(): Command {
     .action(lazily(() => import('./report.ts')))
 
   replayer
+    .command('diagnose')
+    .description('have autopilot diagnose the failed workflow run that an issue names')
+    .argument('<issue>', 'its number or URL')
+    .option(...publish)
+    .addOption(new Option('--capture <case>', 'freeze the incident as a case, and diagnose nothing').conflicts('publish'))
+    .action(lazily(() => import('./diagnose.ts')))
+
+  replayer
+    .command('excerpt')
+    .description('print the lines of a CI log that explain its failure')
+    .argument('<log>', 'a file, or - for standard input')
+    .option('--lines <n>', 'at most this many', whole(1, 100_000), 120)
+    .action(lazily(() => import('./excerpt.ts')))
+
+  replayer
+    .command('serve')
+    .description("serve autopilot's chat page and the workspace API on 127.0.0.1")
+    .option('--port <n>', '0 picks a free one', whole(0, 65_535), 7932)
+    .option(...publish)
+    .action(lazily(() => import('./serve.ts')))
+
+  replayer
     .command('calibrate')
     .description('measure the judge against labelled answers')
     .argument('[file]', 'JSON lines of {id, text, items: [{item, met}]} (default: the shipped traps)')
