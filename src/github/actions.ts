@@ -67,7 +67,7 @@ export async function listRuns({ octokit, owner, repo }: GitHub, filter: RunFilt
 export async function readWorkflow({ octokit, owner, repo }: GitHub, run: Run): Promise<string | undefined> {
   const path = workflowPathOf(run)
   if (!path) return undefined
-  const { data } = await octokit.request(`GET /repos/{owner}/{repo}/contents/.github/workflows/{name}`, {
+  const { data } = await octokit.request('GET /repos/{owner}/{repo}/contents/.github/workflows/{name}', {
     owner,
     repo,
     name: path.split('/').at(-1),
@@ -86,7 +86,7 @@ export function workflowPathOf({ path }: Run): string | undefined {
 export async function downloadLog(github: GitHub, jobId: number, file: string, stop?: AbortSignal): Promise<boolean> {
   const { octokit, owner, repo } = github
   const signal = AbortSignal.any([AbortSignal.timeout(DOWNLOAD_MS), ...(stop ? [stop] : [])])
-  const request = { redirect: 'manual', parseSuccessResponseBody: false, signal }
+  const request = { redirect: 'manual', parseSuccessResponseBody: false, signal } as const
   try {
     const reply = await octokit.rest.actions.downloadJobLogsForWorkflowRun({ owner, repo, job_id: jobId, request })
     let body = reply.data

@@ -22,6 +22,8 @@ export async function openTarget(
       return (await import('./command-target.ts')).commandTarget(target, project, redact)
     case 'module':
       return (await import('./module-target.ts')).moduleTarget(target, project)
+    case 'autopilot':
+      return (await import('./autopilot-target.ts')).autopilotTarget(project, settings, redact)
     default:
       throw new ReplayerError(
         'CONFIG',

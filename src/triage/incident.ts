@@ -1,9 +1,7 @@
-import { caseListFile, caseListPath } from '../config/case-list.ts'
 import { type Case, caseOf, requireCaseId } from '../config/cases.ts'
+import { listCase } from '../config/list-case.ts'
 import { messageOf, ReplayerError } from '../errors.ts'
-import { editFile } from '../files/edit.ts'
 import { createFile } from '../files/write.ts'
-import { editList } from '../files/yaml-list.ts'
 import { type Imported, importedTrial } from '../recording/imported-trial.ts'
 import { readIncident, salvageRecording, writeIncident } from '../recording/recording.ts'
 import type { Complaint, Trial } from '../recording/trial-file.ts'
@@ -53,18 +51,13 @@ function store(session: Session, testCase: Case, { imported, complaint, workspac
   return incident
 }
 
-/** Adds the case to cases.yaml. An entry that is there only gains what it lacks. */
-async function list({ project, redact }: Session, { id, title, imported }: Incident): Promise<void> {
+function list({ project, redact }: Session, { id, title, imported }: Incident): Promise<void> {
   const { workspace } = imported
-  const fields = { ...(title && { title: oneLine(printable(redact(title))) }), ...(workspace && { workspace }) }
-  await editFile(project.root, caseListPath(project.root), (text = '') =>
-    editList(caseListFile(project.root, text), (entries) => {
-      const entry = entries.find((listed) => listed.id === id)
-      if (entry) for (const [key, value] of Object.entries(fields)) entry[key] ??= value
-      else entries.push({ id, ...fields })
-      project.entries.set(id, entry ?? { id, ...fields })
-    }),
-  )
+  return listCase(project, {
+    id,
+    ...(title && { title: oneLine(printable(redact(title))) }),
+    ...(workspace && { workspace }),
+  })
 }
 
 /** Stores a diagnosis as a case's incident, and writes its postmortem, its issues and, where there is none, a draft rubric. */

@@ -1,0 +1,50 @@
+import path from 'node:path'
+import { diagnose } from '../agents/autopilot/diagnose.ts'
+import { openFrozen } from '../agents/autopilot/frozen-source.ts'
+import { readingKit } from '../agents/autopilot/toolkit.ts'
+import { requireAgent } from '../agents/loop/run-agent.ts'
+import { FileAccess } from '../agents/tools/file-access.ts'
+import type { Project } from '../config/project.ts'
+import type { Settings } from '../config/settings.ts'
+import { ReplayerError } from '../errors.ts'
+import { sha256 } from '../files/hash.ts'
+import { readSkills } from '../recording/skills.ts'
+import { contentOf } from '../recording/tracked-files.ts'
+import type { Redact } from '../text/redact.ts'
+import type { Round, Transcript } from '../transcript/transcript.ts'
+import type { Conversation, Target } from './target.ts'
+
+/** Autopilot on the incident that a case's inputs/ freeze. It reaches the model, and nothing else. */
+export function autopilotTarget(project: Project, { skills }: Pick<Settings, 'skills'>, redact: Redact): Target {
+  const { root, env } = project
+  const settings = requireAgent(project)
+  return {
+    open({ folder }): Conversation {
+      const { source, failure, files } = openFrozen(path.join(folder, 'inputs'))
+      const own = readSkills(root, skills)
+      const kit = readingKit(root, own, source, new FileAccess([files]), redact)
+      const history: Round[] = []
+      let latest: Round | undefined
+      return {
+        skills: Object.fromEntries(
+          own.files.map((file) => [file.path, sha256(contentOf(path.resolve(root, file.path)))]),
+        ),
+        async send(message, { signal, onCall }): Promise<Transcript> {
+          const run = await diagnose(kit, failure, {
+            settings,
+            env,
+            history,
+            message,
+            signal,
+            onEvent: ({ type }) => type === 'call' && onCall(),
+          })
+          latest = run.round
+          if (run.failure) throw new ReplayerError('TARGET', run.failure.message)
+          history.push(run.round)
+          return { showsCalls: true, model: settings.model, skillsLoaded: [...kit.skills.loaded], rounds: [run.round] }
+        },
+        partial: async () => latest,
+      }
+    },
+  }
+}
