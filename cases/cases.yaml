@@ -15,3 +15,13 @@
   title: A TiKV disk fills overnight
   tags: [tikv, disk]
   trials: 3
+- id: autopilot-missing-permission
+  title: The image push fails on main
+  tags: [autopilot]
+  target: { type: autopilot }
+  skills: [skills/debug-workflow, skills/argocd-apps, skills/create-skill]
+- id: autopilot-octal-version
+  title: The release tag step fails
+  tags: [autopilot]
+  target: { type: autopilot }
+  skills: [skills/debug-workflow, skills/argocd-apps, skills/create-skill]
