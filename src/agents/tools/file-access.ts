@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { isWithin, relativeTo } from '../../files/walk.ts'
 
-const CREDENTIALS =
+export const CREDENTIALS =
   /^(\.env(rc|\..*)?|.*\.env|\.git|\.github_token|\.git-credentials|\.(npm|net|pypi|yarn)rc(\.yml)?|\.pgpass|\.my\.cnf|\.(ssh|aws|kube|gnupg|docker|azure|investibook|replayer)|kubeconfig|credentials(\.\w+)?(?<!\.(ts|js|py|go|rs|rb|md|java))|id_(rsa|dsa|ecdsa|ed25519).*|.*\.(pem|key|p12|pfx|jks|keystore|tfstate|tfvars))$/i
 
 /** Where a path really leads, even if its last parts do not exist yet. A dangling link is followed too. */
