@@ -16,12 +16,13 @@ export interface Block {
 }
 
 /** No more than this is held of one line. */
-export const HELD_CHARACTERS = 16_384
+const HELD_CHARACTERS = 16_384
 /** Ends a line that was longer. It is a noncharacter, so ordinary text has none. */
 export const CUT = '\uffff'
 
 const BLOCK_CHARACTERS = 65_536
 const BLOCK_LINES = 2048
+const LF = 10
 
 function decoderFor(start: Buffer): { write(bytes: Buffer): string; end(): string } {
   const encoding = encodingOf(start)
@@ -57,6 +58,26 @@ function held(line: string): string {
   return drawn.slice(0, HELD_CHARACTERS) + CUT + (drawn.includes('\r', HELD_CHARACTERS) ? '\r' : '')
 }
 
+/** At most `most` of the lines that start between `from` and `to`. A line that has to be shortened is the last. */
+function takeLines(
+  chunk: string,
+  from: number,
+  to: number,
+  most: number,
+): { text: string; count: number; next: number } {
+  let start = from
+  let count = 0
+  while (start <= to && count < most) {
+    const end = chunk.charCodeAt(start) === LF ? start : chunk.indexOf('\n', start)
+    count++
+    if (end - start > HELD_CHARACTERS) {
+      return { text: `${chunk.slice(from, start)}${held(chunk.slice(start, end))}\n`, count, next: end + 1 }
+    }
+    start = end + 1
+  }
+  return { text: chunk.slice(from, start), count, next: start }
+}
+
 /** Reads a file, or standard input for `-`, once and in bounded memory. */
 export async function* blocksOf(file: string): AsyncGenerator<Block> {
   let previous: Block | undefined
@@ -74,20 +95,15 @@ export async function* blocksOf(file: string): AsyncGenerator<Block> {
 
   for await (const piece of textOf(file)) {
     const chunk = unfinished + piece
-    let copied = 0
+    const last = chunk.lastIndexOf('\n')
     let start = 0
-    for (let end = chunk.indexOf('\n'); end >= 0; end = chunk[start] === '\n' ? start : chunk.indexOf('\n', start)) {
-      if (end - start > HELD_CHARACTERS) {
-        text += `${chunk.slice(copied, start)}${held(chunk.slice(start, end))}\n`
-        copied = end + 1
-      }
-      start = end + 1
-      if (++count < BLOCK_LINES && text.length + start - copied < BLOCK_CHARACTERS) continue
-      text += chunk.slice(copied, start)
-      copied = start
-      yield* close()
+    while (start <= last) {
+      const taken = takeLines(chunk, start, Math.min(last, start + BLOCK_CHARACTERS - text.length), BLOCK_LINES - count)
+      text += taken.text
+      count += taken.count
+      start = taken.next
+      if (count === BLOCK_LINES || text.length >= BLOCK_CHARACTERS) yield* close()
     }
-    text += chunk.slice(copied, start)
     unfinished = held(chunk.slice(start))
   }
   if (unfinished) {

@@ -63,10 +63,11 @@ function redactLines(lines: readonly string[], redact: Redact): string[] {
 }
 
 function withoutUnsafeEnd(line: string): string {
-  const cut = line.indexOf(CUT)
-  if (cut < 0) return line
-  const mark = line.lastIndexOf(REDACTED, cut)
-  return `${line.slice(0, Math.max(cut - UNSAFE_END, mark < 0 ? 0 : mark + REDACTED.length))}…`
+  if (!line.endsWith(CUT)) return line
+  const mark = line.lastIndexOf(REDACTED)
+  // Little is left of a line that was mostly colour codes.
+  const early = line.lastIndexOf(' ', line.length / 2)
+  return `${line.slice(0, Math.max(line.length - UNSAFE_END, early, mark < 0 ? 0 : mark + REDACTED.length))}…`
 }
 
 /** A block's lines, cleaned and redacted but at their full length. */

@@ -9,6 +9,7 @@ const CLEAN_UP = /^(?:Post job cleanup\.|Cleaning up orphan processes|Stop and r
 /** The lines at the end of a failed step that nearly always matter. */
 const LAST_WORDS = 24
 const LEAD_IN = 4
+const NEIGHBOURHOOD = 120
 
 /** A failed step, as indexes of its first and last line. */
 interface Step {
@@ -37,12 +38,25 @@ function failedSteps(texts: readonly string[]): Step[] {
   return steps.length ? steps : [{ start: 0, end: (cleanUp || texts.length) - 1 }]
 }
 
+/** A line without the names, places and numbers by which its repeats differ. */
+function kindOf(text: string): string {
+  const words = text.slice(0, 200).split(' ')
+  return words
+    .filter((word) => word && !/[\d/\\_"'`]/.test(word))
+    .slice(0, 5)
+    .join(' ')
+}
+
 /** How much each line is worth. A line gains from being near the end of a failed step, and near a sign of failure. */
 function scoresOf(texts: readonly string[]): Float64Array {
   const signs = texts.map(signOf)
   const closeness = new Float64Array(texts.length)
   const relevance = new Float64Array(texts.length).fill(0.35)
   const steps = failedSteps(texts)
+  // What goes wrong while cleaning up after a failure is seldom its cause.
+  const lastEnd = steps.at(-1)?.end ?? 0
+  const cleanUp = texts.findIndex((text, i) => i > lastEnd && CLEAN_UP.test(text))
+  if (cleanUp >= 0) relevance.fill(0.1, cleanUp)
   for (const [n, { start, end }] of steps.entries()) {
     // The first failure tends to cause the later ones, and the last is the one that ended the job.
     const standing = n === 0 || n === steps.length - 1 ? 1 : 0.8
@@ -50,7 +64,13 @@ function scoresOf(texts: readonly string[]): Float64Array {
     for (let i = end, distance = 0; i >= start; i--, distance++) {
       closeness[i] = standing * (distance < LAST_WORDS ? 1.2 - distance / 60 : 0.62 / (1 + distance / 130))
     }
-    for (let i = start - 1; i >= Math.max(0, start - 100); i--) closeness[i] ||= 0.1 / (start - i)
+    // A short step often only reports what the one before it found.
+    for (let i = start - 1; i >= Math.max(0, start - NEIGHBOURHOOD); i--) closeness[i] ||= 0.25 / (1 + (start - i) / 60)
+    // An action may raise its error first and explain it afterwards.
+    for (let i = end + 1; i < Math.min(texts.length, end + NEIGHBOURHOOD); i++) {
+      if (STEP_START.test(texts[i] ?? '') || CLEAN_UP.test(texts[i] ?? '')) break
+      closeness[i] ||= 0.6 / (1 + (i - end) / 20)
+    }
   }
 
   const evidence = new Float64Array(texts.length)
@@ -58,11 +78,7 @@ function scoresOf(texts: readonly string[]): Float64Array {
   for (const [i, sign] of signs.entries()) {
     if (!sign || sign.weight < 0) continue
     // The hundredth error of a kind says less than the first of another.
-    const kind = (texts[i] ?? '')
-      .slice(0, 200)
-      .replace(/\S*[\d/\\_]\S*|"[^"]*"|'[^']*'/g, '')
-      .slice(0, 40)
-    const key = `${relevance[i]} ${kind}`
+    const key = `${relevance[i]} ${kindOf(texts[i] ?? '')}`
     const seen = repeats.get(key) ?? 0
     repeats.set(key, seen + 1)
     const weight = (sign.weight * (relevance[i] ?? 0)) / (1 + seen / 8)

@@ -15,13 +15,14 @@ const VERDICT = anyOf(
   /^\s*(?:--- FAIL|FAIL(?:ED|URE)?\b|(?:ERROR|FAIL): \w+ \(|not ok \d|[✕✖✗✘×●] |Failed \S+ \[|\[FAIL(?:ED)?\])/,
   /^=+ (?:FAILURES|ERRORS|short test summary)|^_{3,} \S.* _{3,}$|^---- \S+ stdout|^\s*[Ff]ailures:$|⎯ Failed/,
   /<<< (?:FAILURE|ERROR)|\sFAILED(?: \(.*)?$|BUILD FAIL|COMPILATION ERROR|^\* What went wrong|TEST FAIL/,
-  /^\s*\d+ failing|^panic: |panicked at|^Summary of all failing|WARNING: DATA RACE|ERROR: \w+Sanitizer/,
+  /^\s*\d+ failing|^\s*\d+\) (?:Failure|Error):|^(?:Failure|Error):$|\[FAILED\]|\*\*\*Failed|^panic: |panicked at|^Summary of all failing|WARNING: DATA RACE|ERROR: \w+Sanitizer/,
 )
 const DIAGNOSTIC = anyOf(
   /##\[error\]|^::error|^\s*(?:#\d+ (?:[\d.]+ )?)?(?:error|Error|ERROR|fatal|FATAL|E)(?:\[\w+\])?:|^E {3}|^\[(?:ERROR|FATAL)\]/,
   /[\d)]:? +(?:- )?(?:fatal )?error\b[: ]|^npm (?:ERR!|error)|^\S+\.go:\d+:\d+: |\*\*\* \[|undefined reference/,
   /Traceback \(most|^\s*(?:Caused by: |Exception in thread|[\w.$]{0,120}(?:Error|Exception)(?: \[\w+\])?(?::|$))/,
   /\b[1-9]\d* (?:failed|errors?)\b|(?:Failures|Errors|Failed): +[1-9]|^\s*\d+\) \S|Segmentation fault|command not found/,
+  /^\s*(?:(?:[Ee]xpected|EXPECTED|[Aa]ctual|ACTUAL(?: OUTPUT)?|Received|Error Trace):|Diff in |[Ww]ould reformat|@@ -\d)/,
   /[Nn]o space left|[Oo]ut of memory|OOMKilled|^Killed$|^CMake Error|Assertion.{0,200} failed/,
 )
 const HINT =
