@@ -22,7 +22,8 @@ export const CUT = '\uffff'
 
 const BLOCK_CHARACTERS = 65_536
 const BLOCK_LINES = 2048
-const LF = 10
+const TINY_RUN = 128
+const TINY_LINES = new RegExp(String.raw`(?:[^\n]{0,40}\n){${TINY_RUN}}`, 'y')
 
 function decoderFor(start: Buffer): { write(bytes: Buffer): string; end(): string } {
   const encoding = encodingOf(start)
@@ -66,9 +67,18 @@ function takeLines(
   most: number,
 ): { text: string; count: number; next: number } {
   let start = from
+  let isTiny = true
   let count = 0
   while (start <= to && count < most) {
-    const end = chunk.charCodeAt(start) === LF ? start : chunk.indexOf('\n', start)
+    // Tiny lines are many, and a call to find the end of each would take most of the time.
+    TINY_LINES.lastIndex = start
+    if (isTiny && count + TINY_RUN <= most && TINY_LINES.test(chunk)) {
+      start = TINY_LINES.lastIndex
+      count += TINY_RUN
+      continue
+    }
+    const end = chunk.indexOf('\n', start)
+    isTiny = end - start < 16 && count % TINY_RUN === 0
     count++
     if (end - start > HELD_CHARACTERS) {
       return { text: `${chunk.slice(from, start)}${held(chunk.slice(start, end))}\n`, count, next: end + 1 }

@@ -17,6 +17,10 @@ interface Step {
   end: number
 }
 
+function isBoundary(text = ''): boolean {
+  return STEP_START.test(text) || CLEAN_UP.test(text)
+}
+
 /** Without a runner's marks, the step is all that comes before the clean-up. */
 function failedSteps(texts: readonly string[]): Step[] {
   const steps: Step[] = []
@@ -68,7 +72,7 @@ function scoresOf(texts: readonly string[]): Float64Array {
     for (let i = start - 1; i >= Math.max(0, start - NEIGHBOURHOOD); i--) closeness[i] ||= 0.25 / (1 + (start - i) / 60)
     // An action may raise its error first and explain it afterwards.
     for (let i = end + 1; i < Math.min(texts.length, end + NEIGHBOURHOOD); i++) {
-      if (STEP_START.test(texts[i] ?? '') || CLEAN_UP.test(texts[i] ?? '')) break
+      if (isBoundary(texts[i])) break
       closeness[i] ||= 0.6 / (1 + (i - end) / 20)
     }
   }
@@ -83,6 +87,7 @@ function scoresOf(texts: readonly string[]): Float64Array {
     repeats.set(key, seen + 1)
     const weight = (sign.weight * (relevance[i] ?? 0)) / (1 + seen / 8)
     for (let j = Math.max(0, i - LEAD_IN); j <= Math.min(texts.length - 1, i + sign.reach); j++) {
+      if (j > i && isBoundary(texts[j])) break
       if (j > i && signs[j]?.weight === -1 && signs[j - 1]?.weight === -1) break
       const share = j < i ? 0.8 - (0.3 * (i - j)) / LEAD_IN : 1 - (0.5 * (j - i)) / sign.reach
       evidence[j] = Math.max(evidence[j] ?? 0, weight * share)

@@ -7,6 +7,8 @@ const SIGNS = [
   /FAIL|Traceback \(|panic(?::|ked)|error(?:\[| TS|:)|Error:|fatal:|ERR!/,
   /ERROR|FATAL|Exception|[Ff]ailed|[Ee]rror\b/,
 ]
+/** A part of every sign. One quick pass rules out most blocks. */
+const ANY_SIGN = /rror|FAIL|ERR|FATAL|ailed|fatal|panic|Trace|Excep/
 /** About 2.5 MB, so most logs are ranked whole. */
 const TAIL_BLOCKS = 40
 const FIRST_PLACES = 3
@@ -20,7 +22,7 @@ export async function shortlist(blocks: AsyncIterable<Block>, leastLines: number
   for await (const block of blocks) {
     // Blank lines alone must not push the last words out of the tail.
     if (!/\S/.test(block.text) && block.after) continue
-    for (const { sign, found } of places) {
+    for (const { sign, found } of ANY_SIGN.test(block.text) ? places : []) {
       if (!sign.test(block.text)) continue
       found.push([...tail.slice(-1), block])
       if (found.length > FIRST_PLACES + LAST_PLACES) found.splice(FIRST_PLACES, 1)
