@@ -84,7 +84,7 @@ sandboxTest('reset copes with links, FIFOs, locked folders and odd names, and wr
   await bench.sh('echo edit > lib/b.txt')
   const edit = await bench.snapshot()
   await bench.sh(String.raw`rm -r lib a.txt; ln -s ${outside} lib; mkfifo a.txt; mkdir -p d/e; touch d/e/f "$(printf 'n\377')"; chmod 0 d/e/f d/e d
-    mkdir -p $(yes deep/ | head -1000 | tr -d '\n'); chmod 0 .`)
+    mkdir -p $(yes ${'deep'.repeat(50)}/ | head -25 | tr -d '\n'); chmod 0 .`)
   expect(await changes(bench)).toEqual([
     'deleted a.txt',
     'added d/e/f',
@@ -134,4 +134,11 @@ test('a missing or broken bubblewrap is refused, with the remedies', async () =>
   await expect(requireSandbox({ PATH })).rejects.toThrow(/Install it.*--unsafe-no-sandbox/)
   fs.writeFileSync(path.join(PATH, 'bwrap'), '#!/bin/sh\necho "uid map: denied" >&2; exit 1', { mode: 0o755 })
   await expect(requireSandbox({ PATH })).rejects.toThrow(/uid map: denied.*AppArmor/)
+})
+
+sandboxTest('a subfolder keeps the ignore rules of the folders above it', async () => {
+  const folder = repositoryWith({ '.gitignore': 'out/\n/top\n', 'apps/.gitignore': '/web/cache', 'apps/web/a.txt': '' })
+  const bench = await benchOn({ folder: path.join(folder, 'apps/web'), commit: 'HEAD' })
+  await bench.sh('mkdir out; touch out/x cache top')
+  expect(await changes(bench)).toEqual(['added top'])
 })

@@ -24,7 +24,7 @@ const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include']
 /** The only folders of a home that PATH alone brings in, each with what its programs need. ~/bin is the user's own. */
 const HOME_TOOLCHAINS: Record<string, string[]> = {
   '.bun/bin': [],
-  '.cargo/bin': ['.rustup/toolchains', '.rustup/settings.toml'],
+  '.cargo/bin': ['.rustup'],
   '.deno/bin': [],
   '.pyenv/shims': ['.pyenv'],
   '.rbenv/shims': ['.rbenv'],
@@ -120,6 +120,6 @@ export function hostView(
   return {
     mounts,
     path: pathFolders(env).filter((folder) => canSee(folder) || folder === path.dirname(process.execPath)),
-    variables: isFolder(rustup) && canSee(path.join(rustup, 'toolchains')) ? { RUSTUP_HOME: rustup } : {},
+    variables: isFolder(rustup) && canSee(rustup) ? { RUSTUP_HOME: rustup } : {},
   }
 }

@@ -13,7 +13,7 @@ import { findBrowser, installBrowse } from './browser.ts'
 import { hostView, pathFolders } from './host-view.ts'
 import { Original } from './original.ts'
 import { INSIDE, ISOLATION, runInShell, type Shell } from './shell.ts'
-import { commitCopy, copySource, leftOut, type Source } from './source.ts'
+import { commitCopy, copySource, leftOut, outerRules, type Source } from './source.ts'
 import { removeTree } from './tree.ts'
 import type { Workbench } from './workbench.ts'
 
@@ -112,7 +112,7 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
     const tracked = commitCopy(copy, Boolean(options.source.commit))
     const { shell, hasBrowser } = prepareShell(options, stage, bubblewrap)
     await setUp(shell, options)
-    const original = new Original({ copy, vault, git: store, tracked, isLeftOut })
+    const original = new Original({ copy, vault, git: store, tracked, isLeftOut, outer: outerRules(options.source) })
     await original.restore([])
     // One thing at a time, or a command could swap a folder for a link while we read or write it.
     const inTurn = pLimit(1)

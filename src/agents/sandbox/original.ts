@@ -5,7 +5,7 @@ import { ReplayerError } from '../../errors.ts'
 import { MOST_FILE_BYTES } from '../../files/read.ts'
 import { type Blob, type Change, patchOf } from './patch.ts'
 import type { PrivateGit } from './private-git.ts'
-import type { LeftOut } from './source.ts'
+import type { LeftOut, OuterRules } from './source.ts'
 import {
   copyEntry,
   joinPaths,
@@ -27,6 +27,7 @@ interface Options {
   /** The source's own files, as opposed to what set-up left. */
   tracked: Set<RawPath>
   isLeftOut: LeftOut
+  outer: OuterRules
 }
 
 /** Longer than a tick of the clock that stamps files, so that a later write cannot carry the same stamp. */
@@ -61,17 +62,19 @@ export class Original {
   readonly #stamps: Listing
 
   constructor(options: Options) {
-    const { copy, vault } = options
+    const { copy, vault, outer } = options
     this.#options = options
     this.#files = path.join(vault, 'original')
     this.#rules = path.join(vault, 'rules')
     this.#stamps = new Map([...listOwn(copy)].filter(([, stat]) => stat.isDirectory() || isBlob(stat)))
-    fs.mkdirSync(this.#rules)
+    const inner = path.join(this.#rules, outer.prefix)
+    fs.mkdirSync(inner, { recursive: true })
+    for (const [file, text] of outer.texts) fs.writeFileSync(path.join(this.#rules, file), text)
     for (const [file, stat] of this.#stamps) {
       copyEntry(copy, this.#files, file, stat)
       if (!stat.isFile() || path.basename(file) !== '.gitignore') continue
-      fs.mkdirSync(locate(this.#rules, path.dirname(file)), { recursive: true })
-      copyEntry(copy, this.#rules, file, stat)
+      fs.mkdirSync(locate(inner, path.dirname(file)), { recursive: true })
+      copyEntry(copy, inner, file, stat)
     }
   }
 
@@ -132,7 +135,7 @@ export class Original {
 
   /** The files that may have changed and that belong in a snapshot, in order. */
   #touched(now: Listing): RawPath[] {
-    const { git, tracked, isLeftOut } = this.#options
+    const { git, tracked, isLeftOut, outer } = this.#options
     const touched = [...new Set([...this.#stamps.keys(), ...now.keys()])].filter((file) => {
       const [was, is] = [this.#stamps.get(file), now.get(file)]
       if (isUntouched(was, is) || !file || isLeftOut(file)) return false
@@ -140,11 +143,12 @@ export class Original {
       return isBlob(was) ? tracked.has(file) || file.startsWith('.repro/') : isBlob(is)
     })
     // The ./ keeps a name that starts with a colon from being read as a pattern.
-    const asked = touched.filter((file) => !tracked.has(file) && !file.startsWith('.repro/')).map((file) => `./${file}`)
+    const base = `./${Buffer.from(outer.prefix).toString('latin1')}`
+    const asked = touched.filter((file) => !tracked.has(file) && !file.startsWith('.repro/')).map((file) => base + file)
     const call = { tree: this.#rules, input: joinPaths(asked), allow: 1 }
     const ignored = new Set(
       asked.length ? splitPaths(git.run(['check-ignore', '--no-index', '-z', '--stdin'], call)) : [],
     )
-    return touched.filter((file) => !ignored.has(`./${file}`)).sort()
+    return touched.filter((file) => !ignored.has(base + file)).sort()
   }
 }

@@ -60,6 +60,27 @@ export function copySource(source: Source, copy: string, store: string, isLeftOu
   return own
 }
 
+/** Where a subfolder lies in its repository, and the text of the .gitignore in each folder above it. */
+export interface OuterRules {
+  prefix: string
+  texts: Map<string, string>
+}
+
+export function outerRules(source: Source): OuterRules {
+  const prefix = source.commit ? revParse(source, '--show-prefix') : ''
+  const folders = prefix
+    .split('/')
+    .slice(0, -1)
+    .map((_, depth, names) => names.slice(0, depth).join('/'))
+  const files = folders.map((folder) => path.posix.join(folder, '.gitignore'))
+  return {
+    prefix,
+    texts: new Map(
+      files.map((file) => [file, git(source.folder, ['cat-file', 'blob', `${source.commit}:${file}`]).stdout]),
+    ),
+  }
+}
+
 /**
  * Makes the repository that commands see, in the folder above the copy, and returns the files that it tracks.
  * It has one commit, since the real history holds what was left out. Once a command has run, we never use it again.
