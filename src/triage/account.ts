@@ -1,7 +1,8 @@
 import type { Trial } from '../recording/trial-file.ts'
 import type { CaseResult } from '../replay/result.ts'
+import { jsonOf } from '../rubric/answer-json.ts'
 import { clip, oneLine } from '../text/shorten.ts'
-import { answerText, callsOf, type Transcript } from '../transcript/transcript.ts'
+import { answerText, callsOf, flatten, type Json, type Round, type Transcript } from '../transcript/transcript.ts'
 import type { Assessment } from './assess.ts'
 import type { Finding } from './finding.ts'
 
@@ -24,15 +25,30 @@ const ROOT_CAUSE = /^.{0,40}?(?:root[\s_-]?cause|根因|根本原因)/im
 const HEADING = /^(?:#+ .*|\*\*[^*]*\*\*:?|.{0,20}[:：])$/
 
 /** The paragraph in which an answer states its root cause, or else its first. */
-export function conclusionOf(answer: string): string {
+function proseConclusion(answer: string): string {
   const from = ROOT_CAUSE.exec(answer)?.index ?? 0
   const paragraphs = answer
     .slice(from, from + 20 * MOST_CHARACTERS)
     .replace(/^(#+ .*)\n/gm, '$1\n\n')
     .split(/\n\s*\n/)
   const paragraph = paragraphs.map((text) => text.trim()).find((text) => text && !HEADING.test(text)) ?? answer
-  const field = /^"[^"]+":\s*"(.*)",?$/m.exec(paragraph)?.[1]
-  return clip((field ?? paragraph).trim(), MOST_CHARACTERS)
+  return paragraph.trim()
+}
+
+/** The value of the first field, at any depth, that is named like a root cause. */
+function rootCauseIn(value: Json | undefined): Json | undefined {
+  const fields = value && typeof value === 'object' ? Object.entries(value) : []
+  return (
+    fields.find(([key]) => /^(root[ _-]?cause|根因)$/i.test(key))?.[1] ??
+    fields.map(([, field]) => rootCauseIn(field)).find(Boolean)
+  )
+}
+
+function conclusionOf(round: Round): string {
+  const isStructured = round.answer?.data !== undefined || /^\s*(```\w*\s*)?\{/.test(round.answer?.text ?? '')
+  const json = isStructured ? jsonOf(round).at(-1)?.value : undefined
+  const text = json ? flatten(rootCauseIn(json) ?? json).replaceAll('\n', '; ') : proseConclusion(answerText(round))
+  return clip(text, MOST_CHARACTERS)
 }
 
 function toolCounts({ rounds }: Transcript): [string, number][] {
@@ -48,7 +64,7 @@ export function accountOf(trials: readonly Trial[], result: CaseResult, assessme
   )
   const { transcript, source } = failed ?? trials[0] ?? {}
   if (!transcript) return undefined
-  const conclusions = transcript.rounds.map(answerText).filter(Boolean).map(conclusionOf)
+  const conclusions = transcript.rounds.map(conclusionOf).filter(Boolean)
   const [conclusion = '', last] = [conclusions[0], conclusions.at(-1)]
   // Copied, because a slice of a string keeps the whole transcript's text alive.
   return structuredClone({

@@ -54,7 +54,7 @@ export async function openChat(project: Project, given: Redact, { publish }: { p
   }
   const kit = projectKit(project, { repository: (name) => live().repository(name) }, redact)
   const tools = [...kit.tools, sleepTool, ...(publish ? [commentTool(live, redact)] : [])]
-  const system = systemPrompt(kit, 'Answer the user in Markdown.')
+  const system = systemPrompt(kit, 'Answer the user in plain text.')
   return {
     say: (history, message, context) =>
       runAgent({ name: 'autopilot', settings, env: project.env, redact, system, tools, history, message, ...context }),
