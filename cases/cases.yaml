@@ -25,3 +25,12 @@
   tags: [autopilot]
   target: { type: autopilot }
   skills: [skills/debug-workflow, skills/argocd-apps, skills/create-skill]
+- id: INV-1-bug
+  target: { type: investigate }
+  skills: [skills/classify, skills/repro-api, skills/diagnose, skills/verify, skills/fix]
+- id: INV-2-intended
+  target: { type: investigate }
+  skills: [skills/classify, skills/repro-api, skills/diagnose, skills/verify, skills/fix]
+- id: INV-3-question
+  target: { type: investigate }
+  skills: [skills/classify]

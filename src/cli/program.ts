@@ -143,7 +143,9 @@ export function program(): Command {
     .description('have autopilot diagnose the failed workflow run that an issue names')
     .argument('<issue>', 'its number or URL')
     .option(...publish)
-    .addOption(new Option('--capture <case>', 'freeze the incident as a case, and diagnose nothing').conflicts('publish'))
+    .addOption(
+      new Option('--capture <case>', 'freeze the incident as a case, and diagnose nothing').conflicts('publish'),
+    )
     .action(lazily(() => import('./diagnose.ts')))
 
   replayer
@@ -159,6 +161,16 @@ export function program(): Command {
     .option('--port <n>', '0 picks a free one', whole(0, 65_535), 7932)
     .option(...publish)
     .action(lazily(() => import('./serve.ts')))
+
+  replayer
+    .command('investigate')
+    .description('classify, reproduce, diagnose, verify and fix a reported bug')
+    .argument('[issue]', 'its number or URL')
+    .option('--issue-file <file>', 'read the issue from Markdown or JSON, with no GitHub')
+    .option('--json', 'print the result as JSON')
+    .option(...publish)
+    .option('--unsafe-no-sandbox', "run the model's commands unconfined; only on a disposable machine")
+    .action(lazily(() => import('./investigate.ts')))
 
   replayer
     .command('calibrate')

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { FORMATS } from './formats.ts'
+import { investigateSettings } from './investigate-settings.ts'
 import { command, list, repo, seconds, section, text, url } from './schema-parts.ts'
 
 const pattern = text.refine((source) => {
@@ -49,6 +50,7 @@ const target = z.discriminatedUnion('type', [
   }),
   section({ type: z.literal('module'), path: text }),
   section({ type: z.literal('autopilot') }),
+  section({ type: z.literal('investigate') }),
 ])
 
 const judgeLimits = { timeout: seconds.default(300), maxInputChars: z.int().min(1000).default(200_000) }
@@ -96,6 +98,7 @@ export const settingsSchema = section({
   judge: judge.default({ type: 'builtin' }),
   agent: agent.optional(),
   autopilot: autopilot.prefault({}),
+  investigate: investigateSettings.prefault({}),
   minPassRate: z.number().gt(0).max(1).default(0.66),
   assisted: z.enum(['pass', 'fail']).default('pass'),
   concurrency: z.int().min(1).default(4),

@@ -34,12 +34,13 @@ export function skillPins(
   return { loaded, skills: pinned, summaries: Object.fromEntries(others.map(({ guide, summary }) => [guide, summary])) }
 }
 
-export function targetPins({ settings: { target, agent } }: Case): Hashes {
+export function targetPins({ settings: { target, agent, investigate } }: Case): Hashes {
   if (!target) return {}
   const identity = {
     type: target.type,
     ...(target.type === 'command' && { command: target.command }),
-    ...(target.type === 'autopilot' && { model: agent?.model ?? null }),
+    ...(['autopilot', 'investigate'].includes(target.type) && { model: agent?.model ?? null }),
+    ...(target.type === 'investigate' && { fixModel: investigate.fixModel ?? null }),
     ...(target.type === 'module' && { path: path.posix.normalize(target.path) }),
   }
   return Object.fromEntries(Object.entries(identity).map(([key, value]) => [key, digest(JSON.stringify(value))]))

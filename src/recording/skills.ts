@@ -1,6 +1,6 @@
 import path from 'node:path'
 import { ReplayerError } from '../errors.ts'
-import { digest } from '../files/hash.ts'
+import { digest, sha256 } from '../files/hash.ts'
 import { filesBelow, isFolder, relativeTo, statOf } from '../files/walk.ts'
 import { readSkillHeader } from './skill-header.ts'
 import { contentOf, ignoredBelow } from './tracked-files.ts'
@@ -60,4 +60,9 @@ export function readSkills(root: string, configured: readonly string[] | undefin
     while (!file.skill && parts.pop()) file.skill = byFolder.get(parts.join('/'))
   }
   return { files, skills: [...byFolder.values()] }
+}
+
+/** What a bundled agent reports of the project's skills: each file's SHA-256, by its path. */
+export function skillHashes(root: string, { files }: SkillSet): Record<string, string> {
+  return Object.fromEntries(files.map((file) => [file.path, sha256(contentOf(path.resolve(root, file.path)))]))
 }

@@ -7,9 +7,7 @@ import { FileAccess } from '../agents/tools/file-access.ts'
 import type { Project } from '../config/project.ts'
 import type { Settings } from '../config/settings.ts'
 import { ReplayerError } from '../errors.ts'
-import { sha256 } from '../files/hash.ts'
-import { readSkills } from '../recording/skills.ts'
-import { contentOf } from '../recording/tracked-files.ts'
+import { readSkills, skillHashes } from '../recording/skills.ts'
 import type { Redact } from '../text/redact.ts'
 import type { Round, Transcript } from '../transcript/transcript.ts'
 import type { Conversation, Target } from './target.ts'
@@ -26,9 +24,7 @@ export function autopilotTarget(project: Project, { skills }: Pick<Settings, 'sk
       const history: Round[] = []
       let latest: Round | undefined
       return {
-        skills: Object.fromEntries(
-          own.files.map((file) => [file.path, sha256(contentOf(path.resolve(root, file.path)))]),
-        ),
+        skills: skillHashes(root, own),
         async send(message, { signal, onCall }): Promise<Transcript> {
           const run = await diagnose(kit, failure, {
             settings,

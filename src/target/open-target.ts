@@ -24,6 +24,8 @@ export async function openTarget(
       return (await import('./module-target.ts')).moduleTarget(target, project)
     case 'autopilot':
       return (await import('./autopilot-target.ts')).autopilotTarget(project, settings, redact)
+    case 'investigate':
+      return (await import('./investigate-target.ts')).investigateTarget(project, settings, redact)
     default:
       throw new ReplayerError(
         'CONFIG',

@@ -32,7 +32,7 @@ export interface AgentTask<Result> {
    * Makes the run end with a `final_result` call of this shape. What `check` throws goes back to the model, which may
    * try again; what it returns is the result.
    */
-  closing?: { description: string; schema: z.ZodType<Result>; check?(result: Result): Result | Promise<Result> }
+  closing?: { description: string; schema: z.ZodType<Result>; check?(result: Result, signal: AbortSignal): Result | Promise<Result> }
   signal: AbortSignal
   onEvent?(event: AgentEvent): void
 }
@@ -87,7 +87,7 @@ class Loop<Result> {
     this.#tools = [...task.tools]
     if (!closing) return
     const accept = async (result: Result): Promise<string> => {
-      this.run.result = closing.check ? await closing.check(result) : result
+      this.run.result = closing.check ? await closing.check(result, signal) : result
       return 'Accepted.'
     }
     this.#tools.push(defineTool('final_result', closing.description, closing.schema, accept))
