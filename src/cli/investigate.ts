@@ -1,4 +1,5 @@
 import path from 'node:path'
+import { parseIssue } from '../agents/autopilot/fields.ts'
 import { investigationComment } from '../agents/investigate/comment.ts'
 import { pushFix } from '../agents/investigate/fix-branch.ts'
 import { readIssueFile, threadText } from '../agents/investigate/issue-text.ts'
@@ -48,18 +49,17 @@ async function readSubject(
       throw new ReplayerError('USAGE', '--publish needs an issue on GitHub. Give its number in place of --issue-file.')
     return { name: path.parse(issueFile).name, text: readIssueFile(path.resolve(issueFile)) }
   }
+  const { repo, number } = parseIssue(issue ?? '')
   const github = await connectGitHub(project)
   if (!github) throw new ReplayerError('GITHUB', `The issue cannot be read: ${NO_TOKEN} Or use --issue-file.`)
-  const [, repo, digits] =
-    /^(?:#?|https?:\/\/[^/]+\/([^/]+\/[^/]+)\/issues\/)(\d+)(?:[/?#].*)?$/.exec(issue ?? '') ?? []
   const own = `${github.owner}/${github.repo}`
-  if (!digits || (repo && repo.toLowerCase() !== own.toLowerCase()))
+  if (repo && repo.toLowerCase() !== own.toLowerCase())
     throw new ReplayerError('USAGE', `"${issue}" is not an issue of ${own}. Give its number.`)
-  const thread = await readIssue(github, Number(digits))
+  const thread = await readIssue(github, number)
   // Its own earlier report would only lead it to the same conclusion.
   const comments = thread.comments.filter(({ body }) => !body.startsWith(markerFor('investigate')))
   return {
-    name: digits,
+    name: String(number),
     text: github.redact(threadText({ ...thread, comments })),
     online: { github, number: thread.number, url: thread.url },
   }

@@ -75,7 +75,7 @@ export function program(): Command {
 
   replayer
     .command('replay')
-    .description("clear a workspace and run its first message again; takes all of replay.sh's flags")
+    .description('clear a workspace and run its first message again, or evaluate it as it is')
     .argument('<workspace>')
     .addOption(
       new Option('--eval-only', 'evaluate the conversation as it is').conflicts(['check', 'followup', 'create']),
