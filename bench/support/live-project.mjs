@@ -1,35 +1,22 @@
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import fs from 'node:fs'
-import os from 'node:os'
 import path from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
+import { OUR_PACKAGES, PLUGIN_CONFIG, REPO, temporaryProject } from './temporary-project.mjs'
 
-const REPO = fileURLToPath(new URL('../..', import.meta.url))
 export const REPLAYER = path.join(REPO, 'dist/src/cli/main.js')
 export const VITEST = path.join(REPO, 'node_modules/vitest/vitest.mjs')
 
 /** A temporary project with the built package installed, and cases that `slowBackend` answers rightly. */
 export function liveProject(baseUrl, cases, settings = {}) {
-  const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'replayer-bench-')))
-  process.on('exit', () => fs.rmSync(root, { recursive: true, force: true }))
   const files = {
-    'package.json': '{"private": true, "type": "module"}',
-    'vitest.config.ts': `import { replayer } from 'vitest-replayer'\nexport default { plugins: [replayer()] }\n`,
+    'vitest.config.ts': PLUGIN_CONFIG,
     'replayer.yaml': JSON.stringify({ target: { type: 'investibook', baseUrl }, followUps: 0, ...settings }),
   }
   for (let i = 1; i <= cases; i++) {
     files[`cases/CASE-${i}/expected.md`] = '## Scoring rubric\n\n- [ ] Names the cause `says: stale index`\n'
   }
-  for (const [name, text] of Object.entries(files)) {
-    fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true })
-    fs.writeFileSync(path.join(root, name), text)
-  }
-  fs.mkdirSync(path.join(root, 'node_modules'))
-  fs.symlinkSync(REPO, path.join(root, 'node_modules/vitest-replayer'))
-  fs.symlinkSync(path.dirname(VITEST), path.join(root, 'node_modules/vitest'))
-  return root
+  return temporaryProject(files, OUR_PACKAGES)
 }
 
 /** The resident megabytes of a process and all its descendants. */

@@ -1,0 +1,52 @@
+import { cases, printRow, startTable, whole, withRange } from './support/markdown.mjs'
+import { floorSide, replaySide } from './support/suites.mjs'
+import { removeProject } from './support/temporary-project.mjs'
+import { inTurn, ratioOf } from './support/timing.mjs'
+
+const MOST_OVER_FLOOR = { 1: 1.6, 100: 1.9, 1000: 3 }
+const MOST_GROWTH = 11
+const MOST_MEGABYTES = 1500
+
+const METHOD = `Whole \`vitest run --reporter=dot\` processes. A case is 8 checks on a 60 kB transcript. The floor is one module with as
+many empty tests, on threads without isolation, run in turn with the replay. Times are medians, with their range, and the
+ratio is the median of each round's. The first run, which writes the postmortems, is shown apart.`
+
+/** Short runs are noisier, and cheaper to repeat. */
+function roundsFor(size) {
+  if (size < 1000) return 11
+  return size < 10_000 ? 5 : 2
+}
+
+function largeSuiteTargets(large, small) {
+  if (!large) return []
+  const peak = Math.max(large.megabytes, large.first.megabytes)
+  const memory = [`10,000 cases under ${whole(MOST_MEGABYTES)} MB`, `${whole(peak)} MB`, peak < MOST_MEGABYTES]
+  if (!small) return [memory]
+  const growth = large.seconds / small.seconds
+  return [[`10,000 cases within ${MOST_GROWTH} times 1,000`, growth.toFixed(2), growth <= MOST_GROWTH], memory]
+}
+
+export async function measure({ sizes, rounds }) {
+  const columns = ['Cases', 'Rounds', 'Replay, s', 'Floor, s', 'Ratio', 'Peak RSS, MB', "Floor's RSS, MB", 'First run']
+  startTable('Replay', METHOD, columns)
+  const [targets, replays] = [[], {}]
+  for (const size of sizes) {
+    const sides = [replaySide(size), floorSide(size)]
+    const [replay, floor] = await inTurn(sides, rounds ?? roundsFor(size))
+    for (const { root } of sides) removeProject(root)
+    const [ratio, most] = [ratioOf(replay, floor), MOST_OVER_FLOOR[size]]
+    printRow([
+      whole(size),
+      replay.times.length,
+      withRange(replay),
+      withRange(floor),
+      ratio.toFixed(2),
+      whole(replay.megabytes),
+      whole(floor.megabytes),
+      `${replay.first.seconds.toFixed(2)} s, ${whole(replay.first.megabytes)} MB`,
+    ])
+    if (most) targets.push([`${cases(size)} within ${most} times the floor`, ratio.toFixed(2), ratio <= most])
+    replays[size] = replay
+  }
+  return [...targets, ...largeSuiteTargets(replays[10_000], replays[1000])]
+}
