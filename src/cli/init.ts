@@ -35,7 +35,10 @@ export function run(): ExitCode {
   if (!create('.gitignore', 'node_modules\n.env\n.github_token\n'))
     say('        Make sure that it lists .env and .github_token.')
   create('cases/TEMPLATE.md', shippedTemplate())
-  if (!caseIds(root).length && createFirstCase(openProject(root))) say('created cases/example, an illustrative case')
+  if (!caseIds(root).length && createFirstCase(openProject(root))) {
+    say('created cases/example, an illustrative case')
+    say('        Delete it and fixtures/example before a live run: your agent cannot diagnose it.')
+  }
   if (judges.length)
     say(`\nThis machine can judge paraphrased answers. Put one of these in ${SETTINGS_FILE}:\n  ${judges.join('\n  ')}`)
   say('\nRun the cases:      npx vitest run\nAdd one of your own: npx replayer import FILE --case ID')

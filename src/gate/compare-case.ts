@@ -1,7 +1,7 @@
 import type { Standing } from './standing.ts'
 
 /** One case on both sides. */
-export interface Sides {
+interface Sides {
   /** The base's rubric on the base's recording. Absent for a new case. */
   before?: Standing[]
   /** Today's rubric on today's recording. Absent for a deleted case. */
@@ -40,7 +40,7 @@ export function blocks(status: Status, acceptsRubricChanges: boolean): boolean {
   return ALWAYS_BLOCK.includes(status) || (status === 'hidden' && !acceptsRubricChanges)
 }
 
-export function isDraft(standings: readonly Standing[] | undefined): boolean {
+function isDraft(standings: readonly Standing[] | undefined): boolean {
   return standings?.some(({ item }) => item.draft) ?? false
 }
 

@@ -8,7 +8,7 @@ import { guarded, type Row } from './compare-case.ts'
 import type { GatedCase } from './gated-case.ts'
 import { type Budget, settle } from './stopping-rule.ts'
 
-export interface LiveOutcome {
+interface LiveOutcome {
   rows: Row[]
   trials: Trial[]
   /** Why the case is not settled: its budget ran out, or a trial failed. */

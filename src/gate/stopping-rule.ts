@@ -1,12 +1,12 @@
 import { reaches } from '../replay/outcome.ts'
 import type { Tally } from '../statistics/tests.ts'
 
-export interface Rule {
+interface Rule {
   minPassRate: number
   trials: number
 }
 
-export type Decision = 'clear' | 'block' | 'out-of-budget'
+type Decision = 'clear' | 'block' | 'out-of-budget'
 
 const FEWEST_TRIALS = 2
 /** No case is run more often than this, unless its `trials` asks for more. */

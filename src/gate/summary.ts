@@ -61,12 +61,18 @@ function caseSection({ id, items, notes, blocks }: CaseReport): string[] {
   return section(`${forMarkdown(id)}${blocks ? ' (blocks)' : ''}`, changes, listed(notes.map(note)))
 }
 
+function comparison({ better, worse, same, p }: GateReport['suite']): string[] {
+  const compared = better + worse + same
+  const test = better + worse ? ` (sign test, p = ${p.toFixed(2)})` : ''
+  return compared ? [`Of ${plural(compared, 'comparable case')}, ${better} did better and ${worse} worse${test}.`] : []
+}
+
 function footer({ cases, suite, base, live }: GateReport): string {
   const run = cases.reduce((sum, { diagnoses }) => sum + diagnoses, 0)
   const drafts = cases.filter(({ status }) => status === 'draft').map(({ id }) => inCell(codeSpan(id)))
   return [
     `Unaided results against ${codeSpan(base.ref)} at ${base.commit.slice(0, 7)}, from ${live ? plural(run, 'live diagnosis', 'live diagnoses') : 'the committed recordings'}.`,
-    `Of ${plural(suite.better + suite.worse + suite.same, 'comparable case')}, ${suite.better} did better and ${suite.worse} worse (sign test, p = ${suite.p.toFixed(2)}).`,
+    ...comparison(suite),
     ...(drafts.length
       ? [`Drafts, which do not block: ${drafts.slice(0, 20).join(', ')}${drafts.length > 20 ? ' and more' : ''}.`]
       : []),

@@ -17,7 +17,7 @@ export interface TestChange {
 }
 
 /** The `skills` entries of the base that today's no longer cover. */
-export function droppedSkills(before: Settings, after: Settings): string[] {
+function droppedSkills(before: Settings, after: Settings): string[] {
   const kept = (after.skills ?? DEFAULT_SKILLS).map((entry) => path.resolve(entry))
   return (before.skills ?? DEFAULT_SKILLS).filter(
     (entry) => !kept.some((folder) => isWithin(folder, path.resolve(entry))),

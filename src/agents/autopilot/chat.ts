@@ -14,7 +14,7 @@ import { LiveSource } from './live-source.ts'
 import { postComment } from './post.ts'
 import { projectKit, systemPrompt } from './toolkit.ts'
 
-export interface Chat {
+interface Chat {
   say(
     history: readonly Round[],
     message: string,

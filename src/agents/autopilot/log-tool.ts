@@ -10,7 +10,7 @@ import { type FullRun, failedJobs, type Source } from './source.ts'
 /** The logs that the agent has opened, by file, each with the name that a report gives it. */
 export type OpenedLogs = Map<string, string>
 
-export const MOST_JOBS = 4
+const MOST_JOBS = 4
 const MOST_LINES = 120
 
 const input = z.object({

@@ -5,7 +5,7 @@ import { ReplayerError } from '../../errors.ts'
 import { git } from '../../process/git.ts'
 import { printable, unpinged } from '../../text/escape.ts'
 
-export interface FixBranch {
+interface FixBranch {
   /** The user's checkout, which is only read. */
   repository: string
   /** The commit that the fix was proved on. */

@@ -13,7 +13,7 @@ const thread = z.object({
   comments: z.array(z.object(post)).catch([]),
 })
 
-export type Thread = z.input<typeof thread>
+type Thread = z.input<typeof thread>
 
 export function threadText(given: Thread): string {
   const { title, labels, comments, ...opening } = thread.parse(given)

@@ -21,7 +21,7 @@ import {
   reproduceClosing,
 } from './stages.ts'
 
-export interface PipelineOptions {
+interface PipelineOptions {
   project: Project
   /** The project's own skills, which replace the bundled ones by name. */
   skills: SkillSet

@@ -26,7 +26,7 @@ export function isProtected(file: string): boolean {
   return /(^|\/)\.git(\/|$)|^\.github(\/workflows(\/|$)|$)/i.test(file)
 }
 
-export function isScratch({ path }: ChangedFile): boolean {
+function isScratch({ path }: ChangedFile): boolean {
   return path.startsWith(SCRATCH)
 }
 

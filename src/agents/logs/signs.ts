@@ -1,5 +1,5 @@
 /** What a line says about a failure. */
-export interface Sign {
+interface Sign {
   /** From 0 to 1. */
   weight: number
   /** How many of the following lines usually belong to it. */

@@ -6,7 +6,7 @@ import { packageFile } from '../../files/package-file.ts'
 import { statOf } from '../../files/walk.ts'
 import { findProgram } from '../../process/find-program.ts'
 
-export interface Browser {
+interface Browser {
   chromium: string
   /** The folder of each package that `browse` imports, by name. */
   packages: Record<string, string>

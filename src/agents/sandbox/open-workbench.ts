@@ -17,7 +17,7 @@ import { commitCopy, copySource, leftOut, outerRules, type Source } from './sour
 import { removeTree } from './tree.ts'
 import type { Workbench } from './workbench.ts'
 
-export interface WorkbenchOptions {
+interface WorkbenchOptions {
   source: Source
   /** Relative folders to leave out of the copy. */
   omit?: string[]

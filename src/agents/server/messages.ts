@@ -11,7 +11,7 @@ export interface ToolCall {
   result?: string
 }
 
-export interface Message {
+interface Message {
   role: 'user' | 'assistant'
   content: string
   tool_calls?: ToolCall[]

@@ -16,7 +16,7 @@ export interface Backend {
   store: WorkspaceStore
 }
 
-export type StreamEvent =
+type StreamEvent =
   | { type: 'text'; content: string }
   | ({ type: 'tool_call' | 'tool_result' } & ToolCall)
   | { type: 'done' }

@@ -11,7 +11,7 @@ import { Refusal } from './refusal.ts'
 import { WorkspaceRoutes } from './workspace-routes.ts'
 import { WorkspaceStore } from './workspace-store.ts'
 
-export interface ServerOptions {
+interface ServerOptions {
   project: Project
   redact: Redact
   token: string
@@ -20,7 +20,7 @@ export interface ServerOptions {
   warn(text: string): void
 }
 
-export interface ChatServer {
+interface ChatServer {
   url: string
   /** Stops the open rounds, stores them, and ends. */
   close(): Promise<void>

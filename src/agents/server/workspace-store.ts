@@ -30,7 +30,7 @@ const FORMAT = { version: 1, schema, code: 'FILE' } as const
 export type StoredRound = z.infer<typeof roundSchema>
 export type Workspace = z.infer<typeof schema>
 
-export interface Summary {
+interface Summary {
   id: string
   name: string
   updated_at: string
