@@ -12,11 +12,19 @@ const entry = z.looseObject({
   ...caseSettings,
 })
 
+const bare = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '')
+/** An entry may have fields of the user's own, so only another spelling of a setting counts as a mistake. */
+const SETTINGS = new Map(Object.keys(caseSettings).map((key) => [bare(key), key]))
+
 const entries = z
   .array(entry, { error: 'expected a list of cases, at the top or under "cases:"' })
   .superRefine((list, context) => {
     const seen = new Set<string>()
-    list.forEach(({ id }, index) => {
+    list.forEach(({ id, ...fields }, index) => {
+      for (const key of Object.keys(fields)) {
+        const meant = SETTINGS.get(bare(key)) ?? key
+        if (meant !== key) context.addIssue({ code: 'custom', path: [index, key], message: `Did you mean "${meant}"?` })
+      }
       if (seen.has(id))
         context.addIssue({ code: 'custom', path: [index, 'id'], message: `${id} is listed twice. Keep one.` })
       seen.add(id)

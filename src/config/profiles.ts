@@ -18,14 +18,21 @@ const fileSchema = z.object({ profiles: z.record(z.string(), z.unknown()).nullis
 const tokenSchema = z.object({ token: z.string().trim().nullish() })
 const profileSchema = tokenSchema.extend({ api: z.url({ protocol: /^https?$/ }) })
 
+function readProfileFile(env: Env): string | undefined {
+  return readText(path.join(env.HOME || env.USERPROFILE || os.homedir(), '.investibook', 'config.json'))
+}
+
 function readEntries(env: Env): Map<string, unknown> {
-  const text = readText(path.join(env.HOME || env.USERPROFILE || os.homedir(), '.investibook', 'config.json'))
+  const text = readProfileFile(env)
   if (!text?.trim()) return new Map()
   try {
     return new Map(Object.entries(fileSchema.parse(JSON.parse(text)).profiles ?? {}))
   } catch (error) {
     // The parser's own message quotes the file, which holds tokens.
-    const fault = error instanceof SyntaxError ? 'is not valid JSON' : 'has the wrong shape'
+    const fault =
+      error instanceof SyntaxError
+        ? 'is not valid JSON (look for a comment, a last comma or curly quotes)'
+        : 'has the wrong shape'
     throw new ReplayerError('CONFIG', `${FILE} ${fault}. It should hold {"profiles": {NAME: {"api": …, "token": …}}}.`)
   }
 }
@@ -60,6 +67,16 @@ export function heldProfileTokens(env: Env): string[] {
     return [...readEntries(env).values()]
       .map((entry) => tokenSchema.safeParse(entry).data?.token ?? '')
       .filter((token) => token.length >= SHORTEST_TOKEN)
+  } catch {
+    return tokensInDamagedFile(env)
+  }
+}
+
+/** A stray comma must not let the tokens into a recording. */
+function tokensInDamagedFile(env: Env): string[] {
+  try {
+    const found = readProfileFile(env)?.matchAll(/token["'”]?\s*[:：]\s*["'“]([^\s"'”]+)/g) ?? []
+    return Array.from(found, ([, token = '']) => token).filter((token) => token.length >= SHORTEST_TOKEN)
   } catch {
     return []
   }

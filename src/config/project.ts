@@ -1,12 +1,11 @@
 import fs from 'node:fs'
-import { createRequire } from 'node:module'
 import path from 'node:path'
-import type * as Dotenv from 'dotenv'
 import { ReplayerError } from '../errors.ts'
 import { readText, shown } from '../files/read.ts'
-import { isFolder, namesIn } from '../files/walk.ts'
+import { namesIn } from '../files/walk.ts'
 import { checkYaml, parseYaml } from '../files/yaml.ts'
 import { type CaseEntry, readCaseList } from './case-list.ts'
+import { readDotenv } from './dotenv.ts'
 import { type Settings, settingsSchema } from './settings.ts'
 
 export type Env = Record<string, string | undefined>
@@ -33,15 +32,6 @@ function readSettings(root: string): Settings {
   }
   const file = { name: shown(location), code: 'CONFIG', text, textKeys: ['command', 'model', 'profile'] } as const
   return checkYaml(file, parseYaml(file), settingsSchema)
-}
-
-function readDotenv(root: string): Env {
-  const file = path.join(root, '.env')
-  // A Python virtual environment is often called .env too.
-  const text = isFolder(file) ? undefined : readText(file)
-  if (!text) return {}
-  const dotenv: typeof Dotenv = createRequire(import.meta.url)('dotenv')
-  return dotenv.parse(text)
 }
 
 export function openProject(root: string, env: Env = process.env): Project {

@@ -3,13 +3,16 @@ import { FORMATS } from './formats.ts'
 import { investigateSettings } from './investigate-settings.ts'
 import { command, list, repo, seconds, section, text, url } from './schema-parts.ts'
 
-const pattern = text.refine((source) => {
-  try {
-    return !new RegExp(source).test('')
-  } catch {
-    return false
-  }
-}, 'expected a JavaScript pattern that does not match empty text')
+const pattern = text
+  .refine((source) => {
+    try {
+      return !new RegExp(source).test('')
+    } catch {
+      return false
+    }
+  }, 'expected a JavaScript pattern that does not match empty text')
+  .refine((source) => !source.includes('\b'), 'in double quotes, YAML reads \\b as a backspace. Use single quotes')
+  .refine((source) => !/^\/.+\/(?:g|i|gi|ig)$/.test(source), 'expected a pattern without slashes and flags around it')
 
 const modelKeys = {
   provider: z.enum(['openai', 'anthropic']).default('openai'),

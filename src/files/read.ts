@@ -7,6 +7,10 @@ const MEGABYTE = 1024 * 1024
 /** No file that is read whole may be larger. */
 export const MOST_FILE_BYTES = 200 * MEGABYTE
 
+/** Follows the name of a hand-written file that holds NUL characters, where a line would be skipped without a word. */
+export const MIXED_ENCODINGS =
+  "holds NUL characters, as PowerShell's >> leaves when it adds UTF-16 to a UTF-8 file. Type those lines again in an editor."
+
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be'
 
 /** A path as messages show it: relative to the current folder where it lies inside, with forward slashes. */

@@ -2,7 +2,9 @@ import { createRequire } from 'node:module'
 import type * as Yaml from 'yaml'
 import type { z } from 'zod'
 import { type ErrorCode, messageOf, ReplayerError } from '../errors.ts'
+import { MIXED_ENCODINGS } from './read.ts'
 import { firstFault } from './schema-fault.ts'
+import { hiddenLookalike, lookalikeIn } from './yaml-lookalikes.ts'
 
 /** Loaded on first use: a project with no YAML file does not pay for it. */
 export function yaml(): typeof Yaml {
@@ -23,11 +25,26 @@ export function faultAt({ name, code, text }: YamlFile, offset: number, message:
   return new ReplayerError(code, `${name}:${line}: ${message}`)
 }
 
+/** A lookalike is named only where it stands in for syntax, since a title may hold any of them. */
+function syntaxFault(file: YamlFile, { pos, message }: Yaml.YAMLError): ReplayerError {
+  let offset = file.text.slice(0, pos[0]).lastIndexOf('\n') + 1
+  for (const line of file.text.slice(offset).split('\n', 2)) {
+    const cause = lookalikeIn(/^[\s\w–—－•\u200b-]*(?:：|:\s?[“‘]?)?/.exec(line)?.[0] ?? '')
+    if (cause) return faultAt(file, offset, cause)
+    if (/^ *\t/.test(line)) return faultAt(file, offset, 'this is not valid YAML (a tab indents it). Use spaces.')
+    offset += line.length + 1
+  }
+  return faultAt(file, pos[0], `this is not valid YAML (${message}). Mend that line.`)
+}
+
 export function parseYaml(file: YamlFile): Yaml.Document.Parsed {
   const { parseDocument, visit, isScalar, isSeq } = yaml()
+  if (file.text.includes('\0')) throw faultAt(file, file.text.indexOf('\0'), `this file ${MIXED_ENCODINGS}`)
   const document = parseDocument(file.text, { merge: true, prettyErrors: false, logLevel: 'error' })
   const [error] = document.errors
-  if (error) throw faultAt(file, error.pos[0], `this is not valid YAML (${error.message}). Mend that line.`)
+  if (error) throw syntaxFault(file, error)
+  const lookalike = hiddenLookalike(yaml(), document)
+  if (lookalike) throw faultAt(file, lookalike.offset, lookalike.message)
   if (file.textKeys) {
     visit(document, {
       Pair(_, { key, value }) {

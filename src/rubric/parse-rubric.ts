@@ -1,3 +1,4 @@
+import { MIXED_ENCODINGS } from '../files/read.ts'
 import { clip } from '../text/shorten.ts'
 import { withinTime } from '../text/time-limit.ts'
 import { parseCheck } from './check.ts'
@@ -18,14 +19,20 @@ export function parseRubric(markdown: string): Rubric {
   if (Buffer.byteLength(markdown) > MOST_RUBRIC_BYTES) {
     return unreadable('This rubric is larger than 1 MB. Move logs and other long text to inputs/.')
   }
+  if (markdown.includes('\0')) return unreadable(`This rubric ${MIXED_ENCODINGS}`)
   try {
     // marked recurses on nesting, and is worse than linear on some long blocks.
-    return withinTime(MOST_MILLISECONDS, () => read(markdown))
+    return isShortAndFlat(markdown) ? read(markdown) : withinTime(MOST_MILLISECONDS, () => read(markdown))
   } catch {
     return unreadable(
       'This Markdown is too deeply nested or too tangled to read. Flatten its lists and quotes, and put pasted logs in a code fence.',
     )
   }
+}
+
+/** The time limit starts a thread, which costs more than reading an ordinary rubric does. */
+function isShortAndFlat(markdown: string): boolean {
+  return markdown.length <= 4096 && !/^[ \t>*+\d.)-]{10}|^[ \t*+\d.)-]*>[ \t]*[>*+\d-]/m.test(markdown)
 }
 
 function unreadable(problem: string): Rubric {

@@ -1,6 +1,6 @@
 import { type FoldedText, findPhrase, fold, foldText, rawSpan, type Span } from '../text/fold.ts'
+import { runPattern } from '../text/run-pattern.ts'
 import { oneLine } from '../text/shorten.ts'
-import { withinTime } from '../text/time-limit.ts'
 import { answerText, type Round } from '../transcript/transcript.ts'
 import type { CheckOf } from './check.ts'
 import type { Search } from './search.ts'
@@ -8,7 +8,10 @@ import type { Search } from './search.ts'
 const CONTEXT = 60
 const MOST_QUOTED = 240
 const PATTERN_MILLISECONDS = 1000
+/** For a pattern that has run away once, and so has made the run red already. */
+const SECOND_CHANCE_MILLISECONDS = 50
 
+const runaways = new Set<string>()
 const foldedAnswers = new WeakMap<Round, FoldedText>()
 
 /** A round's answer, folded once however many checks read it. */
@@ -62,19 +65,15 @@ export function searchSays({ text }: CheckOf<'says'>, rounds: readonly Round[]):
   return { state: 'absent', closest: () => closestWords(rounds, text) }
 }
 
-/** The guard starts a thread, which a short pattern with no repetition and few branches can do without. */
-function mayRunAway(pattern: string, text: string): boolean {
-  const branches = 2 ** (pattern.split('|').length - 1)
-  return /[*+?{]|\\[1-9]/.test(pattern) || branches * pattern.length * (text.length + 1) > 5e7
-}
-
 export function searchMatches({ pattern, flags }: CheckOf<'matches'>, rounds: readonly Round[]): Search {
+  const key = `${pattern}/${flags}`
   for (const raw of rounds.map(answerText).filter(Boolean)) {
     const run = (): RegExpExecArray | null => new RegExp(pattern, flags).exec(raw)
     try {
-      const match = mayRunAway(pattern, raw) ? withinTime(PATTERN_MILLISECONDS, run) : run()
+      const match = runPattern(pattern, raw, runaways.has(key) ? SECOND_CHANCE_MILLISECONDS : PATTERN_MILLISECONDS, run)
       if (match) return found(raw, { start: match.index, end: match.index + match[0].length })
     } catch {
+      runaways.add(key)
       const problem = `The pattern /${oneLine(pattern, 100)}/ ran away and was stopped. Simplify it: avoid a repeat inside a repeat, as in (a+)+, and a leading .*`
       return { state: 'error', problem }
     }

@@ -1,3 +1,5 @@
+import { ReplayerError } from '../errors.ts'
+import { runPattern } from './run-pattern.ts'
 import { assignedSecrets, holdsSecret } from './secret-assignments.ts'
 import { REDACTED, type Span, shapedSecrets } from './secret-shapes.ts'
 
@@ -9,6 +11,8 @@ const ESCAPE = String.fromCharCode(27)
 const COLOUR = new RegExp(String.raw`(?:${ESCAPE}|\\{1,4}(?:u001[bB]|x1[bB]|033))\[[\d;]{0,40}[mK]`, 'g')
 const SHORTEST_SECRET = 8
 const MOST_PASSES = 5
+const PATTERN_MILLISECONDS = 2000
+const CHARACTERS_PER_MILLISECOND = 1000
 
 /** `secrets` are the credentials that this process holds; `patterns` are the user's own. */
 export function createRedactor(options: { secrets: readonly string[]; patterns?: readonly RegExp[] }): Redact {
@@ -18,7 +22,7 @@ export function createRedactor(options: { secrets: readonly string[]; patterns?:
     ...shapedSecrets(text),
     ...assignedSecrets(text),
     ...spellings.flatMap((spelling) => occurrences(text, spelling)),
-    ...patterns.flatMap((pattern) => Array.from(text.matchAll(pattern), (m): Span => [m.index, m.index + m[0].length])),
+    ...patterns.flatMap((pattern, index) => ownMatches(text, pattern, index)),
   ]
   return (original) => {
     let text = original
@@ -32,13 +36,31 @@ export function createRedactor(options: { secrets: readonly string[]; patterns?:
   }
 }
 
+/** Throws where the pattern runs away: text that was not searched must not be stored, and blanking it could pass a `never`. */
+function ownMatches(text: string, pattern: RegExp, index: number): Span[] {
+  const milliseconds = PATTERN_MILLISECONDS + Math.ceil(text.length / CHARACTERS_PER_MILLISECOND)
+  try {
+    return runPattern(pattern.source, text, milliseconds, () =>
+      Array.from(text.matchAll(pattern), (match): Span => [match.index, match.index + match[0].length]),
+    )
+  } catch {
+    // The pattern is not quoted, since it may spell a secret.
+    throw new ReplayerError(
+      'LIMIT',
+      `Pattern ${index + 1} under "redact:" in replayer.yaml ran away and was stopped. Avoid a repeat inside a repeat, as in (a+)+, and bound a leading one, as in \\w{1,64}.`,
+    )
+  }
+}
+
 /** The credentials among environment variables. Replacing a short or common value everywhere would destroy evidence. */
 export function secretsIn(env: Record<string, string | undefined>): string[] {
   const secrets = Object.entries(env).flatMap(([name, raw]) => {
     const value = raw?.trim() ?? ''
     const isOpaqueKey = /_KEY$/i.test(name) && !/PUBLIC|CACHE/i.test(name) && /^(?=.*\d)[\w+/=.-]{16,}$/.test(value)
     if (isOpaqueKey || holdsSecret(name, value)) return [value]
-    return /^[\w+]{1,30}:\/\/[^\s:/@]*:([^\s/]+)@/.exec(value)?.slice(1) ?? []
+    const password = /^[\w+]{1,30}:\/\/[^\s:/@]*:([^\s/]+)@/.exec(value)?.[1]
+    const withSlashes = /^[\w+]{1,30}:\/\/[^\s:/@]*:(?!\d{1,5}\/)(\S+)@/.exec(value)?.[1]
+    return [password ?? [], withSlashes ?? []].flat()
   })
   const harmless = /^(?:[\d.]{1,15}|[a-z]{1,11}|(?:~|\.{1,2})?\/[a-z.][\w./-]*|[A-Z]:\\.*|https?:\/\/[^\s@?]*)$/
   return [...new Set(secrets)].filter((value) => value.length >= SHORTEST_SECRET && !harmless.test(value))

@@ -7,6 +7,7 @@ import { importClaudeStream } from './importers/claude-code-stream-json.ts'
 import { importCodexExec } from './importers/codex-exec-json.ts'
 import { importCodexRollout } from './importers/codex-rollout.ts'
 import { detectFormat, resemblesTranscript } from './importers/detect.ts'
+import { unfenced } from './importers/json-text.ts'
 import { importMessageList } from './importers/message-list.ts'
 import { importOtel } from './importers/otel-genai.ts'
 import { importPydanticAi } from './importers/pydantic-ai.ts'
@@ -65,7 +66,7 @@ function convert(text: string, { name, format, plainFallback }: ImportOptions): 
   let found = format
   let rows: Row[]
   try {
-    rows = readRows(text)
+    rows = readRows(plainFallback ? text : unfenced(text))
     found ??= detectFormat(rows)
     if (!found) throw new Damage('it is in no known format')
   } catch (error) {

@@ -1,4 +1,5 @@
 import type { Format } from '../../config/formats.ts'
+import { openBrackets } from './json-text.ts'
 import { holdsMessages, messagesOf } from './message-list.ts'
 import { type Fields, fieldsOf, isFields, type Row, textOf } from './rows.ts'
 
@@ -96,10 +97,10 @@ const MARKS = [
   /"role"\s*:\s*"(?:assistant|tool)"/,
   /"role"\s*:\s*"(?:user|system)"\s*,\s*"(?:content|parts)"/,
   /"messages"\s*:\s*(?:\[\s*)?(?:$|\{\s*(?:$|"(?:role|content)))/,
-  /"type"\s*:\s*"(?:assistant|tool_use|tool_result|queue-operation|session_meta|response_item|event_msg|function_call|message_start)"/,
+  /"type"\s*:\s*"(?:assistant|tool_use|tool_result|queue-operation|file-history-snapshot|session_meta|response_item|event_msg|function_call|message_start)"/,
   /"type"\s*:\s*"(?:system|result|user)"\s*,\s*"(?:subtype|message|is_error)/,
   /"type"\s*:\s*"(?:thread|turn|item)\.(?:started|completed|failed)/,
-  /"(?:parentUuid|part_kind|resourceSpans|scopeSpans|instrumentationLibrarySpans|showsCalls|tool_call_id|tool_use_id)"\s*:/,
+  /"(?:parentUuid|leafUuid|part_kind|resourceSpans|scopeSpans|instrumentationLibrarySpans|showsCalls|tool_call_id|tool_use_id)"\s*:/,
   /"(?:batches"\s*:\s*\[\s*\{\s*"resource|rounds"\s*:\s*\[\s*\{\s*"message|tool_calls"\s*:\s*\[\s*\{\s*"id)"/,
   /"schema_version"\s*:\s*"ATIF|"object"\s*:\s*"chat\.completion|^\s*\[\s*\{\s*"(?:parts"|role"\s*:\s*"(?:user|system)"\s*(?:,\s*)?$)/,
 ]
@@ -107,6 +108,8 @@ const MARKS = [
 /** Whether text that could not be read as a transcript is part of one all the same. An answer may quote one as code. */
 export function resemblesTranscript(text: string): boolean {
   const startsAsJson = /^\s*(?:\[\s*)?\{/.test(text)
+  // Cut before any mark, a transcript is known only by the brackets that it leaves open.
+  if (/^\s*(?:\[\s*)?(?:\{\s*(?:"|$)|$)/.test(text) && openBrackets(text, Infinity) > 0) return true
   const unquoted = startsAsJson ? text : text.replace(/^```[\s\S]*?^```/gm, '').replace(/`[^`\n]*`/g, '')
   return MARKS.some((mark) => mark.test(unquoted))
 }

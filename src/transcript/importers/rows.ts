@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { MOST_DEPTH } from '../schema.ts'
 import type { Json } from '../transcript.ts'
+import { openBrackets, parseExported } from './json-text.ts'
 
 /** What is wrong with a file, and where. The message never quotes the file, which may hold secrets. */
 export class Damage extends Error {}
@@ -25,7 +26,7 @@ export function readRows(source: string): Row[] {
   refuseDepth(text, 'it')
   let failure: unknown
   try {
-    const value: Json = JSON.parse(text)
+    const value = parseExported(text)
     return Array.isArray(value) ? elements({ value, at: '' }) : [{ value, at: '' }]
   } catch (error) {
     failure = error
@@ -33,8 +34,13 @@ export function readRows(source: string): Row[] {
   const rows: Row[] = []
   for (const [index, line] of text.split('\n').entries()) {
     if (!line.trim()) continue
-    const value = parseJson(line)
+    const value = parseJson(line, parseExported)
     if (value === undefined) {
+      if (!/^\s*(?:\{|\[\s*(?:[{["]|$))/.test(line)) {
+        throw new Damage(
+          `line ${index + 1} is not JSON (remove any log line or comment, and keep stderr out of the file)`,
+        )
+      }
       throw new Damage(
         `its JSON is cut short or invalid ${rows.length ? `at line ${index + 1}` : placeOf(failure, text)}`,
       )
@@ -55,25 +61,16 @@ function placeOf(failure: unknown, text: string): string {
 }
 
 function tooDeep(text: string): boolean {
-  let depth = 0
-  let quoted = false
-  for (let i = 0; i < text.length; i++) {
-    const character = text[i]
-    if (character === '"') quoted = !quoted
-    else if (quoted) i += character === '\\' ? 1 : 0
-    else if (character === '}' || character === ']') depth--
-    else if ((character === '{' || character === '[') && ++depth > MOST_DEPTH) return true
-  }
-  return false
+  return openBrackets(text, MOST_DEPTH) > MOST_DEPTH
 }
 
 function refuseDepth(text: string, subject: string): void {
   if (tooDeep(text)) throw new Damage(`${subject} is nested deeper than the limit of ${MOST_DEPTH} levels`)
 }
 
-function parseJson(text: string): Json | undefined {
+function parseJson(text: string, parse: (text: string) => Json = JSON.parse): Json | undefined {
   try {
-    return JSON.parse(text)
+    return parse(text)
   } catch {
     return undefined
   }
