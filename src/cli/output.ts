@@ -24,5 +24,7 @@ export function tell(text: string): void {
 export function sayJson(value: unknown): void {
   // Escaped, so that the JSON means the same and a CI runner finds no command in it.
   const inert = (sign: string): string => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`
-  process.stdout.write(`${JSON.stringify(value, null, 2).replace(/#(?=#\[)|[\u007f-\u009f]/g, inert)}\n`)
+  process.stdout.write(
+    `${JSON.stringify(value, null, 2).replace(/#(?=#(?:vso)?\[)|[\u007f-\u009f\u2028\u2029\p{Bidi_Control}]/gu, inert)}\n`,
+  )
 }

@@ -13,13 +13,15 @@ interface Staged {
 
 const TEMPORARY = /^\..+\.(\d+)-[0-9a-f]{8}\.replayer-tmp$/
 
-function cannotWrite(file: string, error: unknown): ReplayerError {
-  const remedy = systemCode(error) === 'ENOSPC' ? 'Free some disk space' : 'Check that the folder is writable'
+export function cannotWrite(file: string, error: unknown): ReplayerError {
+  const remedy = /^(ENOSPC|EDQUOT|EFBIG)$/.test(systemCode(error) ?? '')
+    ? 'Free some disk space'
+    : 'Check that the folder is writable'
   const message = `Cannot write ${shown(file)}: ${messageOf(error)}. It is unchanged. ${remedy}, then run again.`
   return new ReplayerError('FILE', message, { cause: error })
 }
 
-function isAlive(pid: number): boolean {
+export function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0)
   } catch (error) {
@@ -27,11 +29,25 @@ function isAlive(pid: number): boolean {
   }
 }
 
+/** A name beside a file for its next content. It holds this process's pid, so that a later run can tell a leftover. */
+export function temporaryFor(file: string): string {
+  const name = `.${path.basename(file)}.${process.pid}-${randomBytes(4).toString('hex')}.replayer-tmp`
+  return path.join(path.dirname(file), name)
+}
+
+export function isTemporary(name: string): boolean {
+  return TEMPORARY.test(name)
+}
+
 /** Removes what a killed process had staged in this folder. */
-function sweep(folder: string): void {
-  for (const name of fs.readdirSync(folder)) {
-    const owner = TEMPORARY.exec(name)?.[1]
-    if (owner && !isAlive(Number(owner))) fs.rmSync(path.join(folder, name), { force: true })
+export function sweep(folder: string): void {
+  try {
+    for (const name of fs.readdirSync(folder)) {
+      const owner = TEMPORARY.exec(name)?.[1]
+      if (owner && !isAlive(Number(owner))) fs.rmSync(path.join(folder, name), { recursive: true, force: true })
+    }
+  } catch {
+    // Nothing reads a leftover, so one that cannot be removed is no reason to stop.
   }
 }
 
@@ -40,8 +56,7 @@ function stage(target: string, content: Content): Staged {
   const old = fs.statSync(target, { throwIfNoEntry: false })
   const file = old ? fs.realpathSync(target) : target
   const folder = path.dirname(file)
-  const name = `.${path.basename(file)}.${process.pid}-${randomBytes(4).toString('hex')}.replayer-tmp`
-  const temporary = path.join(folder, name)
+  const temporary = temporaryFor(file)
   fs.mkdirSync(folder, { recursive: true })
   sweep(folder)
   try {

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import type { Case } from '../config/cases.ts'
 import { readVersioned, versionedJson } from '../files/versioned-json.ts'
 import { writeFile } from '../files/write.ts'
+import { withFixtureLock } from '../recording/swap.ts'
 
 const override = z.object({
   item: z.string(),
@@ -26,8 +27,10 @@ export function readOverrides(testCase: Case): Override[] {
 }
 
 export function addOverride(testCase: Case, added: Override): void {
-  const others = readOverrides(testCase).filter(
-    ({ item, transcript }) => item !== added.item || transcript !== added.transcript,
-  )
-  writeFile(fileOf(testCase), versionedJson(FORMAT, { overrides: [...others, added] }))
+  withFixtureLock(fileOf(testCase), () => {
+    const others = readOverrides(testCase).filter(
+      ({ item, transcript }) => item !== added.item || transcript !== added.transcript,
+    )
+    writeFile(fileOf(testCase), versionedJson(FORMAT, { overrides: [...others, added] }))
+  })
 }

@@ -1,11 +1,10 @@
-import fs from 'node:fs'
 import path from 'node:path'
 import type { Case } from '../config/cases.ts'
 import { ReplayerError } from '../errors.ts'
 import { MOST_FILE_BYTES, shown } from '../files/read.ts'
-import { namesIn } from '../files/walk.ts'
 import { writeFiles } from '../files/write.ts'
 import { forShell } from '../text/escape.ts'
+import { readSettled, swapTrials, trialFile } from './swap.ts'
 import { readTrial, type Trial, transcriptDigest, trialId, trialJson } from './trial-file.ts'
 
 /** How to get a new recording of a case, with or without a target. */
@@ -15,20 +14,11 @@ export function recordAdvice({ id, settings }: Case): string {
     : `Import a new run: npx replayer import FILE --case ${forShell(id)}`
 }
 
-function trialFile({ fixtures }: Case, number: number): string {
-  return path.join(fixtures, `trial-${number}.json`)
-}
-
-function trialNumbers({ fixtures }: Case): number[] {
-  return namesIn(fixtures).flatMap((name) => Number(/^trial-([1-9]\d*)\.json$/.exec(name)?.[1]) || [])
-}
-
-/** A case's trials, in order; none where it has no recording. One that is damaged or missing spoils them all. */
-export function readRecording(testCase: Case): Trial[] {
+function readTrials(testCase: Case, numbers: readonly number[]): Trial[] {
   const remedy = `Restore it from git. ${recordAdvice(testCase)}`
   const trials: Trial[] = []
-  for (let expected = Math.max(0, ...trialNumbers(testCase)); trials.length < expected; ) {
-    const file = trialFile(testCase, trials.length + 1)
+  for (let expected = Math.max(0, ...numbers); trials.length < expected; ) {
+    const file = trialFile(testCase.fixtures, trials.length + 1)
     const trial = readTrial(file, remedy)
     if (!trial) throw new ReplayerError('RECORDING', `${shown(file)} is missing from this recording.\n${remedy}`)
     expected = Math.max(expected, trial.of)
@@ -37,16 +27,22 @@ export function readRecording(testCase: Case): Trial[] {
   return trials
 }
 
+/** A case's trials, in order; none where it has no recording. One that is damaged or missing spoils them all. */
+export function readRecording(testCase: Case): Trial[] {
+  return readSettled(testCase.fixtures, (numbers) => readTrials(testCase, numbers))
+}
+
 /** The trials that can still be read, for a command that is about to replace them. */
 export function salvageRecording(testCase: Case): Trial[] {
-  const files = [...trialNumbers(testCase).map((number) => trialFile(testCase, number)), incidentFile(testCase)]
-  return files.flatMap((file) => {
-    try {
-      return readTrial(file, '') ?? []
-    } catch {
-      return []
-    }
-  })
+  return readSettled(testCase.fixtures, (numbers) =>
+    [...numbers.map((number) => trialFile(testCase.fixtures, number)), incidentFile(testCase)].flatMap((file) => {
+      try {
+        return readTrial(file, '') ?? []
+      } catch {
+        return []
+      }
+    }),
+  )
 }
 
 function storable(testCase: Case, trial: Trial, of: number): string {
@@ -59,12 +55,13 @@ function storable(testCase: Case, trial: Trial, of: number): string {
 }
 
 export function writeRecording(testCase: Case, trials: readonly Trial[]): void {
-  const surplus = trialNumbers(testCase).filter((number) => number > trials.length)
-  writeFiles(trials.map((trial, index) => [trialFile(testCase, index + 1), storable(testCase, trial, trials.length)]))
-  for (const number of surplus.sort((a, b) => b - a)) fs.rmSync(trialFile(testCase, number), { force: true })
+  swapTrials(
+    testCase.fixtures,
+    trials.map((trial) => storable(testCase, trial, trials.length)),
+  )
 }
 
-function incidentFile({ fixtures }: Case): string {
+export function incidentFile({ fixtures }: Case): string {
   return path.join(fixtures, 'incident.json')
 }
 

@@ -5,7 +5,7 @@ import { oneLine } from './shorten.ts'
 export function printable(text: string): string {
   return stripVTControlCharacters(text)
     .replace(/\r\n?|[\u2028\u2029]/g, '\n')
-    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '')
+    .replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, '')
 }
 
 /** Text that does nothing in a terminal or a CI log. A runner obeys `::` at the start of a line and `##[` anywhere. */
@@ -17,7 +17,7 @@ export function forTerminal(text: string): string {
 
 /** Breaks what GitHub would turn into a ping or a cross-reference. The added word joiner is invisible. */
 export function unpinged(text: string): string {
-  return text.replace(/@(?=\w)|#(?=\d)|\bGH-(?=\d)/g, '$&\u2060')
+  return text.replace(/@(?=\w)|#(?=\d)|\bGH-(?=\d)/gi, '$&\u2060')
 }
 
 /** One line of Markdown that shows the text as it is, in a paragraph, a heading or a table cell. */

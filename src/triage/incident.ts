@@ -1,9 +1,10 @@
 import { type Case, caseOf, requireCaseId } from '../config/cases.ts'
 import { listCase } from '../config/list-case.ts'
 import { messageOf, ReplayerError } from '../errors.ts'
+import { withLock } from '../files/lock.ts'
 import { createFile } from '../files/write.ts'
 import { type Imported, importedTrial } from '../recording/imported-trial.ts'
-import { readIncident, salvageRecording, writeIncident } from '../recording/recording.ts'
+import { incidentFile, readIncident, salvageRecording, writeIncident } from '../recording/recording.ts'
 import type { Complaint, Trial } from '../recording/trial-file.ts'
 import { CaseVerdicts } from '../replay/case-verdicts.ts'
 import { concludeRun } from '../replay/grade-case.ts'
@@ -60,12 +61,9 @@ function list({ project, redact }: Session, { id, title, imported }: Incident): 
   })
 }
 
-/** Stores a diagnosis as a case's incident, and writes its postmortem, its issues and, where there is none, a draft rubric. */
-export async function takeIncident(session: Session, incident: Incident): Promise<TakenIncident> {
+async function take(session: Session, incident: Incident): Promise<TakenIncident> {
   const { project } = session
-  const id = requireCaseId(incident.id)
-  if (!incident.imported.transcript.rounds.length)
-    throw new ReplayerError('TRANSCRIPT', 'The conversation is empty, so there is no diagnosis to review.')
+  const { id } = incident
   const template = readTemplate(project.root)
   const trial = store(session, caseOf(project, id), incident)
   await list(session, incident)
@@ -91,4 +89,14 @@ export async function takeIncident(session: Session, incident: Incident): Promis
     warnings.push(`${postmortem} was written by a person, so it is kept. Move it away to get a new one.`)
   const issueIds = [...new Set(review.sightings.flatMap(({ finding }) => ids.get(finding.fingerprint) ?? []))]
   return { issueIds, overall: review.subject.scores.at(-1)?.value, postmortem, warnings, drafted, review }
+}
+
+/** Stores a diagnosis as a case's incident, and writes its postmortem, its issues and, where there is none, a draft rubric. */
+export async function takeIncident(session: Session, incident: Incident): Promise<TakenIncident> {
+  const { project } = session
+  const id = requireCaseId(incident.id)
+  if (!incident.imported.transcript.rounds.length)
+    throw new ReplayerError('TRANSCRIPT', 'The conversation is empty, so there is no diagnosis to review.')
+  // The incident is read back to be reviewed. If another run replaced it first, its issues would be lost.
+  return withLock(project.root, incidentFile(caseOf(project, id)), () => take(session, { ...incident, id }))
 }

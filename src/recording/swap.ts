@@ -1,0 +1,109 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { withLockSync } from '../files/lock.ts'
+import { readBytes } from '../files/read.ts'
+import { namesIn, statOf } from '../files/walk.ts'
+import { cannotWrite, isTemporary, sweep, temporaryFor, writeFiles } from '../files/write.ts'
+
+// Several files cannot be renamed at once, and a folder can. So new trials appear together in this folder, and are put
+// in place from there. It stays whole until that is done, so any run can finish what a killed one began.
+const NEXT = '.next-recording'
+
+export function trialFile(folder: string, number: number): string {
+  return path.join(folder, `trial-${number}.json`)
+}
+
+function numbersOf(names: readonly string[]): number[] {
+  return names.flatMap((name) => Number(/^trial-([1-9]\d*)\.json$/.exec(name)?.[1]) || [])
+}
+
+/** Runs `work` while no other run changes this file in fixtures/ID. */
+export function withFixtureLock<T>(file: string, work: () => T): T {
+  return withLockSync(path.resolve(file, '../../..'), file, work)
+}
+
+function holds(file: string, content: Buffer): boolean {
+  return statOf(file)?.size === content.length && readBytes(file)?.equals(content) === true
+}
+
+function putInPlace(source: string, file: string): void {
+  if (holds(file, fs.readFileSync(source))) return
+  const temporary = temporaryFor(file)
+  try {
+    // A link needs no space, so a disk that held the new trials can finish the swap.
+    fs.linkSync(source, temporary)
+  } catch {
+    fs.copyFileSync(source, temporary)
+  }
+  fs.renameSync(temporary, file)
+}
+
+function finishSwap(folder: string): void {
+  const next = path.join(folder, NEXT)
+  sweep(folder)
+  if (!statOf(next)) return
+  const numbers = numbersOf(namesIn(next))
+  const surplus = numbersOf(namesIn(folder)).filter((number) => numbers.length > 0 && !numbers.includes(number))
+  for (const number of numbers) putInPlace(trialFile(next, number), trialFile(folder, number))
+  for (const number of surplus) fs.rmSync(trialFile(folder, number), { force: true })
+  const spent = temporaryFor(next)
+  fs.renameSync(next, spent)
+  fs.rmSync(spent, { recursive: true, force: true })
+}
+
+function beginSwap(folder: string, trials: readonly string[]): void {
+  const next = path.join(folder, NEXT)
+  const staged = temporaryFor(next)
+  try {
+    fs.mkdirSync(staged, { recursive: true })
+    for (const [index, json] of trials.entries()) fs.writeFileSync(trialFile(staged, index + 1), json, { flush: true })
+    fs.renameSync(staged, next)
+  } catch (error) {
+    fs.rmSync(staged, { recursive: true, force: true })
+    throw cannotWrite(folder, error)
+  }
+}
+
+function whenSettled<T>(folder: string, work: () => T): T {
+  return withFixtureLock(path.join(folder, NEXT), () => {
+    finishSwap(folder)
+    return work()
+  })
+}
+
+/** Replaces all of a folder's trial files, or none. One that would not change is left alone. */
+export function swapTrials(folder: string, trials: readonly string[]): void {
+  whenSettled(folder, () => {
+    const files = trials.map((json, index) => [trialFile(folder, index + 1), json] as const)
+    const changed = files.filter(([file, json]) => !holds(file, Buffer.from(json)))
+    const hasSurplus = numbersOf(namesIn(folder)).some((number) => number > trials.length)
+    if (changed.length > 1 || hasSurplus) {
+      beginSwap(folder, trials)
+      finishSwap(folder)
+    } else writeFiles(changed)
+  })
+}
+
+function stampOf(folder: string, numbers: readonly number[]): string {
+  const stats = numbers.map((number) => statOf(trialFile(folder, number)))
+  return stats.map((stat, index) => `${numbers[index]} ${stat?.ino} ${stat?.ctimeMs}`).join()
+}
+
+/** Gives `read` the numbers of one recording's trials, never of two. It takes no lock unless it meets a swap. */
+export function readSettled<T>(folder: string, read: (numbers: number[]) => T): T {
+  const names = namesIn(folder)
+  if (names.some(isTemporary)) sweep(folder)
+  if (!names.includes(NEXT)) {
+    const numbers = numbersOf(names)
+    const before = stampOf(folder, numbers)
+    const wasStill = (): boolean =>
+      !statOf(path.join(folder, NEXT)) && stampOf(folder, numbersOf(namesIn(folder))) === before
+    try {
+      const value = read(numbers)
+      if (wasStill()) return value
+    } catch (error) {
+      if (wasStill()) throw error
+    }
+  }
+  return whenSettled(folder, () => read(numbersOf(namesIn(folder))))
+}
