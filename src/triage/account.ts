@@ -67,7 +67,7 @@ export function accountOf(trials: readonly Trial[], result: CaseResult, assessme
   const conclusions = transcript.rounds.map(conclusionOf).filter(Boolean)
   const [conclusion = '', last] = [conclusions[0], conclusions.at(-1)]
   // Copied, because a slice of a string keeps the whole transcript's text alive.
-  return structuredClone({
+  const told = structuredClone({
     ...assessment,
     findings: assessment.findings.map(({ trials: _, ...finding }) => finding),
     trialCount: trials.length,
@@ -79,6 +79,6 @@ export function accountOf(trials: readonly Trial[], result: CaseResult, assessme
       message: oneLine(message, 500),
       scripted: source?.kind === 'live',
     })),
-    result,
   })
+  return { ...told, result }
 }

@@ -12,8 +12,8 @@ import { watchDependencies } from './watching.ts'
 
 const WORKER = fileURLToPath(new URL('worker/', import.meta.url)).replaceAll('\\', '/')
 
-/** Workers only await the main process, so they need no isolation, and time limits belong to the diagnosis. */
-const FIXED = { pool: 'threads', isolate: false, testTimeout: 0, fsModuleCache: false } as const
+/** A worker only awaits the main process, so one is enough and needs no isolation, and time limits belong to the diagnosis. */
+const FIXED = { pool: 'threads', isolate: false, maxWorkers: 1, testTimeout: 0, fsModuleCache: false } as const
 
 function rubricModules(host: Host): Plugin {
   return {
@@ -40,6 +40,7 @@ export function casesProject(host: Host, name: string): TestProjectInlineConfigu
       name,
       include: ['cases/*/expected.md'],
       environment: `${WORKER}environment.js`,
+      runner: `${WORKER}runner.js`,
       environmentOptions: { channel: host.channel },
       server: { deps: { external: [/\/vitest\/worker\/[\w-]+\.js$/] } },
     },

@@ -11,12 +11,13 @@ import { errorResult } from '../replay/outcome.ts'
 import { readRubric } from '../replay/read-rubric.ts'
 import { Session } from '../replay/session.ts'
 import type { Rubric } from '../rubric/rubric.ts'
-import { forTerminal } from '../text/escape.ts'
+import { forTerminal, printable } from '../text/escape.ts'
 import { Suite } from '../triage/suite.ts'
 import { caseModule, moduleIdOf } from './case-module.ts'
+import { Packs } from './packs.ts'
 import { onSchedule, selectsAnItem } from './schedule.ts'
 import { testReports } from './test-reports.ts'
-import type { Reply, Request, TestReport } from './worker/protocol.ts'
+import type { Diagnosis, PackedCase, Request, TestReport } from './worker/protocol.ts'
 
 /** The main process's side of a project's cases: it compiles their modules, and grades each when a worker asks. */
 export class Host implements Reporter {
@@ -28,6 +29,7 @@ export class Host implements Reporter {
   suite: Suite | undefined
   #project?: TestProject
   #scheduled: readonly TestSpecification[] = []
+  #packs?: Packs
   #releaseSignals?: () => void
 
   constructor(root: string) {
@@ -41,6 +43,7 @@ export class Host implements Reporter {
     registerSuite(project, this)
     onSchedule(project, (specifications) => {
       this.#scheduled = specifications
+      this.#packs = new Packs(specifications, (specification) => this.#packed(specification))
     })
     const requests = new BroadcastChannel(this.channel)
     requests.onmessage = ({ data }: { data: Request }) => void this.#answer(data)
@@ -51,7 +54,7 @@ export class Host implements Reporter {
   compile(moduleId: string): string | undefined {
     const id = this.#caseOf(moduleId)
     if (id === undefined) return undefined
-    this.#rubrics.delete(id)
+    if (this.#project?.vitest.config.watch) this.#rubrics.delete(id)
     return caseModule(id, this.#rubricOf(id))
   }
 
@@ -122,8 +125,25 @@ export class Host implements Reporter {
     }
   }
 
-  async #answer({ case: id, replyTo }: Request): Promise<void> {
-    const reply: Reply = { case: id, rubricFile: moduleIdOf(this.root, id), tests: await this.#reports(id) }
+  async #diagnosis(id: string): Promise<Diagnosis> {
+    return { rubricFile: moduleIdOf(this.root, id), tests: await this.#reports(id) }
+  }
+
+  /**
+   * A red case is not packed: vitest gives a code frame and an annotation only to a module that Vite has loaded.
+   * Nor is any outside a replay, where there is no knowing which are red before a test asks.
+   */
+  async #packed(specification: TestSpecification): Promise<PackedCase | undefined> {
+    const id = this.#caseOf(specification.moduleId)
+    if (id === undefined || this.suite?.session.mode !== 'replay') return undefined
+    const rubric = this.#rubricOf(id)
+    const diagnosis = selectsAnItem(specification, rubric) ? await this.#diagnosis(id) : undefined
+    if (diagnosis?.tests.some(({ failure }) => failure)) return undefined
+    return { id, tests: rubric.items.map(({ line, title }) => ({ line, title: printable(title) })), diagnosis }
+  }
+
+  async #answer({ question, about, replyTo }: Request): Promise<void> {
+    const reply = await (question === 'pack' ? (this.#packs?.holding(about) ?? new Map()) : this.#diagnosis(about))
     const channel = new BroadcastChannel(replyTo)
     channel.postMessage(reply)
     channel.close()

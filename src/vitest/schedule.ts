@@ -18,7 +18,7 @@ export function onSchedule(project: TestProject, listener: (specifications: Test
 
 /** Whether any of a case's tests survives the run's filters. Where that is not certain, the case waits to be asked for. */
 export function selectsAnItem({ project, testLines, testNamePattern }: TestSpecification, { items }: Rubric): boolean {
-  const pattern = testNamePattern ?? project.serializedConfig.testNamePattern
+  const pattern = testNamePattern ?? project.vitest.getGlobalTestNamePattern()
   if (project.vitest.config.tagsFilter?.length) return false
   return items.some(
     ({ line, title }) => (!testLines?.length || testLines.includes(line)) && (!pattern || title.search(pattern) >= 0),

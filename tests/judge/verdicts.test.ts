@@ -1,5 +1,6 @@
+import { LLMock } from '@copilotkit/aimock'
 import { expect, test } from 'vitest'
-import { scriptedModel } from '../support/model.ts'
+import { verdicts as reply, scriptedModel } from '../support/model.ts'
 import { project, round, rubric, transcript } from '../support/project.ts'
 
 const GRADE = { REPLAYER_MODE: 'grade' }
@@ -85,3 +86,21 @@ test('an override settles one item for one transcript, and is shown', async () =
   await p.import({ 'A.txt': 'A week of rain.' })
   expect((await p.vitest()).outcomes('A')).toEqual(['undecided', 'pass'])
 })
+
+test.for(['openai', 'anthropic'])(
+  'verdicts made over the %s protocol replay once the endpoint is gone',
+  async (provider) => {
+    const mock = await LLMock.create({ port: 0, host: '127.0.0.1' })
+    mock.onMessage(/Blames the statistics/, { content: reply(['met', ANSWER], ['met', 'The disk was failing.']) })
+    mock.onMessage(/Blames the disk/, { content: reply(['met', 'The disk was failing.']) })
+    const judge = { type: 'model', provider, baseUrl: `${mock.url}/v1`, model: 'test' }
+    const p = project({
+      'replayer.yaml': { judge },
+      'cases/A/expected.md': rubric('Blames the statistics', 'Blames the disk'),
+    })
+    await p.import({ 'A.txt': ANSWER })
+    const graded = await p.vitest([], GRADE).finally(() => mock.stop())
+    expect(graded.outcomes('A')).toEqual(['pass', 'undecided'])
+    expect((await p.vitest()).tests).toEqual(graded.tests)
+  },
+)

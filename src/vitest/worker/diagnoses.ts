@@ -1,15 +1,18 @@
+import { once } from 'node:events'
 import { BroadcastChannel, threadId } from 'node:worker_threads'
-import type { Reply, Request, TestReport } from './protocol.ts'
+import type { Diagnosis, Pack, PackedCase, Questions, Request } from './protocol.ts'
 
-type TestBody = (context: { task: { meta: object } }) => Promise<void>
+type TestBody = (context: { task: { meta: object } }) => void | Promise<void>
 
-function settle(report: TestReport | undefined, meta: object, place: string): void {
+function settle({ tests, rubricFile }: Diagnosis, line: number, meta: object): void {
+  const report = tests.find((test) => test.line === line)
   Object.assign(meta, report?.meta)
   const failure = report
     ? report.failure
     : { name: 'ERROR', message: 'The rubric changed during this run. Run it again.' }
   // The stack is the checkbox itself, which gives the code frame and the annotation their line.
-  if (failure) throw Object.assign(new Error(failure.message), { name: failure.name, stack: `    at ${place}:1` })
+  if (failure)
+    throw Object.assign(new Error(failure.message), { name: failure.name, stack: `    at ${rubricFile}:${line}:1` })
 }
 
 /**
@@ -18,40 +21,40 @@ function settle(report: TestReport | undefined, meta: object, place: string): vo
  */
 export class Diagnoses {
   readonly #requests: BroadcastChannel
-  readonly #replies: BroadcastChannel
-  readonly #waiting = new Map<string, (reply: Reply) => void>()
+  #asked = 0
+  #pack: Pack = new Map()
 
   constructor(channel: string) {
     this.#requests = new BroadcastChannel(channel)
-    this.#requests.onmessage = () => {}
-    this.#replies = new BroadcastChannel(`${channel}:${threadId}`)
-    this.#replies.onmessage = ({ data }: { data: Reply }) => {
-      this.#waiting.get(data.case)?.(data)
-      this.#waiting.delete(data.case)
-    }
   }
 
   /** Gives the test for each line of a case. The first of them to run asks for the diagnosis, and the rest share it. */
-  diagnosis(id: string): (line: number) => TestBody {
-    let asked: Promise<Reply> | undefined
+  diagnosis(id: string, known?: Diagnosis): (line: number) => TestBody {
+    let asked: Promise<Diagnosis> | undefined
     return (line) =>
-      async ({ task }) => {
-        asked ??= this.#ask(id)
-        const { tests, rubricFile } = await asked
-        const report = tests.find((test) => test.line === line)
-        settle(report, task.meta, `${rubricFile}:${line}`)
+      ({ task }) => {
+        if (known) return settle(known, line, task.meta)
+        asked ??= this.#ask('diagnosis', id)
+        return asked.then((diagnosis) => settle(diagnosis, line, task.meta))
       }
+  }
+
+  /** A case as data, where this run is packed. Only one pack is held at a time. */
+  async packed(moduleId: string): Promise<PackedCase | undefined> {
+    if (!this.#pack.has(moduleId)) this.#pack = await this.#ask('pack', moduleId)
+    return this.#pack.get(moduleId)
   }
 
   close(): void {
     this.#requests.close()
-    this.#replies.close()
   }
 
-  #ask(id: string): Promise<Reply> {
-    return new Promise((resolve) => {
-      this.#waiting.set(id, resolve)
-      this.#requests.postMessage({ case: id, replyTo: this.#replies.name } satisfies Request)
-    })
+  async #ask<Question extends keyof Questions>(question: Question, about: string): Promise<Questions[Question]> {
+    const replies = new BroadcastChannel(`${this.#requests.name}:${threadId}:${this.#asked++}`)
+    const reply = once(replies, 'message')
+    this.#requests.postMessage({ question, about, replyTo: replies.name } satisfies Request)
+    const [{ data }] = await reply
+    replies.close()
+    return data
   }
 }
