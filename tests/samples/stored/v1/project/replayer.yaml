@@ -1,0 +1,2 @@
+judge: { type: command, command: [node, judge.mjs] }
+followUps: 1

@@ -1,0 +1,2 @@
+target: { type: module, path: agent.mjs }
+judge: { type: local, model: models/entailment, threshold: 0.8 }
