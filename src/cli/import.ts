@@ -60,6 +60,7 @@ export function run(paths: string[], options: Options): ExitCode {
         tell(`warning: ${id} and ${twin} differ only in letter case, and are one folder on macOS and Windows.`)
       // One bad file spoils its case: dropping it would drop a trial.
       const imported = files.map((file) => readTranscriptFile(file, redact, options.format))
+      for (const { warning } of imported) if (warning) tell(`warning: ${warning}`)
       const earlier = salvageRecording(testCase)
       writeRecording(
         testCase,

@@ -32,7 +32,7 @@ function indented(lines: string, column: number): string {
 }
 
 /** Adds whole lines after the one that holds `offset`. */
-export function linesAfter(source: string, offset: number, lines: string, column: number): Splice {
+function linesAfter(source: string, offset: number, lines: string, column: number): Splice {
   const lineEnd = /\r?\n|$/g
   lineEnd.lastIndex = offset
   return insert(lineEnd.exec(source)?.index ?? source.length, `\n${indented(lines, column)}`)
@@ -48,7 +48,7 @@ function inline(value: unknown): string {
 }
 
 /** Entries as block YAML, with lists of words on one line. */
-export function blockOf(entries: readonly unknown[]): string {
+function blockOf(entries: readonly unknown[]): string {
   const { Document, visit, isScalar } = yaml()
   const document = new Document(entries, { aliasDuplicateObjects: false, compat: 'yaml-1.1' })
   visit(document, {
@@ -59,7 +59,7 @@ export function blockOf(entries: readonly unknown[]): string {
   return document.toString({ lineWidth: 0, flowCollectionPadding: false })
 }
 
-export function appendToSeq(source: string, seq: YAMLSeq, values: readonly unknown[]): Splice {
+function appendToSeq(source: string, seq: YAMLSeq, values: readonly unknown[]): Splice {
   const last = seq.items.at(-1)
   if (!seq.flow) return linesAfter(source, endOf(source, last), blockOf(values), columnOf(source, startOf(seq)))
   const listed = values.map(inline).join(', ')

@@ -20,7 +20,7 @@ export interface YamlFile {
   textKeys?: readonly string[]
 }
 
-export function faultAt({ name, code, text }: YamlFile, offset: number, message: string): ReplayerError {
+function faultAt({ name, code, text }: YamlFile, offset: number, message: string): ReplayerError {
   const line = text.slice(0, offset).split('\n').length
   return new ReplayerError(code, `${name}:${line}: ${message}`)
 }

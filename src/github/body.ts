@@ -1,8 +1,8 @@
 import { printable, unpinged } from '../text/escape.ts'
 import { clip, oneLine } from '../text/shorten.ts'
 
-export const MOST_TITLE = 256
-export const MOST_BODY = 65_536
+const MOST_TITLE = 256
+const MOST_BODY = 65_536
 
 const CUT_NOTE = "_The rest was cut to fit GitHub's size limit._"
 const FENCE = /^( {0,3})(`{3,}(?=[^`]*$)|~{3,})(.*)$/

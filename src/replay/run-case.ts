@@ -20,7 +20,7 @@ export interface RunOptions extends LiveOptions {
 }
 
 /** The case's recording, or its incident while it has none. */
-export function storedTrials(testCase: Case): Trial[] {
+function storedTrials(testCase: Case): Trial[] {
   const recording = readRecording(testCase)
   const incident = recording.length ? undefined : readIncident(testCase)
   return incident ? [incident] : recording

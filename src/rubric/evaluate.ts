@@ -6,8 +6,6 @@ import { searchMatches, searchSays } from './search-answers.ts'
 import { searchCalls } from './search-calls.ts'
 import { searchField } from './search-field.ts'
 
-export { callMatches } from './search-calls.ts'
-
 export interface CheckResult {
   result: 'met' | 'unmet' | 'error'
   /** The check, on one line. */

@@ -15,7 +15,7 @@ const runaways = new Set<string>()
 const foldedAnswers = new WeakMap<Round, FoldedText>()
 
 /** A round's answer, folded once however many checks read it. */
-export function foldedAnswer(round: Round): FoldedText {
+function foldedAnswer(round: Round): FoldedText {
   const folded = foldedAnswers.get(round) ?? foldText(answerText(round))
   foldedAnswers.set(round, folded)
   return folded

@@ -44,7 +44,7 @@ function argumentsContain(call: Call, text: string): boolean {
 }
 
 /** Whether a call has this tool and these arguments, whatever came of it. */
-export function callMatches(call: Call, pattern: CallPattern): boolean {
+function callMatches(call: Call, pattern: CallPattern): boolean {
   return nameMatches(call.name, pattern.tool) && (pattern.with === undefined || argumentsContain(call, pattern.with))
 }
 

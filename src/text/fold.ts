@@ -105,7 +105,3 @@ export function findPhrase(text: FoldedText, phrase: string): Span | undefined {
   const start = indexOfWhole(text.folded, wanted)
   return start < 0 ? undefined : rawSpan(text, { start, end: start + wanted.length })
 }
-
-export function containsPhrase(text: string, phrase: string): boolean {
-  return indexOfWhole(fold(text), fold(phrase)) >= 0
-}

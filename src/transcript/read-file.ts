@@ -4,7 +4,7 @@ import { requireText, shown } from '../files/read.ts'
 import type { Redact } from '../text/redact.ts'
 import { importTranscript } from './import.ts'
 import { redactTranscript } from './redact-transcript.ts'
-import type { Transcript } from './transcript.ts'
+import { callsOf, type Transcript } from './transcript.ts'
 
 /** A stored recording is larger than its source, and must stay within what can be read back. */
 export const MOST_TRANSCRIPT_BYTES = 100 * 1024 * 1024
@@ -20,12 +20,27 @@ function textOf(file: string): string {
   }
 }
 
+function isTranscript(text: string): boolean {
+  try {
+    return callsOf(importTranscript(text, { name: '' }).transcript.rounds).length > 0
+  } catch {
+    return false
+  }
+}
+
 /** A user's transcript file, with its secrets removed. */
 export function readTranscriptFile(
   file: string,
   redact: Redact,
   format?: Format,
-): { format: Format; transcript: Transcript } {
-  const imported = importTranscript(textOf(file), { name: shown(file), format })
-  return { format: imported.format, transcript: redactTranscript(imported.transcript, redact) }
+): { format: Format; transcript: Transcript; warning?: string } {
+  const text = textOf(file)
+  const imported = importTranscript(text, { name: shown(file), format })
+  const isMisnamed = !format && imported.format === 'text' && /^\s*[[{]/.test(text) && isTranscript(text)
+  const warning = `${shown(file)} holds a transcript, but its name makes all of it a plain answer, tool output included. Rename it to .json or .jsonl.`
+  return {
+    format: imported.format,
+    transcript: redactTranscript(imported.transcript, redact),
+    ...(isMisnamed && { warning }),
+  }
 }

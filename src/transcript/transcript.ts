@@ -48,7 +48,7 @@ export interface Transcript {
 }
 
 /** Tools whose arguments are the answer. They need no result. */
-export const CLOSING_TOOLS: readonly string[] = ['final_result', 'finish']
+const CLOSING_TOOLS: readonly string[] = ['final_result', 'finish']
 
 /** pydantic-ai appends the type's name where an agent has several output types. */
 export function isClosingTool(name: string): boolean {

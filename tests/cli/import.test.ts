@@ -50,3 +50,13 @@ test("credentials from .env and the project's own patterns are removed at captur
   await p.import({ 'A.txt': 'Used opaque-from-dotenv for cust-77.' })
   expect(p.read('fixtures/A/trial-1.json')).toContain('Used [REDACTED] for [REDACTED].')
 })
+
+test('a transcript saved as .txt gets a warning, and a JSON answer does not', async () => {
+  const p = project()
+  const saved = p.outside('A.txt', transcript(round('No idea.', [['df', {}, 'ok', 'full']])))
+  expect(await p.cli(['import', saved])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('holds a transcript'),
+  })
+  expect((await p.cli(['import', p.outside('B.txt', { cause: 'full' })])).stderr).toBe('')
+})

@@ -32,7 +32,11 @@ export interface AgentTask<Result> {
    * Makes the run end with a `final_result` call of this shape. What `check` throws goes back to the model, which may
    * try again; what it returns is the result.
    */
-  closing?: { description: string; schema: z.ZodType<Result>; check?(result: Result, signal: AbortSignal): Result | Promise<Result> }
+  closing?: {
+    description: string
+    schema: z.ZodType<Result>
+    check?(result: Result, signal: AbortSignal): Result | Promise<Result>
+  }
   signal: AbortSignal
   onEvent?(event: AgentEvent): void
 }

@@ -11,7 +11,7 @@ import { judgeStated, type Reader } from './judge-stated.ts'
 import { isReadable, type Passage, passagesOf } from './passages.ts'
 
 /** The hub's ONNX conversion of the weights that scripts/export-local-judge.py exports. English only. */
-export const DEFAULT_THRESHOLD = 0.8
+const DEFAULT_THRESHOLD = 0.8
 
 /** More than the model can hold. Anything longer is not worth tokenising. */
 const LONGEST_TEXT = 4000

@@ -58,7 +58,7 @@ const TIDB: Record<string, [description: string, covers: (call: Words) => boolea
 }
 
 /** The successful calls that gather evidence, as against loading a skill or closing the round. */
-export function isEvidenceCall(call: Call): boolean {
+function isEvidenceCall(call: Call): boolean {
   return call.status === 'ok' && !isClosingTool(call.name) && !skillsLoadedBy(call).length
 }
 

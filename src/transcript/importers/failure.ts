@@ -59,7 +59,7 @@ function envelopeFails(fields: Fields): boolean {
 }
 
 /** For formats with no error flag. Only the output's opening or envelope counts, never what it goes on to mention. */
-export function readsAsFailure(output: string): boolean {
+function readsAsFailure(output: string): boolean {
   let body = output.trimStart()
   // HolmesGPT puts the parameters and metadata first, then any error, which it ends with a colon and a blank line.
   const holmes =

@@ -13,7 +13,7 @@ const WRONG_NAME = { origin: 'D2', type: 'KNOWLEDGE', severity: 'P2-medium' } as
 const LASTING = { origin: 'D1', type: 'TOOLING', severity: 'P1-high' } as const
 const PASSING = { origin: 'D1', type: 'TOOLING', severity: 'P2-medium' } as const
 
-export const WRONG_PATH: ErrorKind = {
+const WRONG_PATH: ErrorKind = {
   ...WRONG_NAME,
   severity: 'P3-low',
   cause: 'The path does not exist from where the agent runs. It was guessed, or the file has moved.',
