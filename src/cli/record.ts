@@ -81,7 +81,8 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
   const suite = new Suite(session)
   const recordCase = async ({ testCase, ...plan }: (typeof plans)[number]): Promise<CaseReport> => {
     const report = await suite.report(testCase.id, { ...plan, profile, followUps, target })
-    say(describeResult(report.result))
+    const print = report.result.fault ? tell : say
+    print(describeResult(report.result))
     return report
   }
   const reports = await Promise.all(plans.map(recordCase))

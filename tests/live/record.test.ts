@@ -85,7 +85,10 @@ test.for([
   [{ 'skills/other/SKILL.md': sha256(GUIDE) }, 2, /it has skills\/other.*it lacks skills\/disk/],
 ])('a backend that reports the skills %j exits %i', async ([skills, code, said]) => {
   const backend = await workspaceBackend(undefined, { skills })
-  expect(await liveProject(backend, 'A').cli(['record'])).toMatchObject({ code, stdout: expect.stringMatching(said) })
+  expect(await liveProject(backend, 'A').cli(['record'])).toMatchObject({
+    code,
+    [code ? 'stderr' : 'stdout']: expect.stringMatching(said),
+  })
   expect(backend.messages).toHaveLength(code ? 0 : 1)
 })
 

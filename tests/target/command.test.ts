@@ -33,7 +33,7 @@ test.for([
   ['trap "" TERM; sleep 600', /Timed out/, 1],
 ])('`%s` is an error that names its cause', async ([script, cause, timeout = 60]) => {
   const p = withAgent(script, { timeout })
-  expect(await p.cli(['record'])).toMatchObject({ code: 2, stdout: expect.stringMatching(cause) })
+  expect(await p.cli(['record'])).toMatchObject({ code: 2, stderr: expect.stringMatching(cause) })
   expect(p.has('fixtures')).toBe(false)
 })
 

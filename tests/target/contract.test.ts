@@ -77,7 +77,7 @@ describe.for(Object.keys(TARGETS))('the %s target', (type) => {
       next = fault
       p.write({ 'replayer.yaml': { ...JSON.parse(p.read('replayer.yaml')), timeout } })
       const run = await p.cli(['record'])
-      expect([run.code, run.stdout]).toEqual([2, expect.stringMatching(cause)])
+      expect([run.code, run.stderr]).toEqual([2, expect.stringMatching(cause)])
       expect(p.tree('fixtures')).toEqual(good)
     }
     expect(p.read('.replayer/partial/A-trial-1.json')).toContain('Timed out')
