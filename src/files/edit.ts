@@ -15,7 +15,7 @@ function encodeLike(old: Buffer | undefined, text: string): Buffer {
 
 function plan(file: string, edit: Edit): { old: Buffer | undefined; next: Buffer | undefined } {
   const old = readBytes(file)
-  const text = old && decode(old, shown(file))
+  const text = old && decode(old, () => shown(file))
   const edited = edit(text)
   return { old, next: edited === undefined || edited === text ? undefined : encodeLike(old, edited) }
 }

@@ -26,13 +26,16 @@ export function encodingOf(bytes: Uint8Array): Encoding {
 }
 
 /** Text without its BOM. Bytes in any other encoding are refused, because a guess could change what a check means. */
-export function decode(bytes: Uint8Array, name: string): string {
+export function decode(bytes: Uint8Array, name: string | (() => string)): string {
   let text: string | undefined
   try {
     text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes)
   } catch {}
   if (text === undefined || text.slice(0, 64).includes('\0')) {
-    throw new ReplayerError('FILE', `${name} is not UTF-8 text (or UTF-16 with a BOM). Save it as UTF-8.`)
+    throw new ReplayerError(
+      'FILE',
+      `${typeof name === 'string' ? name : name()} is not UTF-8 text (or UTF-16 with a BOM). Save it as UTF-8.`,
+    )
   }
   return text
 }
@@ -53,7 +56,7 @@ export function readBytes(file: string, mostBytes = MOST_FILE_BYTES): Buffer | u
 /** A file's text with LF line ends, or undefined where there is no such file. */
 export function readText(file: string, mostBytes?: number): string | undefined {
   const bytes = readBytes(file, mostBytes)
-  return bytes && withLf(decode(bytes, shown(file)))
+  return bytes && withLf(decode(bytes, () => shown(file)))
 }
 
 /** Like `readText`, for a file that the user named. */

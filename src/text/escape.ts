@@ -3,6 +3,7 @@ import { oneLine } from './shorten.ts'
 
 /** Text without escape codes, control characters or the marks that reorder what a reader sees. */
 export function printable(text: string): string {
+  if (!/[^ -~\n\t]/.test(text)) return text
   return stripVTControlCharacters(text)
     .replace(/\r\n?|[\u2028\u2029]/g, '\n')
     .replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, '')
@@ -20,8 +21,12 @@ export function unpinged(text: string): string {
   return text.replace(/@(?=\w)|#(?=\d)|\bGH-(?=\d)/gi, '$&\u2060')
 }
 
+/** Most titles and names need no escaping, and a large run has many of them. */
+const PLAIN_WORDS = /^[A-Za-z](?: ?[A-Za-z\d,.:;()"'/=]){0,400}$/
+
 /** One line of Markdown that shows the text as it is, in a paragraph, a heading or a table cell. */
 export function forMarkdown(text: string): string {
+  if (PLAIN_WORDS.test(text)) return text
   const escaped = printable(text)
     .replace(/\s+/g, ' ')
     .trim()
@@ -72,6 +77,7 @@ export function forShell(word: string): string {
 
 /** Like `forMarkdown`, for an agent's prose: its code spans stay code, and its bold marks are dropped. */
 export function proseForMarkdown(text: string): string {
+  if (PLAIN_WORDS.test(text)) return text
   const line = printable(text).replace(/\s+/g, ' ').trim()
   // The captured spans are at the odd places.
   const pieces = line.split(/(?<!`)`([^`]{1,500})`(?!`)/).map((piece, index) => {

@@ -6,7 +6,6 @@ import type { Session } from '../replay/session.ts'
 import type { Rubric } from '../rubric/rubric.ts'
 import { readTemplate } from './postmortem/template.ts'
 import { writePostmortem } from './postmortem/write.ts'
-import { register } from './registry/register.ts'
 import { type Review, reviewOf } from './review.ts'
 
 /** All that is kept of a case once it is graded. It holds no transcript. */
@@ -36,10 +35,10 @@ export class Suite {
 
   /** Enters the findings in the registry, once, and gives the issue of each fingerprint. */
   register(reviews: readonly Review[]): Promise<Map<string, string>> {
-    this.#issueIds ??= register(
-      this.session.project.root,
-      reviews.flatMap(({ sightings }) => sightings),
-    )
+    const sightings = reviews.flatMap((review) => review.sightings)
+    this.#issueIds ??= sightings.length
+      ? import('./registry/register.ts').then(({ register }) => register(this.session.project.root, sightings))
+      : Promise.resolve(new Map())
     return this.#issueIds
   }
 

@@ -1,15 +1,22 @@
 import type { BaseSequencer, TestProject, TestSpecification } from 'vitest/node'
 import type { Rubric } from '../rubric/rubric.ts'
 
+const MANY = 50
+
 /**
  * Tells `listener` which of a project's modules a run will really execute, in order.
  * Reporters cannot know: version 4 tells them before it takes this shard's share. The sequencer is told after.
  */
 export function onSchedule(project: TestProject, listener: (specifications: TestSpecification[]) => void): void {
   const { sequence } = project.vitest.config
+  const isDefault = sequence.sequencer.name === 'BaseSequencer'
   sequence.sequencer = class extends (sequence.sequencer as typeof BaseSequencer) {
     override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-      const sorted = await super.sort(files)
+      const own = files.filter((specification) => specification.project === project)
+      // One worker runs the cases, so ordering many by their past durations would cost time and save none.
+      const isLeftAsItIs = isDefault && own.length >= MANY
+      const others = isLeftAsItIs ? files.filter((specification) => specification.project !== project) : files
+      const sorted = [...(await super.sort(others)), ...(isLeftAsItIs ? own : [])]
       listener(sorted.filter((specification) => specification.project === project))
       return sorted
     }
