@@ -87,8 +87,12 @@ export function hostView(
     if (needs) return [folder, ...needs.map((name) => path.join(home, name))]
     return isPrivate(folder) || isSystem(folder) ? [] : withLibraries(folder)
   })
+  // conda-forge's Node, for one, is linked to libraries of its own.
+  const libraries = path.join(process.execPath, '../../lib')
+  const linked = isSystem(libraries) ? [] : namesIn(libraries).filter((name) => /\.so(\.|$)/.test(name))
   const node = [
     process.execPath,
+    ...linked.map((name) => path.join(libraries, name)),
     ...['npm', 'npx', 'corepack', 'pnpm', 'yarn', '../lib/node_modules', '../include/node'].map((name) =>
       path.join(process.execPath, '..', name),
     ),
