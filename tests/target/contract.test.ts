@@ -72,7 +72,7 @@ describe.for(Object.keys(TARGETS))('the %s target', (type) => {
     for (const [fault, cause, timeout] of [
       [{ answer: '索引', calls: [['explain', {}, 'running']] }, /stuck at running/, 60],
       [{ calls: [['explain']] }, /answer/, 60],
-      [{ hang: true }, /Timed out after 1 s/, 1],
+      [{ hang: true }, /Timed out after 8 s/, 8],
     ]) {
       next = fault
       p.write({ 'replayer.yaml': { ...JSON.parse(p.read('replayer.yaml')), timeout } })
