@@ -1,7 +1,7 @@
 // How well title similarity finds duplicates. Each row is {a, b, duplicate}, with an optional `kind`.
 // Usage: npm run build && node bench/dedup.mjs PAIRS.jsonl
 import fs from 'node:fs'
-import { SIMILAR, similarity } from '../dist/src/triage/registry/similar.js'
+import { SIMILAR, similarity } from '../build/src/triage/registry/similar.js'
 
 const [file] = process.argv.slice(2)
 if (!file) {

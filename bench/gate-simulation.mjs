@@ -1,9 +1,9 @@
 // How often the gate blocks pull requests of independent one-item cases, on a green base at default settings.
 // Usage: npm run build && node bench/gate-simulation.mjs
 import { createHash } from 'node:crypto'
-import { blocks, compareCase, guarded } from '../dist/src/gate/compare-case.js'
-import { standingOf } from '../dist/src/gate/standing.js'
-import { Budget, settle } from '../dist/src/gate/stopping-rule.js'
+import { blocks, compareCase, guarded } from '../build/src/gate/compare-case.js'
+import { standingOf } from '../build/src/gate/standing.js'
+import { Budget, settle } from '../build/src/gate/stopping-rule.js'
 
 const [SEED, PULL_REQUESTS, CASES] = [1, 2000, 20]
 const RULE = { minPassRate: 0.66, trials: 1 }

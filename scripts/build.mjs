@@ -1,10 +1,47 @@
+// Compiles each module to build/, for the scripts and tests that need a part alone, and bundles those into dist/, which ships.
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
+import path from 'node:path'
+import { build } from 'rolldown'
 
-const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc')
+const { resolve } = createRequire(import.meta.url)
 
-fs.rmSync('dist', { recursive: true, force: true })
+/**
+ * Finding and linking many small modules would be most of what the plugin adds to vitest's start.
+ * Each entry is bundled apart, so that what one process loads is not cut into pieces by what another shares with it.
+ */
+const ENTRIES = ['index', 'cli/main', 'vitest/worker/environment', 'vitest/worker/runner']
+/** zod is nearly a hundred modules, most of them translations. No schema is handed to another package. */
+const INLINED = ['zod']
+
+function bundle(entry) {
+  const file = path.resolve(`build/src/${entry}.js`)
+  // What an entry imports at the start is one file, and what it imports on demand stays apart. The entry itself
+  // stays apart too: it may await a chunk that imports the rest.
+  const start = { name: `${path.basename(entry)}-start`, tags: ['$initial'], test: (id) => path.resolve(id) !== file }
+  return build({
+    input: { [entry]: file },
+    platform: 'node',
+    external: (id) => !id.startsWith('.') && !path.isAbsolute(id) && !INLINED.includes(id),
+    output: {
+      dir: 'dist/src',
+      chunkFileNames: path.posix.join(path.posix.dirname(entry), 'chunks/[name].js'),
+      codeSplitting: { groups: [start] },
+      comments: { jsdoc: false },
+    },
+  })
+}
+
+function licenceOf(name) {
+  const folder = path.dirname(resolve(`${name}/package.json`))
+  const { version } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'))
+  return `## ${name} ${version}\n\n${fs.readFileSync(path.join(folder, 'LICENSE'), 'utf8')}`
+}
+
+for (const folder of ['build', 'dist']) fs.rmSync(folder, { recursive: true, force: true })
 // `npm run typecheck` checks the types; here that would only slow every install and test run.
-execFileSync(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' })
+execFileSync(process.execPath, [resolve('typescript/bin/tsc'), '--noCheck'], { stdio: 'inherit' })
+for (const entry of ENTRIES) await bundle(entry)
+fs.writeFileSync('dist/LICENSES.md', ['# Licences of the bundled packages\n', ...INLINED.map(licenceOf)].join('\n'))
 fs.chmodSync('dist/src/cli/main.js', 0o755)

@@ -11,8 +11,8 @@ import path from 'node:path'
 import { json } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
-import { readRecording } from '../dist/src/recording/recording.js'
-import { readRegistry } from '../dist/src/triage/registry/entries.js'
+import { readRecording } from '../build/src/recording/recording.js'
+import { readRegistry } from '../build/src/triage/registry/entries.js'
 
 const { values: options } = parseArgs({
   options: {

@@ -1,16 +1,16 @@
-import { fileURLToPath } from 'node:url'
 import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
 import type { TestProject } from 'vitest/node'
 import { IssuesReporter } from '../../reporters/issues-reporter.ts'
 import { PostmortemReporter } from '../../reporters/postmortem-reporter.ts'
 import { SummaryReporter } from '../../reporters/summary-reporter.ts'
 import { ReplayerError } from '../errors.ts'
+import { packageFile } from '../files/package-file.ts'
 import type { Host } from './host.ts'
 import { selectRelatedCases } from './related.ts'
 import { selectCasesExactly } from './selection.ts'
 import { watchDependencies } from './watching.ts'
 
-const WORKER = fileURLToPath(new URL('worker/', import.meta.url)).replaceAll('\\', '/')
+const WORKER = packageFile('dist/src/vitest/worker/').replaceAll('\\', '/')
 
 /** A worker only awaits the main process, so one is enough and needs no isolation, and time limits belong to the diagnosis. */
 const FIXED = { pool: 'threads', isolate: false, maxWorkers: 1, testTimeout: 0, fsModuleCache: false } as const

@@ -136,7 +136,7 @@ test('a similar title, or the same skill and file, is linked and not merged', as
 
 test('parallel processes lose no entry', { timeout: 60_000 }, async () => {
   const { root } = project()
-  const script = `import { register } from ${JSON.stringify(`${REPO}dist/src/triage/registry/register.js`)}
+  const script = `import { register } from ${JSON.stringify(`${REPO}build/src/triage/registry/register.js`)}
     for (const sighting of JSON.parse(process.argv[2])) await register(process.argv[1], [sighting])`
   const run = (id) => {
     const sightings = JSON.stringify(['shared', `${id}1`, `${id}2`, `${id}3`].map((title) => seen(title, id)))
