@@ -27,7 +27,12 @@ export function statOf(file: string): fs.Stats | undefined {
 }
 
 export function namesIn(folder: string): string[] {
-  return isFolder(folder) ? fs.readdirSync(folder).sort(byText) : []
+  try {
+    return fs.readdirSync(folder).sort(byText)
+  } catch (error) {
+    if (isFolder(folder)) throw error
+    return []
+  }
 }
 
 /** Every file below a folder, through links, as sorted relative paths with forward slashes. */

@@ -96,8 +96,10 @@ export function readSettled<T>(folder: string, read: (numbers: number[]) => T): 
   if (!names.includes(NEXT)) {
     const numbers = numbersOf(names)
     const before = stampOf(folder, numbers)
-    const wasStill = (): boolean =>
-      !statOf(path.join(folder, NEXT)) && stampOf(folder, numbersOf(namesIn(folder))) === before
+    const wasStill = (): boolean => {
+      const now = namesIn(folder)
+      return !now.includes(NEXT) && stampOf(folder, numbersOf(now)) === before
+    }
     try {
       const value = read(numbers)
       if (wasStill()) return value

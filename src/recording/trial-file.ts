@@ -61,23 +61,22 @@ const round = z.object({
   answer: z.object({ text: lines, data: json.optional() }).optional(),
 })
 
-const FORMAT: StoredFormat<StoredTrial> = {
-  version: 1,
-  code: 'RECORDING',
-  schema: z.object({
-    of: z.int().positive(),
-    source,
-    complaints: z.array(complaint).optional(),
-    pins: pinsSchema,
-    transcript: z.object({
-      showsCalls: z.boolean(),
-      model: z.string().optional(),
-      messageCount: z.int().optional(),
-      skillsLoaded: z.array(z.string()).optional(),
-      rounds: z.array(round),
-    }),
+const storedTrial = z.object({
+  of: z.int().positive(),
+  source,
+  complaints: z.array(complaint).optional(),
+  pins: pinsSchema,
+  transcript: z.object({
+    showsCalls: z.boolean(),
+    model: z.string().optional(),
+    messageCount: z.int().optional(),
+    skillsLoaded: z.array(z.string()).optional(),
+    rounds: z.array(round),
   }),
-}
+})
+
+// Compiled, because a replay checks every step of every recording.
+const FORMAT: StoredFormat<StoredTrial> = { version: 1, code: 'RECORDING', schema: z.compile(storedTrial) }
 
 function split(text: string): string | string[] {
   return text.includes('\n') ? text.split('\n') : text

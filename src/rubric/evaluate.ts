@@ -50,7 +50,7 @@ export function evaluateCheck(check: Check, transcript: Transcript, roundCount: 
       case 'absent':
         return check.never ? { result: 'met', wanted } : { result: 'unmet', wanted, closest: found.closest() }
       case 'found':
-        if (check.never) return { result: 'unmet', wanted, closest: found.shown }
+        if (check.never) return { result: 'unmet', wanted, closest: found.shown() }
         return { result: 'met', wanted, ...(found.quote && { quote: found.quote }) }
     }
   } catch (error) {

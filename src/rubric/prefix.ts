@@ -1,4 +1,5 @@
 import { editDistance } from '../text/nearest.ts'
+import { singleSpaced } from '../text/shorten.ts'
 
 const CHECK_KINDS = ['says', 'matches', 'calls', 'field'] as const
 const KEYWORDS = [...CHECK_KINDS, 'known', 'hint'] as const
@@ -40,12 +41,7 @@ function meantBy(typed: string, body: string): string | undefined {
 /** Reads what stands before a code span's colon: a keyword, a slip for one, or nothing of ours. */
 export function readPrefix(span: string): Prefix | undefined {
   const colon = span.slice(0, 60).search(/[:：]/)
-  const head = span
-    .slice(0, colon < 0 ? 60 : colon)
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/\s+/g, ' ')
-    .trim()
+  const head = singleSpaced(span.slice(0, colon < 0 ? 60 : colon).normalize('NFKC')).toLowerCase()
   const colonless = /^never (?:says|matches|calls|field)(?= )/.exec(head)?.[0]
   if (colonless) return { typed: colonless, meant: colonless }
   if (colon < 0 || head.startsWith('\\')) return undefined

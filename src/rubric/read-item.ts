@@ -1,5 +1,5 @@
 import { fold, indexOfWhole } from '../text/fold.ts'
-import { oneLine } from '../text/shorten.ts'
+import { oneLine, singleSpaced } from '../text/shorten.ts'
 import { type Check, type ParsedSpan, parseCheck } from './check.ts'
 import { splitInline } from './inline.ts'
 import type { Item } from './rubric.ts'
@@ -24,6 +24,7 @@ type Part = { raw: string; span: ParsedSpan }
 
 /** Chinese is wrapped with no space. */
 function unwrap(lines: string[]): string {
+  if (lines.length === 1) return lines.join('')
   return lines
     .join('\n')
     .replace(/(?<=[\p{Script=Han}，。；、])\n(?=\p{Script=Han})/gu, '')
@@ -32,6 +33,7 @@ function unwrap(lines: string[]): string {
 
 /** A check whose backtick is unclosed or full-width would quietly be prose. */
 function strayCheck(prose: string): ParsedSpan {
+  if (!/[`｀]/.test(prose)) return { type: 'prose' }
   const stray = [...prose.matchAll(/(?<!\\)[`｀]([^`｀]{1,80})/g)].find(
     ([, text = '']) => parseCheck(text).type !== 'prose',
   )
@@ -53,11 +55,9 @@ function partsOf({ kind, lines }: Passage): Part[] {
 }
 
 function textOf(parts: Part[]): string {
-  return parts
-    .map(({ raw, span }) => (span.type === 'known' || span.type === 'hint' ? ' ' : raw))
-    .join('')
-    .replace(/\s+/g, ' ')
-    .trim()
+  return singleSpaced(
+    parts.map(({ raw, span }) => (span.type === 'known' || span.type === 'hint' ? ' ' : raw)).join(''),
+  )
 }
 
 /** The prose before the trailing checks, unless the sentence needs them. */

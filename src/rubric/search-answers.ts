@@ -36,7 +36,7 @@ function excerpt(raw: string, { start, end }: Span): string {
 
 function found(raw: string, span: Span): Search {
   const quote = excerpt(raw, span)
-  return { state: 'found', shown: oneLine(quote || raw, MOST_QUOTED), quote }
+  return { state: 'found', shown: () => oneLine(quote || raw, MOST_QUOTED), quote }
 }
 
 function lastAnswer(rounds: readonly Round[]): string {

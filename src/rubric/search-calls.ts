@@ -66,12 +66,12 @@ function closestCall(calls: readonly Call[], pattern: CallPattern): string {
 function searchAmong(counted: readonly Call[], calls: readonly Call[], { first, before }: CheckOf<'calls'>): Search {
   const a = counted.find((call) => callMatches(call, first))
   if (!a) return { state: 'absent', closest: () => closestCall(calls, first) }
-  if (!before) return { state: 'found', shown: show(calls, a), quote: describeCall(a) }
+  if (!before) return { state: 'found', shown: () => show(calls, a), quote: describeCall(a) }
   const b = counted.find((call) => callMatches(call, before))
   if (!b) return { state: 'absent', closest: () => closestCall(calls, before) }
   if (a === b) return { state: 'absent', closest: () => `${show(calls, a)}, is the first of both` }
   return calls.indexOf(a) < calls.indexOf(b)
-    ? { state: 'found', shown: `${show(calls, a)}, came before ${show(calls, b)}`, quote: describeCall(a) }
+    ? { state: 'found', shown: () => `${show(calls, a)}, came before ${show(calls, b)}`, quote: describeCall(a) }
     : { state: 'absent', closest: () => `${show(calls, b)}, came before ${show(calls, a)}` }
 }
 

@@ -27,7 +27,7 @@ export function searchField(check: CheckOf<'field'>, rounds: readonly Round[]): 
     if (json.value === undefined) continue
     const { found, pointer, value } = follow(json.value, check.pointer)
     if (found && (!check.value || fieldEquals(value, check.value))) {
-      return { state: 'found', shown: show(pointer, value), quote: quoteOf(json, pointer, value) }
+      return { state: 'found', shown: () => show(pointer, value), quote: quoteOf(json, pointer, value) }
     }
   }
   const latest = all.at(-1)

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util'
-import { oneLine } from './shorten.ts'
+import { oneLine, singleSpaced } from './shorten.ts'
 
 /** Text without escape codes, control characters or the marks that reorder what a reader sees. */
 export function printable(text: string): string {
@@ -21,15 +21,13 @@ export function unpinged(text: string): string {
   return text.replace(/@(?=\w)|#(?=\d)|\bGH-(?=\d)/gi, '$&\u2060')
 }
 
-/** Most titles and names need no escaping, and a large run has many of them. */
-const PLAIN_WORDS = /^[A-Za-z](?: ?[A-Za-z\d,.:;()"'/=]){0,400}$/
+/** Most titles and quotes need no escaping, and a large run has many of them. An underscore inside a word does nothing. */
+const PLAIN_WORDS = /^[A-Za-z](?: ?[A-Za-z\d,.:;()"'/=]|(?<=[A-Za-z\d])_(?=[A-Za-z\d])|(?<![Hh])-){0,400}$/
 
 /** One line of Markdown that shows the text as it is, in a paragraph, a heading or a table cell. */
 export function forMarkdown(text: string): string {
   if (PLAIN_WORDS.test(text)) return text
-  const escaped = printable(text)
-    .replace(/\s+/g, ' ')
-    .trim()
+  const escaped = singleSpaced(printable(text))
     .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|&(?=#?\w+;)/gu, '\\$&')
     .replaceAll('<', '&lt;')
     .replace(/^[#>+=:-]/, '\\$&')
@@ -49,7 +47,7 @@ function forCode(text: string): string {
 
 /** An inline code span. In a table, pass the result through `inCell`. */
 export function codeSpan(text: string): string {
-  const line = forCode(text).replace(/\s+/g, ' ').trim() || ' '
+  const line = singleSpaced(forCode(text)) || ' '
   const fence = fenceFor(line, 1)
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`
 }
@@ -78,11 +76,11 @@ export function forShell(word: string): string {
 /** Like `forMarkdown`, for an agent's prose: its code spans stay code, and its bold marks are dropped. */
 export function proseForMarkdown(text: string): string {
   if (PLAIN_WORDS.test(text)) return text
-  const line = printable(text).replace(/\s+/g, ' ').trim()
+  const line = singleSpaced(printable(text))
   // The captured spans are at the odd places.
   const pieces = line.split(/(?<!`)`([^`]{1,500})`(?!`)/).map((piece, index) => {
     if (index % 2) return codeSpan(piece.replaceAll('\\|', '\\\u2060|'))
-    const words = forMarkdown(piece.replace(/\*\*(?=\w)|(?<=\S)\*\*|^\*\*|\*\*$/g, ''))
+    const words = piece && forMarkdown(piece.replace(/\*\*(?=\w)|(?<=\S)\*\*|^\*\*|\*\*$/g, ''))
     return words ? `${piece.startsWith(' ') ? ' ' : ''}${words}${piece.endsWith(' ') ? ' ' : ''}` : ' '
   })
   return pieces.join('').trim()
@@ -90,5 +88,6 @@ export function proseForMarkdown(text: string): string {
 
 /** The start of an agent's prose, for a table cell. */
 export function proseCell(text: string): string {
-  return proseForMarkdown(oneLine(text, 160)).replace(/(?<!\\)((?:\\\\)*)\|/g, '$1\\|')
+  const prose = proseForMarkdown(oneLine(text, 160))
+  return prose.includes('|') ? prose.replace(/(?<!\\)((?:\\\\)*)\|/g, '$1\\|') : prose
 }

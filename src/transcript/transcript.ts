@@ -57,7 +57,9 @@ export function isClosingTool(name: string): boolean {
 
 /** Calls in order. Messages and reports number them from 1 in this order. */
 export function callsOf(rounds: readonly Round[]): Call[] {
-  return rounds.flatMap((round) => round.steps.filter((step) => step.type === 'call'))
+  const calls: Call[] = []
+  for (const { steps } of rounds) for (const step of steps) if (step.type === 'call') calls.push(step)
+  return calls
 }
 
 /** A value as `key: value` lines, with strings as they are and not JSON-escaped, so that text can be found in it. */

@@ -57,6 +57,7 @@ export function reviewOf(session: Session, run: CaseRun): Review | undefined {
   const [current, currentFindings = []] = isUsable && !isOnlyIncident ? tell(run, true) : []
   const subject = past ?? current
   if (!subject) return undefined
+  const sightings = [...pastFindings, ...currentFindings].flatMap((finding) => sightingsOf(session, run, finding))
   return {
     id: testCase.id,
     title: testCase.title,
@@ -65,8 +66,6 @@ export function reviewOf(session: Session, run: CaseRun): Review | undefined {
     latest: past && current,
     complaints: incident?.trial.complaints ?? [],
     suggestions: incident && readSuggestions(testCase, incident.trial),
-    sightings: structuredClone(
-      [...pastFindings, ...currentFindings].flatMap((finding) => sightingsOf(session, run, finding)),
-    ),
+    sightings: sightings.map((sighting) => structuredClone(sighting)),
   }
 }

@@ -15,6 +15,7 @@ function isWaste(group: readonly [PlacedCall, ...PlacedCall[]]): boolean {
   const [{ call }] = group
   return (
     group.length >= FEWEST &&
+    call.status === 'ok' &&
     call.result !== undefined &&
     group.every((other) => other.call.result === call.result) &&
     !POLLS.test(`${call.name} ${commandOf(call) ?? ''}`) &&
@@ -26,15 +27,13 @@ function isWaste(group: readonly [PlacedCall, ...PlacedCall[]]): boolean {
 export function repeatedCalls(timeline: Timeline): Finding[] {
   // After a wait, a change or a new message, the same question may have a new answer.
   let changes = 0
-  const keyed = timeline.calls.flatMap((placed) => {
-    const { call, round } = placed
+  const keyOf = ({ call, round }: PlacedCall): string => {
     if (CHANGES_THINGS.test(`${call.name} ${commandOf(call) ?? ''}`)) changes++
-    if (call.status !== 'ok') return []
-    const key = `${round} ${changes} ${call.name} ${JSON.stringify(call.arguments)}`
+    const key = `${round} ${changes} ${call.status} ${call.name} ${JSON.stringify(call.arguments)}`
     // V8 hashes a very long string by its length alone, which would make the grouping quadratic.
-    return [{ ...placed, key: key.length > 4000 ? digest(key) : key }]
-  })
-  const wasted = groupBy(keyed, ({ key }) => key).filter(isWaste)
+    return key.length > 4000 ? digest(key) : key
+  }
+  const wasted = groupBy(timeline.calls, keyOf).filter(isWaste)
   return groupBy(wasted, ([{ call }]) => toolOf(call)).map((groups) => {
     const [repeats] = groups
     const [{ call, number, skill }] = repeats

@@ -2,7 +2,7 @@ import { oneLine } from '../../text/shorten.ts'
 import { flatten, isClosingTool } from '../../transcript/transcript.ts'
 import type { Finding } from '../finding.ts'
 import { type Claim, claimsIn } from './claims.ts'
-import { cite, finding, listed, sequenceAround, type Timeline } from './timeline.ts'
+import { cite, finding, listed, type PlacedCall, sequenceAround, type Timeline } from './timeline.ts'
 
 /** Each claim costs a pass over the sources. */
 const MOST_CLAIMS = 60
@@ -61,6 +61,11 @@ function sourcesOf({ calls, messages }: Timeline, given: string): string {
   return [given, ...messages.map(({ text }) => text), ...shown].join('\n').toLowerCase()
 }
 
+/** Most claims are copied from a result as they stand, and so are found without a copy of all the sources. */
+function isCopied({ text, figure }: Claim, evidence: readonly PlacedCall[]): boolean {
+  return evidence.some(({ call }) => holds(call.result ?? '', figure?.digits ?? text))
+}
+
 function isNamed(identifier: string, sources: string): boolean {
   const name = identifier.toLowerCase()
   // An abbreviated digest may go on with a digit.
@@ -82,7 +87,7 @@ export function unsupportedClaims(timeline: Timeline, given: string): Finding[] 
     .slice(-MOST_CLAIMS)
     .flatMap((answer) => claimsIn(answer.text).map((claim) => ({ ...claim, answer })))
     .slice(-MOST_CLAIMS)
-  if (!claims.length) return []
+  if (claims.every((claim) => isCopied(claim, evidence))) return []
   const sources = sourcesOf(timeline, given)
   const absent = claims.filter(({ text, figure }) => !(figure ? holds(sources, figure.digits) : isNamed(text, sources)))
   const numbers = absent.some(({ figure }) => figure) ? numbersIn(sources) : []

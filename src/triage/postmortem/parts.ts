@@ -21,6 +21,7 @@ function conclusion({ conclusion: first, finalConclusion }: Account): string {
 }
 
 function miss({ item, outcome, shown }: ItemResult): string[] {
+  if (outcome === 'pass') return []
   const title = proseForMarkdown(item.title)
   if (outcome === 'assisted') return [`Needed a follow-up: ${title}.`]
   if (outcome === 'known') return [`Missed: ${title} (known, ${item.known}).`]

@@ -68,11 +68,15 @@ export function readTemplate(root: string): string[] {
 
 /** A section whose parts are all empty is left out. */
 export function fill(sections: readonly string[], parts: Parts): string {
-  const partOf = (name: string): string | undefined => parts[name as Part]
-  const isEmpty = (section: string): boolean =>
-    partsIn(section).length > 0 && partsIn(section).every((name) => partOf(name) === '')
   return sections
-    .filter((section) => !isEmpty(section))
-    .map((section) => `${section.replace(PLACEHOLDER, (written, name: string) => partOf(name) ?? written).trim()}\n\n`)
+    .map((section) => {
+      const used: string[] = []
+      const text = section.replace(PLACEHOLDER, (written, name: string) => {
+        const part = parts[name as Part] ?? written
+        used.push(part)
+        return part
+      })
+      return used.length > 0 && !used.some(Boolean) ? '' : `${text.trim()}\n\n`
+    })
     .join('')
 }
