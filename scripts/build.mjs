@@ -11,7 +11,7 @@ const { resolve } = createRequire(import.meta.url)
  * Finding and linking many small modules would be most of what the plugin adds to vitest's start.
  * Each entry is bundled apart, so that what one process loads is not cut into pieces by what another shares with it.
  */
-const ENTRIES = ['index', 'cli/main', 'vitest/worker/environment', 'vitest/worker/runner']
+const ENTRIES = ['index', 'cli/main', 'vitest/grader/thread', 'vitest/worker/environment', 'vitest/worker/runner']
 /** zod is nearly a hundred modules, most of them translations. No schema is handed to another package. */
 const INLINED = ['zod']
 

@@ -8,17 +8,19 @@ import { contentHash, ignoredBelow } from './tracked-files.ts'
 /** The files that recordings depend on, as they are now. Each skill is hashed once, however many cases share it. */
 export class Checkout {
   readonly #root: string
-  readonly #skills = new Map<string, SkillSet>()
+  /** Those hashed so far, by their `skills` setting. */
+  readonly skillSets: Map<string, SkillSet>
   #ignoredInCases?: (relative: string) => boolean
 
-  constructor(root: string) {
+  constructor(root: string, skillSets = new Map<string, SkillSet>()) {
     this.#root = root
+    this.skillSets = skillSets
   }
 
   skillsOf({ settings }: Pick<Case, 'settings'>): SkillSet {
     const key = JSON.stringify(settings.skills ?? null)
-    const set = this.#skills.get(key) ?? readSkills(this.#root, settings.skills)
-    this.#skills.set(key, set)
+    const set = this.skillSets.get(key) ?? readSkills(this.#root, settings.skills)
+    this.skillSets.set(key, set)
     return set
   }
 

@@ -10,6 +10,12 @@ import { Checkout } from '../recording/checkout.ts'
 import type { Redact } from '../text/redact.ts'
 import { Progress } from './live/progress.ts'
 
+interface SessionOptions {
+  ownsTerminal?: boolean
+  /** Skills that another thread of this run has hashed. */
+  skillSets?: Checkout['skillSets']
+}
+
 /** What the cases of one run share: the checkout, the judge, the limits on concurrency, and the way to stop. */
 export class Session {
   readonly project: Project
@@ -25,10 +31,10 @@ export class Session {
   #judge?: Promise<Judge>
   #redact?: Redact
 
-  constructor(project: Project, mode: Mode, { ownsTerminal = false } = {}) {
+  constructor(project: Project, mode: Mode, { ownsTerminal = false, skillSets }: SessionOptions = {}) {
     this.project = project
     this.mode = mode
-    this.checkout = new Checkout(project.root)
+    this.checkout = new Checkout(project.root, skillSets)
     this.progress = new Progress(ownsTerminal)
     this.#judging = pLimit(project.settings.concurrency)
     this.#diagnosing = pLimit(project.settings.concurrency)

@@ -15,6 +15,17 @@ export interface CaseReport {
   review?: Review
 }
 
+export async function reportOn(session: Session, id: string, options: RunOptions): Promise<CaseReport> {
+  const run = await runCase(session, id, options)
+  const { result } = run
+  if (result.fault || result.changes.length || session.mode === 'live') return { result }
+  try {
+    return { result, review: reviewOf(session, run) }
+  } catch (error) {
+    return { result: faultedResult(run.testCase, run.rubric, messageOf(error)) }
+  }
+}
+
 /** The cases of one run, each diagnosed and graded once. */
 export class Suite {
   readonly session: Session
@@ -28,9 +39,14 @@ export class Suite {
   }
 
   report(id: string, options?: RunOptions): Promise<CaseReport> {
-    const report = this.#reports.get(id) ?? this.#grade(id, options)
+    const report = this.#reports.get(id) ?? reportOn(this.session, id, { ...options, rubric: this.#rubricOf?.(id) })
     this.#reports.set(id, report)
     return report
+  }
+
+  /** Takes the report of a case that was graded on another thread. */
+  adopt(id: string, report: CaseReport): void {
+    this.#reports.set(id, Promise.resolve(report))
   }
 
   /** Enters the findings in the registry, once, and gives the issue of each fingerprint. */
@@ -55,16 +71,5 @@ export class Suite {
       }
     })
     if (faults.length) throw new ReplayerError('FILE', faults.slice(0, 5).join('\n'))
-  }
-
-  async #grade(id: string, options?: RunOptions): Promise<CaseReport> {
-    const run = await runCase(this.session, id, { ...options, rubric: this.#rubricOf?.(id) })
-    const { result } = run
-    if (result.fault || result.changes.length || this.session.mode === 'live') return { result }
-    try {
-      return { result, review: reviewOf(this.session, run) }
-    } catch (error) {
-      return { result: faultedResult(run.testCase, run.rubric, messageOf(error)) }
-    }
   }
 }

@@ -16,6 +16,8 @@ export function moduleIdOf(root: string, id: string): string {
 export function caseModule(id: string, { items }: Rubric): string {
   const lines: string[] = Array(Math.max(...items.map(({ line }) => line))).fill('')
   for (const { line, title } of items) lines[line - 1] = `test(${JSON.stringify(printable(title))}, item(${line}));`
-  const item = `const item = globalThis.${ENVIRONMENT_GLOBAL}.diagnosis(${JSON.stringify(id)});`
-  return `import { test } from "vitest"; ${item} ${lines.join('\n')}`
+  // All of this is hoisted, so it can follow the tests and leave each at the start of its line.
+  const diagnosis = `globalThis.${ENVIRONMENT_GLOBAL}.diagnosis(${JSON.stringify(id)})`
+  const item = `var tests; function item(line) { return (tests ??= ${diagnosis})(line); }`
+  return `${lines.join('\n')}\nimport { test } from "vitest"; ${item}`
 }

@@ -20,7 +20,7 @@ function rubricModules(host: Host): Plugin {
     name: 'vitest-replayer:rubrics',
     enforce: 'pre',
     resolveId(id): string | undefined {
-      return [id, `${host.root}${id}`].find((candidate) => host.caseOfModule.has(candidate))
+      return [id, `${host.root}${id}`].find((candidate) => host.modules.known.has(candidate))
     },
     load: { filter: { id: /\/expected\.md$/ }, handler: (id) => host.compile(id) },
     configureVitest: ({ project }) => attach(host, project),
@@ -59,7 +59,7 @@ export function attach(host: Host, project: TestProject): void {
     if (error instanceof ReplayerError) error.stack = error.message
     throw error
   }
-  selectCasesExactly(project, host.root, host.caseOfModule)
+  selectCasesExactly(project, host.root, host.modules.known)
   selectRelatedCases(vitest, host.root)
   if (vitest.config.watch) watchDependencies(vitest, host.root, host.suite?.session.mode)
   // Reporters given in `config()` would replace the default one, and be dropped by `--reporter`.

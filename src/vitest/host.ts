@@ -8,32 +8,30 @@ import { messageOf } from '../errors.ts'
 import { beforeInterrupt } from '../process/interrupt.ts'
 import { dataSources } from '../replay/check/coverage.ts'
 import { errorResult } from '../replay/outcome.ts'
-import { readRubric } from '../replay/read-rubric.ts'
 import { Session } from '../replay/session.ts'
-import type { Rubric } from '../rubric/rubric.ts'
-import { forTerminal, printable } from '../text/escape.ts'
+import { forTerminal } from '../text/escape.ts'
 import { Suite } from '../triage/suite.ts'
-import { caseModule, moduleIdOf } from './case-module.ts'
-import { Packs } from './packs.ts'
+import { moduleIdOf } from './case-module.ts'
+import { CaseModules } from './case-modules.ts'
+import { isWorthPacking, Packs } from './packs.ts'
 import { onSchedule, selectsAnItem } from './schedule.ts'
 import { testReports } from './test-reports.ts'
-import type { Diagnosis, PackedCase, Request, TestReport } from './worker/protocol.ts'
+import type { Diagnosis, Request, TestReport } from './worker/protocol.ts'
 
 /** The main process's side of a project's cases: it compiles their modules, and grades each when a worker asks. */
 export class Host implements Reporter {
   readonly root: string
   readonly channel = `replayer:${randomUUID()}`
-  readonly caseOfModule = new Map<string, string>()
-  /** The rubric that each module was compiled from, so that its tests and their grades cannot disagree. */
-  readonly #rubrics = new Map<string, Rubric>()
+  readonly modules: CaseModules
   suite: Suite | undefined
   #project?: TestProject
-  #scheduled: readonly TestSpecification[] = []
+  #scheduled?: readonly TestSpecification[]
   #packs?: Packs
   #releaseSignals?: () => void
 
   constructor(root: string) {
     this.root = root
+    this.modules = new CaseModules(root)
   }
 
   /** Starts answering workers. Settings and the mode are read at once, so that a mistake stops the run early. */
@@ -41,34 +39,55 @@ export class Host implements Reporter {
     this.#project = project
     this.openSuite()
     registerSuite(project, this)
-    onSchedule(project, (specifications) => {
-      this.#scheduled = specifications
-      this.#packs = new Packs(specifications, (specification) => this.#packed(specification))
-    })
+    onSchedule(project, (specifications) => this.#schedule(project, specifications))
     const requests = new BroadcastChannel(this.channel)
     requests.onmessage = ({ data }: { data: Request }) => void this.#answer(data)
     requests.unref()
-    project.vitest.onClose(() => requests.close())
+    project.vitest.onClose(() => {
+      requests.close()
+      this.#packs?.stop()
+    })
   }
 
   compile(moduleId: string): string | undefined {
-    const id = this.#caseOf(moduleId)
-    if (id === undefined) return undefined
-    if (this.#project?.vitest.config.watch) this.#rubrics.delete(id)
-    return caseModule(id, this.#rubricOf(id))
+    return this.modules.compile(moduleId, this.#project?.vitest.config.watch)
   }
 
-  /** In watch mode, every run reads the project anew. */
-  onWatcherRerun(): void {
-    this.suite = undefined
-  }
-
-  /** After `--bail`, diagnoses that no test awaits any more are still open. */
+  /** After `--bail`, work that no test awaits any more is still under way. */
   async onTestRunEnd(): Promise<void> {
+    this.#packs?.stop()
     if (!this.#releaseSignals) return
     await this.suite?.session.stop()
     this.#releaseSignals()
     this.#releaseSignals = undefined
+  }
+
+  openSuite(): Suite {
+    if (!this.suite) {
+      const project = openProject(this.root)
+      const mode = modeOf(project.env)
+      // A merge reports on runs that are over, whatever mode they were in.
+      const session = new Session(project, this.#project?.vitest.config.mergeReports ? 'replay' : mode)
+      session.checkout.skillsOf(project)
+      dataSources(project.settings.coverage)
+      this.suite = new Suite(session, (id) => this.modules.rubricOf(id))
+    }
+    return this.suite
+  }
+
+  #schedule(project: TestProject, specifications: readonly TestSpecification[]): void {
+    // In watch mode, and where a program runs one vitest again, files may have changed since they were read.
+    if (this.#scheduled || project.vitest.config.watch) {
+      this.suite = undefined
+      for (const specification of specifications) this.modules.forget(specification)
+    }
+    this.#scheduled = specifications
+    this.#packs?.stop()
+    // Outside a replay, the diagnoses take far longer than their modules.
+    this.#packs =
+      this.suite?.session.mode === 'replay' && isWorthPacking(specifications)
+        ? new Packs(specifications, { suite: this.suite, modules: this.modules, diagnose: (id) => this.#diagnosis(id) })
+        : undefined
   }
 
   /**
@@ -80,35 +99,10 @@ export class Host implements Reporter {
     if (session.mode === 'replay' || this.#releaseSignals) return
     this.#releaseSignals = beforeInterrupt(() => session.stop())
     this.#project?.vitest.onCancel(() => session.stop())
-    for (const specification of this.#scheduled) {
-      const id = this.#caseOf(specification.moduleId)
-      if (id !== undefined && selectsAnItem(specification, this.#rubricOf(id))) void suite.report(id)
+    for (const specification of this.#scheduled ?? []) {
+      const id = this.modules.caseOf(specification.moduleId)
+      if (id !== undefined && selectsAnItem(specification, this.modules.rubricOf(id))) void suite.report(id)
     }
-  }
-
-  #caseOf(moduleId: string): string | undefined {
-    const folder = /\/([^/]+)\/expected\.md$/.exec(moduleId)?.[1]
-    const isOurs = folder !== undefined && moduleIdOf(this.root, folder) === moduleId
-    return this.caseOfModule.get(moduleId) ?? (isOurs ? folder : undefined)
-  }
-
-  #rubricOf(id: string): Rubric {
-    const rubric = this.#rubrics.get(id) ?? readRubric({ id, rubricFile: moduleIdOf(this.root, id) })
-    this.#rubrics.set(id, rubric)
-    return rubric
-  }
-
-  openSuite(): Suite {
-    if (!this.suite) {
-      const project = openProject(this.root)
-      const mode = modeOf(project.env)
-      // A merge reports on runs that are over, whatever mode they were in.
-      const session = new Session(project, this.#project?.vitest.config.mergeReports ? 'replay' : mode)
-      session.checkout.skillsOf(project)
-      dataSources(project.settings.coverage)
-      this.suite = new Suite(session, (id) => this.#rubricOf(id))
-    }
-    return this.suite
   }
 
   async #reports(id: string): Promise<TestReport[]> {
@@ -117,7 +111,7 @@ export class Host implements Reporter {
       this.#startAhead(suite)
       return testReports((await suite.report(id)).result, suite.session.mode === 'live')
     } catch (error) {
-      return this.#rubricOf(id).items.map((item) => ({
+      return this.modules.rubricOf(id).items.map((item) => ({
         line: item.line,
         meta: { replayer: { case: id, line: item.line, outcome: 'error' } },
         failure: { name: 'ERROR', message: forTerminal(errorResult(item, messageOf(error)).shown.reason ?? '') },
@@ -127,19 +121,6 @@ export class Host implements Reporter {
 
   async #diagnosis(id: string): Promise<Diagnosis> {
     return { rubricFile: moduleIdOf(this.root, id), tests: await this.#reports(id) }
-  }
-
-  /**
-   * A red case is not packed: vitest gives a code frame and an annotation only to a module that Vite has loaded.
-   * Nor is any outside a replay, where there is no knowing which are red before a test asks.
-   */
-  async #packed(specification: TestSpecification): Promise<PackedCase | undefined> {
-    const id = this.#caseOf(specification.moduleId)
-    if (id === undefined || this.suite?.session.mode !== 'replay') return undefined
-    const rubric = this.#rubricOf(id)
-    const diagnosis = selectsAnItem(specification, rubric) ? await this.#diagnosis(id) : undefined
-    if (diagnosis?.tests.some(({ failure }) => failure)) return undefined
-    return { id, tests: rubric.items.map(({ line, title }) => ({ line, title: printable(title) })), diagnosis }
   }
 
   async #answer({ question, about, replyTo }: Request): Promise<void> {

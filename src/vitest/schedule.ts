@@ -23,6 +23,13 @@ export function onSchedule(project: TestProject, listener: (specifications: Test
   }
 }
 
+export function isFiltered({ project, testLines, testNamePattern }: TestSpecification): boolean {
+  const { vitest } = project
+  return Boolean(
+    testLines?.length || testNamePattern || vitest.getGlobalTestNamePattern() || vitest.config.tagsFilter?.length,
+  )
+}
+
 /** Whether any of a case's tests survives the run's filters. Where that is not certain, the case waits to be asked for. */
 export function selectsAnItem({ project, testLines, testNamePattern }: TestSpecification, { items }: Rubric): boolean {
   const pattern = testNamePattern ?? project.vitest.getGlobalTestNamePattern()

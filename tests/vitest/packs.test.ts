@@ -1,5 +1,8 @@
+import { spawnSync } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
 import { expect, test } from 'vitest'
-import { project, round, rubric, transcript } from '../support/project.ts'
+import { project, REPO, round, rubric, skill, transcript } from '../support/project.ts'
 
 const IDS = Array.from({ length: 54 }, (_, index) => `C${index}`)
 const REPORTERS = [
@@ -9,11 +12,11 @@ const REPORTERS = [
   '--includeTaskLocation',
 ]
 
-/** Notes each module that Vite is asked for, which in a packed run is only the red cases'. */
+/** Counts the rubrics that Vite compiled, which in a packed run is none. */
 const CONFIG = `import { replayer } from 'vitest-replayer'
 const count = { onTestRunEnd(modules) {
   const { idToModuleMap } = modules[0].project.vite.environments.ssr.moduleGraph
-  console.error('modules:', [...idToModuleMap.values()].filter((one) => one.id.endsWith('.md') && one.transformResult).length)
+  console.error('modules:', [...idToModuleMap.values()].filter((one) => one.id.endsWith('.md') && one.transformResult?.code.trim()).length)
 } }
 export default { plugins: [replayer(), { name: 'count', configureVitest: ({ vitest }) => void vitest.config.reporters.push(count) }] }`
 
@@ -56,6 +59,9 @@ test('packed and unpacked runs give the same results, reports and files', async 
         .match(/<testcase[\s\S]*?<\/testcase>/g)
         .filter(isOdd)
         .sort(),
+      frames: local(run.stderr)
+        .match(/^ FAIL [\s\S]*?\| \^$/gm)
+        .sort(),
       annotations: local(run.stdout)
         .match(/^::error.*/gm)
         .sort(),
@@ -65,9 +71,10 @@ test('packed and unpacked runs give the same results, reports and files', async 
     }
   }
   const [packed, unpacked] = [await observe([]), await observe(odd.map((id) => `cases/${id}`))]
-  expect([packed.modules, packed.ran, unpacked.modules]).toEqual([5, 109, 7])
+  expect([packed.modules, packed.ran, unpacked.modules]).toEqual([0, 109, 7])
   expect(packed.annotations).toHaveLength(7)
-  expect(packed).toEqual({ ...unpacked, modules: 5, ran: 109 })
+  expect(packed.frames).toContainEqual(expect.stringMatching(/C1\/expected.md:5:1[\s\S]* 5\| - \[ \] Misses/))
+  expect(packed).toEqual({ ...unpacked, modules: 0, ran: 109 })
 })
 
 test('name filters, line filters, shards and --bail work in a packed run', async () => {
@@ -94,4 +101,90 @@ test('a large live run diagnoses each case once, and listing it diagnoses none',
   expect(p.has('../runs')).toBe(false)
   expect((await p.vitest(filters, { REPLAYER_MODE: 'live' })).code).toBe(0)
   expect(p.read('../runs').trim().split('\n').sort()).toEqual(IDS.slice(10, 22))
+})
+
+test("vitest's HTML report, and the code frames of a merge, work after a packed run", async () => {
+  const p = await suite()
+  fs.symlinkSync(path.join(REPO, 'node_modules/@vitest'), p.at('node_modules/@vitest'))
+  const green = await p.vitest([...IDS.slice(10, 22).map((id) => `cases/${id}`), '--reporter=html'])
+  expect([green.code, green.tests.length], green.output).toEqual([0, 24])
+  expect(green.output).toContain('Report is generated')
+  for (const shard of ['1/2', '2/2']) await p.vitest([`--shard=${shard}`, '--reporter=blob'])
+  expect((await p.vitest(['--merge-reports'])).stderr).toMatch(/C1\/expected.md:5:1[\s\S]* 5\| - \[ \] Misses/)
+})
+
+/** Runs `code` in the grading thread, before its own. */
+function inGrader(p, code) {
+  const hook = `const { workerData } = require('node:worker_threads')\nif (workerData?.batchSize) { ${code} }`
+  return { NODE_OPTIONS: `--require ${p.outside('hook.cjs', hook)}` }
+}
+
+test('a large replay reads each recording once, on the grading thread, and each skill once', async () => {
+  const p = await suite()
+  p.write({ 'skills/disk/SKILL.md': skill('disk', 'Run df.') })
+  const hook = `const fs = require('node:fs')
+const { isMainThread } = require('node:worker_threads')
+const { readFileSync } = fs
+fs.readFileSync = (file, ...rest) => {
+  const name = /(trial-1.json|SKILL.md)$/.exec(file)?.[0]
+  if (name) fs.appendFileSync(${JSON.stringify(p.at('../reads'))}, name + (isMainThread ? ' main' : ' thread') + '\\n')
+  return readFileSync(file, ...rest)
+}`
+  const run = await p.vitest([], { NODE_OPTIONS: `--require ${p.outside('hook.cjs', hook)}` })
+  expect(run.outcomes('C53')).toEqual(['stale', 'stale'])
+  expect(p.read('../reads').trim().split('\n')).toEqual(['SKILL.md main', ...Array(53).fill('trial-1.json thread')])
+})
+
+test.each([
+  ['cannot start', `throw new Error('no thread today')`, 'no thread today'],
+  [
+    'dies after its first batch',
+    `const { parentPort } = require('node:worker_threads')
+const post = parentPort.postMessage.bind(parentPort)
+parentPort.postMessage = (batch) => { post(batch); throw new Error('out of luck') }`,
+    'out of luck',
+  ],
+])('where the grading thread %s, the run says so and loses nothing', async (_, code, cause) => {
+  const [healthy, faulty] = [await suite(), await suite()]
+  const [expected, run] = [await healthy.vitest(), await faulty.vitest([], inGrader(faulty, code))]
+  expect(expected.stderr).not.toContain('grading thread')
+  expect(run.stderr).toContain(`The grading thread failed, so the main one takes over: ${cause}`)
+  expect(run.tests).toHaveLength(109)
+  expect(run.tests).toEqual(expected.tests)
+  expect(faulty.tree('cases')).toEqual(healthy.tree('cases'))
+})
+
+test('a program that runs one vitest twice is not given the first results again', async () => {
+  const p = await suite()
+  p.write({
+    'twice.mjs': `import fs from 'node:fs'
+import { createVitest } from 'vitest/node'
+const vitest = await createVitest('test', { watch: false, reporters: [{}] })
+const outcomes = async (modules) => {
+  const { testModules } = await modules
+  const tests = testModules.flatMap((module) => [...module.children.allTests()]).map((one) => one.meta().replayer)
+  return ['C10', 'C11'].map((id) => tests.filter((one) => one.case === id).map(({ outcome }) => outcome))
+}
+const first = await outcomes(vitest.start())
+fs.writeFileSync('cases/C10/prompt.md', 'Why?')
+fs.appendFileSync('cases/C11/expected.md', '- [ ] \`says: quota\`\\n')
+const second = await outcomes(vitest.runTestSpecifications(await vitest.globTestSpecifications()))
+await vitest.close()
+console.log(JSON.stringify([first, second]))`,
+  })
+  const { stdout, stderr } = spawnSync(process.execPath, ['twice.mjs'], {
+    cwd: p.root,
+    env: { PATH: process.env.PATH, HOME: p.home },
+    encoding: 'utf8',
+  })
+  expect(JSON.parse(stdout || '[]'), stderr).toEqual([
+    [
+      ['pass', 'pass'],
+      ['pass', 'pass'],
+    ],
+    [
+      ['stale', 'stale'],
+      ['pass', 'pass', 'fail'],
+    ],
+  ])
 })

@@ -22,7 +22,7 @@ function settle({ tests, rubricFile }: Diagnosis, line: number, meta: object): v
 export class Diagnoses {
   readonly #requests: BroadcastChannel
   #asked = 0
-  #pack: Pack = new Map()
+  #pack?: Pack
 
   constructor(channel: string) {
     this.#requests = new BroadcastChannel(channel)
@@ -41,7 +41,8 @@ export class Diagnoses {
 
   /** A case as data, where this run is packed. Only one pack is held at a time. */
   async packed(moduleId: string): Promise<PackedCase | undefined> {
-    if (!this.#pack.has(moduleId)) this.#pack = await this.#ask('pack', moduleId)
+    if (this.#pack?.size === 0) return undefined
+    if (!this.#pack?.has(moduleId)) this.#pack = await this.#ask('pack', moduleId)
     return this.#pack.get(moduleId)
   }
 

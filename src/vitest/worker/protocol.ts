@@ -21,8 +21,8 @@ export interface PackedCase {
   diagnosis?: Diagnosis
 }
 
-/** Some cases in a row, by module. One whose value is undefined is loaded as a module after all. */
-export type Pack = Map<string, PackedCase | undefined>
+/** Some cases in a row, by module. */
+export type Pack = Map<string, PackedCase>
 
 /** What a worker may ask, each with a case's ID or module, and what it gets. */
 export interface Questions {

@@ -1,0 +1,52 @@
+import { EventEmitter, once } from 'node:events'
+import { Worker } from 'node:worker_threads'
+import { packageFile } from '../../files/package-file.ts'
+import type { Assignment, GradedCase } from './protocol.ts'
+
+/** Near the main thread's, so that both refuse the same depth of nesting. */
+const STACK_MEGABYTES = 1.15
+
+interface Listeners {
+  onGraded(graded: GradedCase): void
+  onFault(error: unknown): void
+}
+
+/**
+ * Grades a large replay ahead of its tests, on a thread of its own, since vitest's reporting keeps the main one busy.
+ * It only saves time: a case that it does not deliver is graded on the main thread.
+ */
+export class Grader {
+  readonly #awaited: Set<string>
+  readonly #delivered = new Set<string>()
+  readonly #progress = new EventEmitter()
+  readonly #thread: Worker
+
+  constructor(assignment: Assignment, { onGraded, onFault }: Listeners) {
+    this.#awaited = new Set(assignment.ids)
+    this.#thread = new Worker(packageFile('dist/src/vitest/grader/thread.js'), {
+      workerData: assignment,
+      resourceLimits: { stackSizeMb: STACK_MEGABYTES },
+    })
+    this.#thread.on('message', (batch: GradedCase[]) => {
+      for (const graded of batch.filter(({ id }) => this.#awaited.delete(id))) {
+        onGraded(graded)
+        this.#delivered.add(graded.id)
+      }
+      this.#progress.emit('progress')
+    })
+    this.#thread.on('error', onFault)
+    this.#thread.on('exit', () => this.stop())
+  }
+
+  /** Waits until a case is delivered, or never will be, and says which. */
+  async delivers(id: string): Promise<boolean> {
+    while (this.#awaited.has(id)) await once(this.#progress, 'progress')
+    return this.#delivered.has(id)
+  }
+
+  stop(): void {
+    this.#awaited.clear()
+    this.#progress.emit('progress')
+    void this.#thread.terminate()
+  }
+}
