@@ -35,7 +35,7 @@ const HEADERS = {
 }
 const ASSETS = new Map([
   ['/', 'chat/index.html'],
-  ...['chat/chat.css', 'chat/main.js', 'chat/api.js', 'chat/conversation.js', 'report/elements.js'].map(
+  ...['theme.css', 'chat/chat.css', 'chat/main.js', 'chat/api.js', 'chat/conversation.js', 'report/elements.js'].map(
     (name) => [`/${name}`, name] as const,
   ),
 ])

@@ -13,7 +13,7 @@ export function isReport(bytes: Buffer | undefined): boolean {
 }
 
 function asset(name: string): string {
-  return requireText(packageFile('assets', 'report', name))
+  return requireText(packageFile('assets', name))
 }
 
 function allowed(source: string): string {
@@ -27,8 +27,8 @@ function dataBlock(id: string, json: string): string {
 
 /** The whole page. Its policy lets only its own style and script run, and lets nothing load. */
 export function reportPage({ overview, details }: Report): string {
-  const style = asset('report.css')
-  const script = MODULES.map((name) => asset(`${name}.js`).replace(/^import [^']+'[^']+'\n/gm, '')).join('\n')
+  const style = asset('theme.css') + asset('report/report.css')
+  const script = MODULES.map((name) => asset(`report/${name}.js`).replace(/^import [^']+'[^']+'\n/gm, '')).join('\n')
   const policy = [
     "default-src 'none'",
     `style-src ${allowed(style)}`,
@@ -44,7 +44,7 @@ export function reportPage({ overview, details }: Report): string {
     '<meta name="viewport" content="width=device-width, initial-scale=1">',
     '<title>Replayer report</title>',
     `<style>${style}</style>`,
-    asset('body.html'),
+    asset('report/body.html'),
     dataBlock('overview', JSON.stringify(overview)),
     ...details.map((json, index) => dataBlock(`case-${index}`, json)),
     `<script type="module">${script}</script>`,
