@@ -1,5 +1,5 @@
 import { reaches } from '../replay/outcome.ts'
-import { type Grade, isMetUnaided, type TrialGrade } from '../replay/result.ts'
+import { brokenGrade, type Grade, isMetUnaided, type TrialGrade } from '../replay/result.ts'
 import type { Item } from '../rubric/rubric.ts'
 
 /** How one item does, unaided, in one recording. */
@@ -27,7 +27,7 @@ export function errorStanding(item: Item, cause: string): Standing {
 }
 
 export function standingOf(item: Item, trials: readonly TrialGrade[], minPassRate: number, stale: boolean): Standing {
-  const broken = trials.flatMap(({ first, last }) => [last, first]).find(({ result }) => result === 'error')
+  const broken = brokenGrade(trials)
   if (broken || !trials.length) return errorStanding(item, broken?.reason ?? 'There is no recording.')
   const grades = trials.map(unaided)
   const [met, of] = [trials.filter(isMetUnaided).length, trials.length]

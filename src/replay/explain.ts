@@ -1,6 +1,6 @@
 import { forTerminal } from '../text/escape.ts'
 import { oneLine } from '../text/shorten.ts'
-import { type CaseResult, type Grade, type ItemResult, isMetAtLast, isMetUnaided } from './result.ts'
+import { type CaseResult, findGrade, type Grade, type ItemResult, isMetAtLast, isMetUnaided } from './result.ts'
 import { countOutcomes } from './summary.ts'
 
 const MOST_CHANGES_SHOWN = 8
@@ -48,7 +48,7 @@ export function explain(result: ItemResult, run: CaseResult): string {
 export function remarksOn(result: ItemResult): string[] {
   const { outcome, item, trials, green } = result
   if (!green) return []
-  const override = trials.flatMap(({ first, last }) => [last, first]).find(({ overridden }) => overridden)
+  const override = findGrade(trials, ({ overridden }) => overridden)
   const met = trials.filter(outcome === 'assisted' ? isMetAtLast : isMetUnaided).length
   return [
     outcome === 'known' && `known failure (${item.known})`,

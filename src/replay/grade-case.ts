@@ -58,16 +58,20 @@ export async function gradeCase(
   }
 }
 
-/** Grades the case's incident too, then keeps the verdicts of all its transcripts where `saves` says so. */
+async function gradeIncident(session: Session, run: CaseRun, verdicts: CaseVerdicts): Promise<CaseRun['incident']> {
+  const trial = session.mode === 'live' ? undefined : readIncident(run.testCase)
+  return trial && { trial, result: await gradeCase(session, { ...run, trials: [trial] }, [], verdicts.grade) }
+}
+
+/** Grades the case's incident too, unless that is done, then keeps the verdicts of all its transcripts where `saves` says so. */
 export async function concludeRun(
   session: Session,
   run: CaseRun,
   verdicts: CaseVerdicts,
   saves: boolean,
 ): Promise<CaseRun> {
-  const trial = session.mode === 'live' ? undefined : readIncident(run.testCase)
-  const incident = trial && { trial, result: await gradeCase(session, { ...run, trials: [trial] }, [], verdicts.grade) }
-  const transcripts = [...run.trials, ...(trial ? [trial] : [])].map(({ transcript }) => transcript)
+  const incident = run.incident ?? (await gradeIncident(session, run, verdicts))
+  const transcripts = [...run.trials, ...(incident ? [incident.trial] : [])].map(({ transcript }) => transcript)
   if (saves) verdicts.save(run.rubric, transcripts)
   const [first] = run.rubric.items
   if (!first || !incident?.result.items.every(({ outcome }) => outcome === 'pass')) return { ...run, incident }

@@ -1,6 +1,14 @@
 import type { Settings } from '../config/settings.ts'
 import type { Item } from '../rubric/rubric.ts'
-import { type Grade, type ItemResult, isMetAtLast, isMetUnaided, type Outcome, type TrialGrade } from './result.ts'
+import {
+  brokenGrade,
+  type Grade,
+  type ItemResult,
+  isMetAtLast,
+  isMetUnaided,
+  type Outcome,
+  type TrialGrade,
+} from './result.ts'
 
 export type GradingSettings = Pick<Settings, 'minPassRate' | 'assisted'>
 
@@ -38,7 +46,7 @@ export function errorResult(item: Item, reason: string): ItemResult {
 
 /** Reduces an item's trials to its outcome. `error` outranks `stale`, which outranks the rest. */
 export function itemResult(item: Item, trials: TrialGrade[], settings: GradingSettings, stale: boolean): ItemResult {
-  const broken = trials.flatMap(({ first, last }) => [last, first]).find(({ result }) => result === 'error')
+  const broken = brokenGrade(trials)
   if (broken) return { item, outcome: 'error', green: false, trials, shown: broken }
   const [graded, shown] = decide(item, trials, settings.minPassRate)
   if (!shown) return errorResult(item, 'There is no trial to grade.')

@@ -60,3 +60,14 @@ export function isMetUnaided({ first, last }: TrialGrade): boolean {
 export function isMetAtLast({ last }: TrialGrade): boolean {
   return last.result === 'met'
 }
+
+/** The first grade that `holds`, in any trial. Within a trial, the last round's comes before the first's. */
+export function findGrade(trials: readonly TrialGrade[], holds: (grade: Grade) => unknown): Grade | undefined {
+  const trial = trials.find(({ first, last }) => holds(last) || holds(first))
+  return trial && (holds(trial.last) ? trial.last : trial.first)
+}
+
+/** A trial with an error is never dropped, however the others went. */
+export function brokenGrade(trials: readonly TrialGrade[]): Grade | undefined {
+  return findGrade(trials, ({ result }) => result === 'error')
+}

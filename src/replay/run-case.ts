@@ -20,15 +20,11 @@ export interface RunOptions extends LiveOptions {
 }
 
 /** The case's recording, or its incident while it has none. */
-function storedTrials(testCase: Case): Trial[] {
-  const recording = readRecording(testCase)
-  const incident = recording.length ? undefined : readIncident(testCase)
-  return incident ? [incident] : recording
-}
-
-export function requireStoredTrials(testCase: Case): Trial[] {
-  const trials = storedTrials(testCase)
-  if (trials.length) return trials
+function readStored(testCase: Case): { trials: Trial[]; incident?: Trial } {
+  const trials = readRecording(testCase)
+  if (trials.length) return { trials }
+  const incident = readIncident(testCase)
+  if (incident) return { trials: [incident], incident }
   const id = forShell(testCase.id)
   const remedy = testCase.settings.target
     ? `Record it: npx replayer record ${id}`
@@ -36,14 +32,20 @@ export function requireStoredTrials(testCase: Case): Trial[] {
   throw new ReplayerError('RECORDING', `There is no recording in fixtures/${testCase.id}/.\n${remedy}`)
 }
 
+export function requireStoredTrials(testCase: Case): Trial[] {
+  return readStored(testCase).trials
+}
+
 async function replay(session: Session, testCase: Case, rubric: Rubric): Promise<CaseRun> {
-  const run = { testCase, rubric, trials: requireStoredTrials(testCase) }
-  const changes = staleness(session, testCase, run.trials)
+  const { trials, incident: trial } = readStored(testCase)
+  const run = { testCase, rubric, trials }
+  const changes = staleness(session, testCase, trials)
   // A stale item is red whatever a judge says, so none is paid to say it.
   const asks = session.mode === 'grade' && !changes.length
   const verdicts = new CaseVerdicts(session, testCase, asks)
   const result = await gradeCase(session, run, changes, verdicts.grade)
-  return concludeRun(session, { ...run, result }, verdicts, asks)
+  const incident = trial && !changes.length ? { trial, result } : undefined
+  return concludeRun(session, { ...run, result, incident }, verdicts, asks)
 }
 
 async function runLive(session: Session, testCase: Case, rubric: Rubric, options: RunOptions): Promise<CaseRun> {

@@ -73,7 +73,7 @@ async function take(session: Session, incident: Incident): Promise<TakenIncident
   const replayed = await runCase(new Session(project, 'replay'), id)
   const run = await concludeRun(
     session,
-    { ...replayed, result: { ...replayed.result, warnings: [] } },
+    { ...replayed, incident: undefined, result: { ...replayed.result, warnings: [] } },
     new CaseVerdicts(session, testCase, true),
     !replayed.result.fault,
   )

@@ -41,7 +41,9 @@ export function reviewOf(session: Session, run: CaseRun): Review | undefined {
   const { testCase, rubric, trials, result, incident } = run
   const isUsable = !result.fault && !result.changes.length
   const isOnlyIncident =
-    incident && trials.length === 1 && trials.every((trial) => trialId(trial) === trialId(incident.trial))
+    incident &&
+    trials.length === 1 &&
+    trials.every((trial) => trial === incident.trial || trialId(trial) === trialId(incident.trial))
   const tell = (
     told: Pick<CaseRun, 'trials' | 'result'>,
     withItems: boolean,
