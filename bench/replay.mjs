@@ -1,7 +1,9 @@
+import assert from 'node:assert/strict'
 import { cases, printRow, startTable, whole, withRange } from './support/markdown.mjs'
 import { floorSide, replaySide } from './support/suites.mjs'
-import { removeProject } from './support/temporary-project.mjs'
-import { inTurn, ratioOf } from './support/timing.mjs'
+import { removeProject, writeFiles } from './support/temporary-project.mjs'
+import { inTurn, ratioOf, runSide } from './support/timing.mjs'
+import { CHECKS } from './support/workload.mjs'
 
 const MOST_OVER_FLOOR = { 1: 1.6, 100: 1.9, 1000: 3 }
 const MOST_GROWTH = 11
@@ -9,13 +11,23 @@ const MOST_MEGABYTES = 1500
 
 const METHOD = `Whole \`vitest run --reporter=dot\` processes. A case is 8 checks on a 60 kB transcript. The floor is one module with as
 many empty tests, on threads without isolation, run in turn with the replay. Times are medians, with their range, and the
-ratio is the median of each round's. The first run, which writes the postmortems, is shown apart.`
+ratio is the median of each round's. The first run, which writes the postmortems, is shown apart, and so is one in which
+a new skill has made every test stale.`
 
 /** Short runs are noisier, and cheaper to repeat. */
 function roundsFor(size) {
   if (size < 1000) return 11
   return size < 10_000 ? 5 : 2
 }
+
+async function allStale(side, size) {
+  writeFiles(side.root, { 'skills/new/SKILL.md': 'Check the locks first.\n' })
+  const run = await runSide(side)
+  assert.ok(run.output.includes(`: ${size * CHECKS} stale`), `Not every test was stale:\n${run.output.slice(-2000)}`)
+  return run
+}
+
+const once = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s, ${whole(megabytes)} MB`
 
 function largeSuiteTargets(large, small) {
   if (!large) return []
@@ -27,12 +39,23 @@ function largeSuiteTargets(large, small) {
 }
 
 export async function measure({ sizes, rounds }) {
-  const columns = ['Cases', 'Rounds', 'Replay, s', 'Floor, s', 'Ratio', 'Peak RSS, MB', "Floor's RSS, MB", 'First run']
+  const columns = [
+    'Cases',
+    'Rounds',
+    'Replay, s',
+    'Floor, s',
+    'Ratio',
+    'Peak RSS, MB',
+    "Floor's RSS, MB",
+    'First run',
+    'All stale',
+  ]
   startTable('Replay', METHOD, columns)
   const [targets, replays] = [[], {}]
   for (const size of sizes) {
     const sides = [replaySide(size), floorSide(size)]
     const [replay, floor] = await inTurn(sides, rounds ?? roundsFor(size))
+    const stale = await allStale(sides[0], size)
     for (const { root } of sides) removeProject(root)
     const [ratio, most] = [ratioOf(replay, floor), MOST_OVER_FLOOR[size]]
     printRow([
@@ -43,7 +66,8 @@ export async function measure({ sizes, rounds }) {
       ratio.toFixed(2),
       whole(replay.megabytes),
       whole(floor.megabytes),
-      `${replay.first.seconds.toFixed(2)} s, ${whole(replay.first.megabytes)} MB`,
+      once(replay.first),
+      once(stale),
     ])
     if (most) targets.push([`${cases(size)} within ${most} times the floor`, ratio.toFixed(2), ratio <= most])
     replays[size] = replay
