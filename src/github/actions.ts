@@ -4,6 +4,7 @@ import { z } from 'zod'
 import { decode, withLf } from '../files/read.ts'
 import { httpFetch } from '../http/fetch.ts'
 import { describeNetworkFault } from '../http/network-fault.ts'
+import { deadline } from './deadline.ts'
 import { GitHubError, parseReply } from './fault.ts'
 import type { GitHub } from './github.ts'
 
@@ -83,10 +84,10 @@ export function workflowPathOf({ path }: Run): string | undefined {
 }
 
 /** Streams a job's log to a file. False where the log has expired, or does not exist yet. */
-export async function downloadLog(github: GitHub, jobId: number, file: string, stop?: AbortSignal): Promise<boolean> {
+export async function downloadLog(github: GitHub, jobId: number, file: string): Promise<boolean> {
   const { octokit, owner, repo } = github
-  const signal = AbortSignal.any([AbortSignal.timeout(DOWNLOAD_MS), ...(stop ? [stop] : [])])
-  const request = { redirect: 'manual', parseSuccessResponseBody: false, signal } as const
+  const signal = deadline(DOWNLOAD_MS, github.stop)
+  const request = { redirect: 'manual', parseSuccessResponseBody: false } as const
   try {
     const reply = await octokit.rest.actions.downloadJobLogsForWorkflowRun({ owner, repo, job_id: jobId, request })
     let body = reply.data

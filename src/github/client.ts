@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Octokit } from '@octokit/rest'
 import pLimit from 'p-limit'
 import { httpFetch } from '../http/fetch.ts'
-import { type Connection, explainFault, type GitHubError } from './fault.ts'
+import { deadline } from './deadline.ts'
+import { type Connection, explainFault, GitHubError } from './fault.ts'
 
 const API_VERSION = '2022-11-28'
 const TIMEOUT_MS = 30_000
@@ -13,8 +14,10 @@ const LONGEST_WAIT_MS = 120_000
 const ignore = (): void => {}
 const SILENT = { debug: ignore, info: ignore, warn: ignore, error: ignore }
 
+type Fetch = (url: string, init: RequestInit) => Promise<Response>
+
 /** The token goes with every request, so a `link` header must not lead to another origin. */
-function fetchWithin(api: URL): (url: string, init: RequestInit) => Promise<Response> {
+function fetchWithin(api: URL): Fetch {
   return async (url, init) => {
     const { origin } = new URL(url)
     if (origin !== api.origin) throw new Error(`it points to ${origin}, where the token is not sent`)
@@ -22,7 +25,21 @@ function fetchWithin(api: URL): (url: string, init: RequestInit) => Promise<Resp
   }
 }
 
-/** Octokit turns JSON that broke off into text, and pages through that as an empty list. */
+/** Octokit takes a body that broke off for an empty one, so the body is read before it gets there. */
+function buffered(fetch: Fetch): Fetch {
+  return async (url, init) => {
+    const response = await fetch(url, init)
+    if (!response.ok || !response.body) return response
+    const whole = new Response(await response.arrayBuffer(), {
+      status: response.status,
+      headers: [...response.headers],
+    })
+    // Paging reads the address, which the constructor cannot set.
+    return Object.defineProperty(whole, 'url', { value: response.url })
+  }
+}
+
+/** Octokit turns JSON that does not parse into text, and pages through that as an empty list. */
 function requireWhole<T extends { status: number; headers: { 'content-type'?: string }; data: unknown }>(reply: T): T {
   const isJson = reply.headers['content-type']?.startsWith('application/json')
   const hasBody = reply.status === 200 || reply.status === 201
@@ -31,53 +48,69 @@ function requireWhole<T extends { status: number; headers: { 'content-type'?: st
 }
 
 /** A rate limit refuses a request before it has any effect, so that is the only reason to send a write again. */
-function waitBeforeRetry(fault: GitHubError, isRead: boolean, backOffMs: number): number | undefined {
-  if (fault.waitMs !== undefined) return fault.waitMs <= LONGEST_WAIT_MS ? fault.waitMs : undefined
-  return isRead && fault.isUncertain ? backOffMs : undefined
+function waitBeforeRetry(fault: GitHubError, isRead: boolean, pauseMs: number, tries: number): number | undefined {
+  if (fault.waitMs === undefined) return isRead && fault.isUncertain ? pauseMs * tries ** 2 : undefined
+  return fault.waitMs <= LONGEST_WAIT_MS ? Math.max(fault.waitMs, pauseMs) : undefined
 }
 
-/** An Octokit that retries reads, sends writes once and `pauseMs` apart, and throws only GitHubError. */
-export function createClient(connection: Connection, token: string, pauseMs: number): Octokit {
-  const octokit = new Octokit({
-    auth: token,
-    baseUrl: connection.api.href.replace(/\/+$/, ''),
-    userAgent: 'vitest-replayer',
-    log: SILENT,
-    request: { fetch: fetchWithin(connection.api), log: SILENT },
-  })
+/** Ends early on a stop. The request that follows is then refused before it is sent, with the usual error. */
+async function pauseUntil(time: number, signal?: AbortSignal): Promise<void> {
+  // A timer may fire a little early.
+  while (performance.now() < time && !signal?.aborted)
+    await sleep(time - performance.now(), undefined, { signal }).catch(ignore)
+}
+
+/**
+ * Makes Octokits that retry reads, send writes once, and throw only GitHubError. They share one queue, in which writes
+ * are `pauseMs` apart. `stop` ends the requests and waits of one of them.
+ */
+export function createClients(connection: Connection, token: string, pauseMs: number): (stop?: AbortSignal) => Octokit {
+  const streaming = fetchWithin(connection.api)
   const oneAtATime = pLimit(1)
   let nextWriteAt = 0
 
-  octokit.hook.wrap('request', (request, options) => {
-    const { method } = options
-    const isRead = method === 'GET' || method === 'HEAD'
-    const given = options.request
-    const timeoutMs = given.parseSuccessResponseBody === false ? STREAM_TIMEOUT_MS : TIMEOUT_MS
-    options.headers['x-github-api-version'] = API_VERSION
+  return (stop) => {
+    const octokit = new Octokit({
+      auth: token,
+      baseUrl: connection.api.href.replace(/\/+$/, ''),
+      userAgent: 'vitest-replayer',
+      log: SILENT,
+      request: { log: SILENT },
+    })
 
-    async function send(): Promise<Awaited<ReturnType<typeof request>>> {
-      for (let tries = 1; ; tries++) {
-        // Inner hooks are bound to this very object, so a copy would not reach them.
-        options.request = { ...given, signal: given.signal ?? AbortSignal.timeout(timeoutMs) }
-        try {
-          return requireWhole(await request(options))
-        } catch (error) {
-          const { pathname } = new URL(octokit.request.endpoint.parse(options).url)
-          const fault = explainFault(error, method, pathname, connection)
-          const waitMs = waitBeforeRetry(fault, isRead, pauseMs * tries ** 2)
-          if (waitMs === undefined || tries === MOST_TRIES || given.signal?.aborted) throw fault
-          await sleep(waitMs)
+    octokit.hook.wrap('request', (request, options) => {
+      const { method } = options
+      const isRead = method === 'GET' || method === 'HEAD'
+      const given = options.request
+      const isStream = given.parseSuccessResponseBody === false
+      const fetch = isStream ? streaming : buffered(streaming)
+      options.headers['x-github-api-version'] = API_VERSION
+
+      async function send(): Promise<Awaited<ReturnType<typeof request>>> {
+        for (let tries = 1; ; tries++) {
+          // Inner hooks are bound to this very object, so a copy would not reach them.
+          options.request = { ...given, fetch, signal: deadline(isStream ? STREAM_TIMEOUT_MS : TIMEOUT_MS, stop) }
+          try {
+            return requireWhole(await request(options))
+          } catch (error) {
+            const { pathname } = new URL(octokit.request.endpoint.parse(options).url)
+            if (stop?.aborted) throw new GitHubError(`${method} ${pathname} was stopped.`)
+            const fault = explainFault(error, method, pathname, connection)
+            const waitMs = waitBeforeRetry(fault, isRead, pauseMs, tries)
+            if (waitMs === undefined || tries === MOST_TRIES) throw fault
+            await pauseUntil(performance.now() + waitMs, stop)
+          }
         }
       }
-    }
 
-    if (isRead) return send()
-    return oneAtATime(async () => {
-      await sleep(Math.max(0, nextWriteAt - performance.now()))
-      return send().finally(() => {
-        nextWriteAt = performance.now() + pauseMs
+      if (isRead) return send()
+      return oneAtATime(async () => {
+        await pauseUntil(nextWriteAt, stop)
+        return send().finally(() => {
+          nextWriteAt = performance.now() + pauseMs
+        })
       })
     })
-  })
-  return octokit
+    return octokit
+  }
 }

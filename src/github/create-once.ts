@@ -14,8 +14,8 @@ export async function createOnce<T>(
     try {
       return await create()
     } catch (error) {
-      if (!(error instanceof GitHubError && error.isUncertain)) throw error
-      await sleep(github.pauseMs * 5 * sends)
+      if (!(error instanceof GitHubError && error.isUncertain) || github.stop?.aborted) throw error
+      await sleep(github.pauseMs * 5 * sends, undefined, { signal: github.stop })
       const found = await find()
       if (found) return found
       if (sends === MOST_SENDS) throw error

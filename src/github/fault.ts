@@ -48,8 +48,10 @@ function waitAskedFor(status: number, headers: Record<string, string>, said: str
   return status === 429 || /rate limit/i.test(said) ? DEFAULT_WAIT_MS : undefined
 }
 
-function remedyFor(status: number, isWrite: boolean, { fullName, tokenSource }: Connection): string {
-  const token = `the token from ${tokenSource}`
+function remedyFor(status: number, isWrite: boolean, path: string, connection: Connection): string {
+  // One connection serves every allowed repository.
+  const fullName = /\/repos\/([^/]+\/[^/]+)/.exec(path)?.[1] ?? connection.fullName
+  const token = `the token from ${connection.tokenSource}`
   if (status === 401) return `Replace ${token}: it is wrong or has expired.`
   if (status === 403 && isWrite) {
     return `Give ${token} write access to ${fullName}. It may be read-only, as it is in a pull request from a fork.`
@@ -75,7 +77,7 @@ export function explainFault(error: unknown, method: string, path: string, conne
   const waitMs = waitAskedFor(status, headers, said)
   const remedy =
     waitMs === undefined
-      ? remedyFor(status, method !== 'GET', connection)
+      ? remedyFor(status, method !== 'GET', path, connection)
       : `That is its rate limit. Try again in ${Math.max(1, Math.ceil(waitMs / 60_000))} min.`
   const message = `GitHub answered ${method} ${path} with HTTP ${status}${said && `: ${said}`}. ${remedy}`
   return new GitHubError(message, { status, waitMs })

@@ -20,6 +20,17 @@ export interface GitHub extends Identity {
   warning?: string
   /** The pause between two writes. */
   pauseMs: number
+  /** Ends the requests of `octokit`, and the waits between them. */
+  stop?: AbortSignal
+  /** Another `octokit`, whose writes wait in the same queue. */
+  clientFor(stop?: AbortSignal): Octokit
+}
+
+/** The same repository, for work that a signal can stop. */
+export function stoppedBy(github: GitHub, stop?: AbortSignal): GitHub {
+  if (!stop) return github
+  const octokit = github.clientFor(stop)
+  return { ...github, octokit, stop, ...identityOf(octokit) }
 }
 
 export function configuredRepo({ settings, env }: Project): string | undefined {
@@ -48,9 +59,10 @@ export async function openGitHub(project: Project, options: { repo?: string } = 
   const api = apiOf(project)
   const redact = redactorOf(project, [token.value])
   const pauseMs = isLoopback(api) ? 0 : 1000
-  const { createClient } = await import('./client.ts')
+  const { createClients } = await import('./client.ts')
   const connection = { api, fullName: `${owner}/${repo}`, tokenSource: token.source, redact }
-  const octokit = createClient(connection, token.value, pauseMs)
+  const clientFor = createClients(connection, token.value, pauseMs)
+  const octokit = clientFor()
   const { source: tokenSource, warning } = token
-  return { octokit, owner, repo, redact, tokenSource, warning, pauseMs, ...identityOf(octokit) }
+  return { octokit, owner, repo, redact, tokenSource, warning, pauseMs, clientFor, ...identityOf(octokit) }
 }

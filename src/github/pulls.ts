@@ -1,8 +1,10 @@
 import { z } from 'zod'
 import { bodySchema } from './comments.ts'
-import { parseReply } from './fault.ts'
+import { GitHubError, parseReply } from './fault.ts'
 import type { GitHub } from './github.ts'
 import { userSchema } from './identity.ts'
+
+const MOST_FILES = 3000
 
 const branch = z.object({ ref: z.string(), sha: z.string().optional() }).optional()
 const pullSchema = z.object({
@@ -15,6 +17,12 @@ const pullSchema = z.object({
   head: branch,
   base: branch,
   body: bodySchema,
+})
+const fileSchema = z.object({
+  filename: z.string(),
+  previous_filename: z.string().nullish(),
+  status: z.string(),
+  patch: z.string().nullish(),
 })
 
 export type Pull = z.infer<typeof pullSchema>
@@ -41,7 +49,28 @@ export async function readPull({ octokit, owner, repo }: GitHub, number: number)
   return parseReply(pullSchema, data, 'a pull request')
 }
 
-export async function readDiff({ octokit, owner, repo }: GitHub, number: number): Promise<string> {
-  const { data } = await octokit.rest.pulls.get({ owner, repo, pull_number: number, mediaType: { format: 'diff' } })
-  return parseReply(z.string(), data, 'a diff')
+/** The files of a pull request, written as a diff. */
+async function diffOfFiles({ octokit, owner, repo }: GitHub, number: number): Promise<string> {
+  const all = await octokit.paginate(octokit.rest.pulls.listFiles, { owner, repo, pull_number: number, per_page: 100 })
+  const files = parseReply(z.array(fileSchema).min(1), all, 'a list of files').map(
+    ({ filename, previous_filename, status, patch }) =>
+      `diff --git a/${previous_filename ?? filename} b/${filename}\n${patch ?? `(${status}; GitHub gives no patch)`}\n`,
+  )
+  const note = files.length >= MOST_FILES ? `GitHub lists only ${MOST_FILES} files, so there may be more.\n` : ''
+  return note + files.join('')
+}
+
+/** A pull request's diff, not redacted. GitHub refuses a large one, but still lists its files. */
+export async function readDiff(github: GitHub, number: number): Promise<string> {
+  const { octokit, owner, repo } = github
+  try {
+    const reply = await octokit.rest.pulls.get({ owner, repo, pull_number: number, mediaType: { format: 'diff' } })
+    const data: unknown = reply.data
+    // Octokit decodes only what is labelled as UTF-8.
+    return parseReply(z.string(), data instanceof ArrayBuffer ? Buffer.from(data).toString() : data, 'a diff')
+  } catch (error) {
+    if (error instanceof GitHubError && (error.status === 406 || error.status === 422))
+      return diffOfFiles(github, number)
+    throw error
+  }
 }

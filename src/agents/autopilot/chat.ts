@@ -33,10 +33,15 @@ const sleepTool = defineTool(
 
 function commentTool(live: () => LiveSource, redact: Redact): Tool {
   const input = z.object({ issue_number: idInput, body: z.string().trim().min(1), repo: repoInput })
-  return defineTool('comment_on_issue', 'Posts a comment, when the user asks for one.', input, async (asked) => {
-    const body = fitBody(inertMarkdown(redact(asked.body)))
-    return `Posted ${await postComment(live().github(asked.repo), asked.issue_number, body)}`
-  })
+  return defineTool(
+    'comment_on_issue',
+    'Posts a comment, when the user asks for one.',
+    input,
+    async (asked, signal) => {
+      const body = fitBody(inertMarkdown(redact(asked.body)))
+      return `Posted ${await postComment(live().github(asked.repo, signal), asked.issue_number, body)}`
+    },
+  )
 }
 
 /** Autopilot as a chat agent, with the skills as they are on disk now. Without GitHub, the tools that need it say why. */
@@ -52,7 +57,7 @@ export async function openChat(project: Project, given: Redact, { publish }: { p
     if (source) return source
     throw new Error(`GitHub cannot be read: ${fault}`)
   }
-  const kit = projectKit(project, { repository: (name) => live().repository(name) }, redact)
+  const kit = projectKit(project, { repository: (name, stop) => live().repository(name, stop) }, redact)
   const tools = [...kit.tools, sleepTool, ...(publish ? [commentTool(live, redact)] : [])]
   const system = systemPrompt(kit, 'Answer the user in plain text.')
   return {

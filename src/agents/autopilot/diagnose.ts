@@ -19,8 +19,8 @@ export async function diagnose(kit: Toolkit, failure: Failure, request: Request)
     closing: {
       description: 'Gives the diagnosis, and ends the work.',
       schema: diagnosisSchema,
-      async check(diagnosis): Promise<Diagnosis> {
-        result = await verify(kit, failure, diagnosis)
+      async check(diagnosis, signal): Promise<Diagnosis> {
+        result = await verify(kit, failure, diagnosis, signal)
         return diagnosis
       },
     },

@@ -57,8 +57,9 @@ async function textOfFile(
   { access, source }: Toolkit,
   { repo, run }: Failure,
   name: string,
+  signal: AbortSignal,
 ): Promise<string | undefined> {
-  const atCommit = name === workflowPathOf(run) ? await source.repository(repo).workflow(run) : undefined
+  const atCommit = name === workflowPathOf(run) ? await source.repository(repo, signal).workflow(run) : undefined
   if (atCommit !== undefined) return atCommit
   const own = access.roots.filter((root) => isCheckoutOf(root, repo))
   const found = [...own.map((root) => `${root}/${name}`), access.locate(name)].find(
@@ -69,16 +70,26 @@ async function textOfFile(
   return undefined
 }
 
-async function locateFix(kit: Toolkit, failure: Failure, fix: z.infer<typeof fixSchema>): Promise<boolean> {
+async function locateFix(
+  kit: Toolkit,
+  failure: Failure,
+  fix: z.infer<typeof fixSchema>,
+  signal: AbortSignal,
+): Promise<boolean> {
   if (fix.end_line < fix.start_line) throw new Error('suggested_fix ends before it starts.')
-  const count = (await textOfFile(kit, failure, fix.file))?.replace(/\n$/, '').split('\n').length
+  const count = (await textOfFile(kit, failure, fix.file, signal))?.replace(/\n$/, '').split('\n').length
   if (count !== undefined && fix.end_line > count)
     throw new Error(`suggested_fix names line ${fix.end_line}, but ${fix.file} has ${count} lines.`)
   return count !== undefined
 }
 
 /** Checks a diagnosis against the logs and the files. What it throws is written for the model. */
-export async function verify(kit: Toolkit, failure: Failure, diagnosis: Diagnosis): Promise<Verified> {
+export async function verify(
+  kit: Toolkit,
+  failure: Failure,
+  diagnosis: Diagnosis,
+  signal: AbortSignal,
+): Promise<Verified> {
   const { category, evidence, suggested_fix: fix } = diagnosis
   if (!evidence.length && category !== 'unknown')
     throw new Error('Quote at least one log line as evidence, or choose the category "unknown".')
@@ -89,5 +100,9 @@ export async function verify(kit: Toolkit, failure: Failure, diagnosis: Diagnosi
     const line = await locateQuote(kit, quote.trim())
     lines.set(`${line.job}:${line.number}`, line)
   }
-  return { ...diagnosis, lines: [...lines.values()], isFixLocated: !!fix && (await locateFix(kit, failure, fix)) }
+  return {
+    ...diagnosis,
+    lines: [...lines.values()],
+    isFixLocated: !!fix && (await locateFix(kit, failure, fix, signal)),
+  }
 }

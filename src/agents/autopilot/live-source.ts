@@ -3,7 +3,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { ReplayerError } from '../../errors.ts'
 import { downloadLog, isGone, type Job, listRuns, readRun, readWorkflow } from '../../github/actions.ts'
-import type { GitHub } from '../../github/github.ts'
+import { type GitHub, stoppedBy } from '../../github/github.ts'
 import { readIssue } from '../../github/issues.ts'
 import { listPulls, readDiff, readPull } from '../../github/pulls.ts'
 import { oneLine } from '../../text/shorten.ts'
@@ -22,23 +22,23 @@ export class LiveSource implements Source {
   }
 
   /** The connection to an allowed repository. */
-  github(given?: string): GitHub {
+  github(given?: string, stop?: AbortSignal): GitHub {
     const [owner, repo] = allowedName(this.#allowed, given)?.split('/') ?? []
-    if (owner && repo) return { ...this.#github, owner, repo }
+    if (owner && repo) return stoppedBy({ ...this.#github, owner, repo }, stop)
     throw new ReplayerError(
       'CONFIG',
       `${oneLine(given ?? '', 100)} is not an allowed repository. Those are: ${this.#allowed.join(', ')}. Add it to autopilot.repos in replayer.yaml.`,
     )
   }
 
-  repository(given?: string): Repository {
-    const github = this.github(given)
+  repository(given?: string, stop?: AbortSignal): Repository {
+    const github = this.github(given, stop)
     return {
       name: `${github.owner}/${github.repo}`,
       issue: (number) => readIssue(github, number),
       run: (id) => readRun(github, id),
       runs: (filter) => listRuns(github, filter),
-      log: (job, signal) => this.#log(github, job, signal),
+      log: (job) => this.#log(github, job),
       workflow: (run) =>
         readWorkflow(github, run).catch((error: unknown) => (isGone(error) ? undefined : Promise.reject(error))),
       pulls: (filter) => listPulls(github, filter),
@@ -54,14 +54,14 @@ export class LiveSource implements Source {
     this.#logs.clear()
   }
 
-  async #log(github: GitHub, { id, status }: Job, signal?: AbortSignal): Promise<string | undefined> {
+  async #log(github: GitHub, { id, status }: Job): Promise<string | undefined> {
     if (this.#logs.has(id)) return this.#logs.get(id)
     if (!this.#folder) {
       this.#folder = fs.mkdtempSync(path.join(os.tmpdir(), 'replayer-logs-'))
       process.once('exit', this.close)
     }
     const file = path.join(this.#folder, `${id}.log`)
-    if (!(await downloadLog(github, id, file, signal))) return undefined
+    if (!(await downloadLog(github, id, file))) return undefined
     if (status === 'completed') this.#logs.set(id, file)
     return file
   }

@@ -16,7 +16,21 @@ function stateOf({ status, conclusion }: Pick<Run, 'status' | 'conclusion'>): st
 }
 
 function describeRun(run: Run): string {
-  return `Run ${run.id} of ${run.name}, attempt ${run.run_attempt}: ${stateOf(run)} (${run.event} on ${run.head_branch} at ${run.head_sha?.slice(0, 12)}, started ${run.run_started_at})`
+  const branch = run.head_branch ? ` on ${run.head_branch}` : ''
+  const commit = run.head_sha ? ` at ${run.head_sha.slice(0, 12)}` : ''
+  const start = run.run_started_at ? `, started ${run.run_started_at}` : ''
+  return `Run ${run.id} of ${run.name || run.path || 'a workflow'}, attempt ${run.run_attempt}: ${stateOf(run)} (${run.event ?? 'triggered'}${branch}${commit}${start})`
+}
+
+/** A path that ends in no name would list the runs of every workflow, as if they were this one's. */
+function workflowName(given: string): string {
+  const name =
+    given
+      .replace(/(\.ya?ml)@.*/, '$1')
+      .split('/')
+      .at(-1) ?? ''
+  if (/^\.*$/.test(name)) throw new Error('Invalid arguments: workflow should be a file name, such as deploy.yml.')
+  return name
 }
 
 function describeJob(job: Job): string {
@@ -50,8 +64,8 @@ export function runTools(source: Source, access: FileAccess): Tool[] {
       'get_workflow_run_status',
       "Shows a run's jobs, failed steps and workflow file.",
       oneRun,
-      async (input) => {
-        const repository = source.repository(input.repo)
+      async (input, signal) => {
+        const repository = source.repository(input.repo, signal)
         const run = await repository.run(input.run_id)
         return `${describeFully(run)}\n\n${await describeWorkflow(repository, run, access).catch(messageOf)}`
       },
@@ -65,8 +79,10 @@ export function runTools(source: Source, access: FileAccess): Tool[] {
         branch: z.string().optional(),
         limit: limitInput,
       }),
-      async ({ repo, workflow, ...filter }) => {
-        const runs = await source.repository(repo).runs({ ...filter, workflow: workflow?.split('/').at(-1) })
+      async ({ repo, workflow, branch, limit }, signal) => {
+        const runs = await source
+          .repository(repo, signal)
+          .runs({ limit, branch: branch || undefined, workflow: workflow && workflowName(workflow) })
         return runs.map(describeRun).join('\n') || 'No runs.'
       },
     ),
@@ -76,8 +92,9 @@ export function runTools(source: Source, access: FileAccess): Tool[] {
       oneRun.extend({ timeout_seconds: z.number().min(0).max(1800).default(300) }),
       async ({ run_id, repo, timeout_seconds }, signal) => {
         const deadline = performance.now() + timeout_seconds * 1000
+        const repository = source.repository(repo, signal)
         for (;;) {
-          const run = await source.repository(repo).run(run_id)
+          const run = await repository.run(run_id)
           const left = deadline - performance.now()
           if (run.status === 'completed') return describeFully(run)
           if (left <= 0) return `It has not finished after ${timeout_seconds} s.\n${describeFully(run)}`

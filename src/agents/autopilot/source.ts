@@ -24,7 +24,7 @@ export interface Repository {
   run(id: number): Promise<FullRun>
   runs(filter: RunFilter): Promise<Run[]>
   /** The file that holds a job's log, or undefined where there is no log. */
-  log(job: Job, signal?: AbortSignal): Promise<string | undefined>
+  log(job: Job): Promise<string | undefined>
   /** The run's workflow file, at its commit. */
   workflow(run: Run): Promise<string | undefined>
   pulls(filter: PullFilter): Promise<Pull[]>
@@ -34,8 +34,8 @@ export interface Repository {
 
 /** GitHub itself, or a frozen incident. */
 export interface Source {
-  /** By default, the one that holds the issues. It throws for a repository that may not be read. */
-  repository(name?: string): Repository
+  /** By default, the one that holds the issues. It throws for a repository that may not be read. `stop` ends its reads. */
+  repository(name?: string, stop?: AbortSignal): Repository
 }
 
 /** A run that failed, and the issue that reports it. */

@@ -35,7 +35,7 @@ export function readingKit(root: string, own: SkillSet, source: Source, access: 
   const opened: OpenedLogs = new Map()
   const tools = [
     ...skills.tools(),
-    ...githubTools(source),
+    ...githubTools(source, redact),
     ...runTools(source, access),
     logTool(source, redact, opened),
     ...readTools(access, redact),

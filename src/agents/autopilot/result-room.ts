@@ -1,0 +1,2 @@
+/** The characters that a tool may fill. It leaves room for notes below the size at which the loop cuts a result. */
+export const RESULT_ROOM = 28_000
