@@ -118,6 +118,7 @@ describe('replayer diagnose', () => {
     [{ evidence: [] }, 'at least one log line'],
     [{ suggested_fix: undefined }, 'needs a suggested_fix'],
     [{ suggested_fix: { ...DIAGNOSIS.suggested_fix, end_line: 3 } }, 'has 2 lines'],
+    [{ suggested_fix: { ...DIAGNOSIS.suggested_fix, file: '.github/workflows/deploy.yml' } }, 'has 1 line'],
   ])('never posts a diagnosis with %j', async (fault, why) => {
     const { user, github, model } = await setUp({ answers: [{ ...DIAGNOSIS, ...fault }] })
     const { code } = await user.cli(['diagnose', '1', '--publish'])
