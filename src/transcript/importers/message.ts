@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { contentText, withoutContext } from './content.ts'
 import { flagsFailure, resultOf } from './failure.ts'
+import { codeEntry, geminiType, unwrapped, withSnakeKeys } from './gemini-part.ts'
 import { type Entry, stopEntries } from './rounds.ts'
 import {
   anyJson,
@@ -10,7 +11,6 @@ import {
   elements,
   elementsAt,
   fieldsOf,
-  invalid,
   maybeText,
   type Row,
   read,
@@ -49,6 +49,7 @@ export function messageEntries(row: Row): Entry[] {
     ...parts,
     ...calls,
     ...(fields.function_call ? [callEntry(child(row, 'function_call'))] : []),
+    ...(fields.phase === 'commentary' ? [{ kind: 'unfinished' } as const] : []),
     ...stopEntries(fields.refusal ? 'refusal' : (message.stop_reason ?? message.finish_reason)),
     ...stopEntries(
       /^(?:in_progress|running|streaming|pending|stopped)$/.test(textOf(fields.status) ?? '')
@@ -89,11 +90,15 @@ function partEntries(content: Row, fromUser = false): Entry[] {
   return entries
 }
 
-function partEntry(row: Row, fromUser: boolean): Entry | undefined {
-  if (typeof row.value === 'string') return { kind: 'text', text: row.value }
+function partEntry({ value, at }: Row, fromUser: boolean): Entry | undefined {
+  if (typeof value === 'string') return { kind: 'text', text: value }
+  const typed = textOf(fieldsOf(value).type)
+  const row = { at, value: typed ? value : withSnakeKeys(value) }
   const part = fieldsOf(row.value)
-  const type = textOf(part.type) ?? untypedPart(row)
-  if (part.thought === true) return undefined
+  const type = typed ?? geminiType(row)
+  // A call is made even when it is marked as a thought.
+  if (type === 'thought' || (part.thought === true && !/function_|tool_|code/.test(type))) return undefined
+  if (type === 'executable_code' || type === 'code_execution_result') return codeEntry(type, part)
   if (/^(?:input_|output_)?text$/.test(type)) {
     return { kind: 'text', text: read(textSchema, child(row, 'content' in part ? 'content' : 'text')) }
   }
@@ -113,19 +118,10 @@ function partEntry(row: Row, fromUser: boolean): Entry | undefined {
   if (type === 'function_call') return callEntry(child(row, type), textOf(fieldsOf(part[type]).id))
   if (type === 'function_response') {
     const { id, name, response } = fieldsOf(part[type])
-    return { ...resultOf(textOf(id), response), name: textOf(name) }
+    return { ...resultOf(textOf(id), unwrapped(response)), name: textOf(name) }
   }
   // To skip a call would let `never calls` pass.
   if (/tool.?(?:call|use|result|invocation)|^tool\b|call$/i.test(type))
     throw new Damage(`${row.at} is an unknown kind of tool call`)
   return fromUser ? { kind: 'text', text: contentText([part]) } : undefined
-}
-
-/** Gemini's parts, which Google's ADK writes into spans, are told apart by their key. */
-function untypedPart({ value, at }: Row): string {
-  const type = ['function_call', 'function_response', 'text', 'inline_data', 'file_data'].find(
-    (key) => (fieldsOf(value)[key] ?? null) !== null,
-  )
-  if (!type) throw invalid(at)
-  return type
 }

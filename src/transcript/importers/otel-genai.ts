@@ -1,4 +1,5 @@
 import type { Transcript } from '../transcript.ts'
+import { isAdkModelCall } from './otel-adk.ts'
 import { type Exchange, exchangeOf } from './otel-messages.ts'
 import { readSpans, type Span } from './otel-spans.ts'
 import { Timeline } from './otel-timeline.ts'
@@ -18,16 +19,23 @@ function toolOf(span: Span): string | undefined {
 
 export function importOtel(rows: Row[]): Transcript {
   const spans = readSpans(rows)
-  const inTool = new Set<Span>()
-  for (const span of spans) if (span.parent && (inTool.has(span.parent) || toolOf(span.parent))) inTool.add(span)
+  const enclosingTools = new Map<Span, Span | undefined>()
+  for (const span of spans) {
+    const { parent } = span
+    if (parent) enclosingTools.set(span, toolOf(parent) ? parent : enclosingTools.get(parent))
+  }
   // Frameworks wrap a model's span in their own, which repeats its messages. The innermost is read.
   const wrappers = new Set<Span | undefined>()
+  // ADK runs the agent that it transfers to inside the model call that asked for it, which is then no wrapper.
+  const adkWrappers = new Set<Span | undefined>()
+  const wraps = (span: Span): boolean => (isAdkModelCall(span) ? adkWrappers : wrappers).has(span)
   const exchanges = new Map<Span, Exchange>()
   for (const span of spans.toReversed()) {
     if (toolOf(span)) continue
-    const exchange = wrappers.has(span) || /^embed|^retriev/.test(operationOf(span)) ? undefined : exchangeOf(span)
+    const exchange = wraps(span) || /^embed|^retriev/.test(operationOf(span)) ? undefined : exchangeOf(span)
     if (exchange) exchanges.set(span, exchange)
     if (exchange || wrappers.has(span)) wrappers.add(span.parent)
+    if (!isAdkModelCall(span) && (exchange || adkWrappers.has(span))) adkWrappers.add(span.parent)
   }
   if (!exchanges.size) throw new Damage('no span holds GenAI messages (turn on message capture in the instrumentation)')
 
@@ -36,19 +44,21 @@ export function importOtel(rows: Row[]): Transcript {
   let model: string | undefined
   for (const span of spans) {
     const exchange = exchanges.get(span)
-    const nested = inTool.has(span)
+    const within = enclosingTools.get(span)
     const tool = toolOf(span)
-    const cut = (): void => timeline.add([{ kind: 'cut' }], false)
+    const cut = (): void => timeline.add([{ kind: 'cut' }])
     // ADK sums up parallel calls in one more span.
     if (tool && !tool.startsWith('(merged'))
-      moments.push({ time: span.start, run: () => timeline.tool(span, tool, nested) })
+      moments.push({ time: span.start, run: () => timeline.tool(span, tool, within) })
     if (exchange) {
-      moments.push({ time: span.start, run: () => timeline.input(exchange.input, nested) })
+      moments.push({ time: span.start, run: () => timeline.input(exchange.input, within) })
       // A span may stay open while the calls that it asked for run.
       const time = exchange.output.some(({ kind }) => kind === 'call') ? span.start : span.end
-      moments.push({ time, run: () => timeline.add(exchange.output, nested) })
+      moments.push({ time, run: () => timeline.add(exchange.output, within) })
     }
-    if (nested || tool) continue
+    if (within || tool) continue
+    // The model was asked again, so what it said before is not its last word.
+    if (isAdkModelCall(span) && !exchange && !wraps(span)) moments.push({ time: span.start, run: cut })
     if (exchange)
       model = textOf(span.attributes['gen_ai.response.model'] ?? span.attributes['gen_ai.request.model']) ?? model
     if (span.failed && (exchange || /^(?:chat|generate_content|text_completion|invoke_agent)$/.test(operationOf(span))))

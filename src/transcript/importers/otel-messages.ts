@@ -1,5 +1,6 @@
 import type { Json } from '../transcript.ts'
 import { messageEntries } from './message.ts'
+import { adkInput, adkOutput, retellsAnotherAgent } from './otel-adk.ts'
 import type { Span } from './otel-spans.ts'
 import { type Entry, stopEntries } from './rounds.ts'
 import { elements, type Fields, fieldsOf, isFields, textOf, unpack } from './rows.ts'
@@ -15,29 +16,27 @@ export function exchangeOf(span: Span): Exchange | undefined {
   const attributes: Fields = Object.fromEntries(
     [...span.events, span].flatMap((part) => Object.entries(part.attributes)),
   )
-  const adkRequest = fieldsOf(unpack(attributes['gcp.vertex.agent.llm_request']))
-  const adkResponse = fieldsOf(unpack(attributes['gcp.vertex.agent.llm_response']))
   const input =
     attributes['gen_ai.input.messages'] ??
     indexed(attributes, 'gen_ai.prompt.') ??
     whole(attributes['gen_ai.prompt']) ??
     promptEvents(span) ??
-    adkRequest.contents
+    adkInput(attributes)
   const output =
     attributes['gen_ai.output.messages'] ??
     indexed(attributes, 'gen_ai.completion.') ??
     whole(attributes['gen_ai.completion']) ??
     choiceEvents(span) ??
-    (adkResponse.content
-      ? [{ ...fieldsOf(adkResponse.content), finish_reason: adkResponse.finish_reason ?? null }]
-      : undefined)
+    adkOutput(attributes)
   if (input === undefined && output === undefined) return undefined
   const messages = (value: Json | undefined, side: string, role: string): Entry[][] =>
     elements({ value: unpack(value) ?? [], at: `${span.at}.${side}` }).map((row) =>
-      messageEntries({
-        at: row.at,
-        value: isFields(row.value) ? { role, ...(role === 'user' && { content: '' }), ...row.value } : row.value,
-      }),
+      role === 'user' && retellsAnotherAgent(fieldsOf(row.value))
+        ? [{ kind: 'text', text: '' }]
+        : messageEntries({
+            at: row.at,
+            value: isFields(row.value) ? { role, ...(role === 'user' && { content: '' }), ...row.value } : row.value,
+          }),
     )
   const replies = messages(output, 'output', 'assistant')
   const reasons = unpack(attributes['gen_ai.response.finish_reasons'])

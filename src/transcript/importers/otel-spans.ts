@@ -4,6 +4,7 @@ import { child, Damage, elementsAt, type Fields, fieldsOf, maybeText, type Row, 
 
 export interface Span {
   at: string
+  name?: string
   parent?: Span
   start: number
   end: number
@@ -60,6 +61,7 @@ function spanOf(row: Row): Span {
   const start = span.startTimeUnixNano ?? span.start_time_unix_nano ?? 0
   return {
     at: row.at,
+    name: textOf(fieldsOf(row.value).name),
     start,
     end: Math.max(start, span.endTimeUnixNano ?? span.end_time_unix_nano ?? 0),
     failed: /^2$|ERROR/i.test(String(span.status?.code)) || 'error.type' in attributes,

@@ -1,4 +1,5 @@
 import { resultOf } from './failure.ts'
+import { adkToolResponse, UNSPECIFIED } from './otel-adk.ts'
 import type { Span } from './otel-spans.ts'
 import { type CallEntry, delegated, type Entry, type ResultEntry } from './rounds.ts'
 import { argumentsOf, textOf } from './rows.ts'
@@ -19,29 +20,36 @@ interface Queue {
   result: number
 }
 
-/** One call shows in a reply, in its own span and in the input of every later request. Here it becomes one. */
+function queueKey(tool: string, within?: Span): string {
+  return `${within?.at ?? ''}\n${tool}`
+}
+
+/**
+ * One call shows in a reply, in its own span and in the input of every later request. Here it becomes one.
+ * `within` is the span of the tool that a subagent runs in.
+ */
 export class Timeline {
   readonly entries: Entry[] = []
   readonly #byId = new Map<string, Sighting>()
   readonly #byName = new Map<string, Queue>()
   #prompts?: string
 
-  add(entries: Entry[], nested: boolean): void {
-    for (const entry of entries) if (entry.kind === 'call') this.#byName.delete(entry.name)
-    for (const entry of nested ? delegated(entries) : entries) {
-      if (entry.kind === 'call') this.#call(entry)
-      else if (entry.kind === 'result') this.#result(entry)
+  add(entries: Entry[], within?: Span): void {
+    for (const entry of entries) if (entry.kind === 'call') this.#byName.delete(queueKey(entry.name, within))
+    for (const entry of within ? delegated(entries) : entries) {
+      if (entry.kind === 'call') this.#call(entry, within)
+      else if (entry.kind === 'result') this.#result(entry, within)
       else this.entries.push(entry)
     }
   }
 
   /** Each request repeats the conversation. What follows its last reply is new, as is a call whose spans were lost. */
-  input(entries: Entry[], nested: boolean): void {
-    const first = this.#prompts === undefined && !nested
+  input(entries: Entry[], within?: Span): void {
+    const first = this.#prompts === undefined && !within
     const fresh = entries.findLastIndex(({ kind }) => kind === 'text' || kind === 'call') + 1
     const prompts = JSON.stringify(entries.filter(({ kind }) => kind === 'user'))
     const repeated = prompts === this.#prompts
-    if (!nested) this.#prompts = prompts
+    if (!within) this.#prompts = prompts
     for (const [i, entry] of entries.entries()) {
       const known = 'id' in entry && entry.id ? this.#byId.get(entry.id) : undefined
       const isNew =
@@ -50,51 +58,53 @@ export class Timeline {
           : entry.kind === 'result'
             ? first || i >= fresh || (known && !known.result)
             : first || (i >= fresh && !repeated)
-      if (isNew) this.add([entry], nested)
+      if (isNew) this.add([entry], within)
     }
-    if (!nested) this.entries.push({ kind: 'cut' })
+    if (!within) this.entries.push({ kind: 'cut' })
   }
 
-  tool(span: Span, name: string, nested: boolean): void {
+  tool(span: Span, name: string, within?: Span): void {
     const { attributes } = span
-    const id = textOf(attributes['gen_ai.tool.call.id'])
+    const written = textOf(attributes['gen_ai.tool.call.id'])
+    const id = written === UNSPECIFIED ? undefined : written
     const given =
       attributes['gen_ai.tool.call.arguments'] ??
       attributes.tool_arguments ??
       attributes['gcp.vertex.agent.tool_call_args']
-    const output =
-      attributes['gen_ai.tool.call.result'] ?? attributes.tool_response ?? attributes['gcp.vertex.agent.tool_response']
+    const output = attributes['gen_ai.tool.call.result'] ?? attributes.tool_response ?? adkToolResponse(attributes)
     const wrapped = span.parent?.attributes['gen_ai.tool.name'] === name
     const known = id ? this.#byId.get(id) : undefined
     if (wrapped && !known) return
-    const next = this.#next(name, 'hasSpan')
+    const next = this.#next(queueKey(name, within), 'hasSpan')
     const sighting =
       (wrapped || !known?.hasSpan ? known : undefined) ??
       (!id || next?.call.id?.startsWith(MADE_UP) ? next : undefined) ??
-      this.#call({ kind: 'call', id, name, arguments: argumentsOf(given), delegated: nested })
+      this.#call({ kind: 'call', id, name, arguments: argumentsOf(given), delegated: Boolean(within) }, within)
     sighting.hasSpan = true
     if (id) this.#byId.set(id, sighting)
-    this.#settle(sighting, resultOf(id, output ?? span.statusMessage, span.failed))
+    if (output !== UNSPECIFIED) this.#settle(sighting, resultOf(id, output ?? span.statusMessage, span.failed))
+    else if (span.failed) this.#settle(sighting, resultOf(id, span.statusMessage, true))
   }
 
-  #call(entry: CallEntry): Sighting {
+  #call(entry: CallEntry, within?: Span): Sighting {
     const sighting = { call: { ...entry, id: entry.id ?? `${MADE_UP}${this.entries.length}` } }
     this.entries.push(sighting.call)
     this.#byId.set(sighting.call.id, sighting)
-    const named = this.#byName.get(entry.name) ?? { sightings: [], hasSpan: 0, result: 0 }
+    const key = queueKey(entry.name, within)
+    const named = this.#byName.get(key) ?? { sightings: [], hasSpan: 0, result: 0 }
     named.sightings.push(sighting)
-    this.#byName.set(entry.name, named)
+    this.#byName.set(key, named)
     return sighting
   }
 
-  #next(name: string, lacking: 'hasSpan' | 'result'): Sighting | undefined {
-    const queue = this.#byName.get(name)
+  #next(key: string, lacking: 'hasSpan' | 'result'): Sighting | undefined {
+    const queue = this.#byName.get(key)
     while (queue?.sightings[queue[lacking]]?.[lacking]) queue[lacking]++
     return queue?.sightings[queue[lacking]]
   }
 
-  #result(result: ResultEntry): void {
-    const sighting = result.id ? this.#byId.get(result.id) : this.#next(result.name ?? '', 'result')
+  #result(result: ResultEntry, within?: Span): void {
+    const sighting = result.id ? this.#byId.get(result.id) : this.#next(queueKey(result.name ?? '', within), 'result')
     if (sighting) this.#settle(sighting, result)
     else this.entries.push(result)
   }
