@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Transcript } from '../transcript.ts'
+import { callsOf, type Transcript } from '../transcript.ts'
 import { contentText, withoutContext } from './content.ts'
 import { flagsFailure, resultOf } from './failure.ts'
 import { buildRounds, delegated, type Entry, stopEntries } from './rounds.ts'
@@ -30,7 +30,7 @@ export function importAtif(rows: Row[]): Transcript {
   const row = onlyRow(rows)
   const { schema_version, agent, continued_trajectory_ref } = fieldsOf(row.value)
   if (!/^ATIF-v1\b/i.test(textOf(schema_version) ?? 'ATIF-v1')) throw new Damage('schema_version is not ATIF 1.x')
-  const entries = trajectoryEntries(row)
+  const entries = trajectoryEntries(row, new Set())
   if (continued_trajectory_ref) entries.push({ kind: 'cut' })
   const named = elementsAt(row, 'steps').map(({ value }) => textOf(fieldsOf(value).model_name))
   return {
@@ -40,7 +40,8 @@ export function importAtif(rows: Row[]): Transcript {
   }
 }
 
-function trajectoryEntries(row: Row): Entry[] {
+/** `made` gathers the file's calls so far, since a subagent may be handed copies of them as its context. */
+function trajectoryEntries(row: Row, made: Set<string>, isSubagent = false): Entry[] {
   const subagents = new Map<string, Row>()
   for (const subagent of elementsAt(row, 'subagent_trajectories')) {
     const id = textOf(fieldsOf(subagent.value).trajectory_id)
@@ -49,13 +50,30 @@ function trajectoryEntries(row: Row): Entry[] {
   const take = (id = ''): Entry[] => {
     const subagent = subagents.get(id)
     subagents.delete(id)
-    return subagent ? delegated(trajectoryEntries(subagent)) : []
+    return subagent ? subagentEntries(subagent, made) : []
   }
   const entries = elements(child(row, 'steps')).flatMap((step) => {
     const references = resultsOf(step).flatMap((result) => elementsAt(result, 'subagent_trajectory_ref'))
-    return [...stepEntries(step), ...references.flatMap(({ value }) => take(textOf(fieldsOf(value).trajectory_id)))]
+    const own = stepEntries(step)
+    const calls = own.filter(({ kind }) => kind === 'call').map((call) => JSON.stringify(call))
+    const copied = isSubagent && fieldsOf(step.value).is_copied_context
+    const repeated = copied && calls.length > 0 && calls.every((call) => made.has(call))
+    for (const call of calls) made.add(call)
+    return [...(repeated ? [] : own), ...references.flatMap(({ value }) => take(textOf(fieldsOf(value).trajectory_id)))]
   })
   return [...entries, ...[...subagents.keys()].flatMap((id) => take(id))]
+}
+
+/** Ids are unique only within a trajectory, so a subagent's calls meet their results before they join the parent's. */
+function subagentEntries(row: Row, made: Set<string>): Entry[] {
+  const calls = callsOf(buildRounds(trajectoryEntries(row, made, true)))
+  return delegated(
+    calls.flatMap(({ name, arguments: given, status, result }, i): Entry[] => {
+      const id = `${row.at} ${i}`
+      const call: Entry = { kind: 'call', id, name, arguments: given }
+      return status === 'stuck' ? [call] : [call, { kind: 'result', id, text: result, failed: status === 'error' }]
+    }),
+  )
 }
 
 function resultsOf(step: Row): Row[] {
@@ -74,7 +92,8 @@ function stepEntries(row: Row): Entry[] {
   )
   if (step.source !== 'agent') {
     const late = observed.filter(({ id }) => id)
-    const said = step.source === 'user' && !extra.is_sidechain && withoutContext(text)
+    if (extra.is_sidechain) return delegated(late)
+    const said = step.source === 'user' && withoutContext(text)
     return said ? [...late, { kind: 'user', text: said }] : late
   }
   const calls = elementsAt(row, 'tool_calls').map((call) => read(callSchema, call))

@@ -74,7 +74,7 @@ class RoundBuilder {
       this.#result(entry, draft)
       return
     }
-    draft.started = true
+    if (entry.kind !== 'call' || !entry.delegated) draft.started = true
     if (entry.kind === 'call') this.#call(entry, draft)
     else if (entry.kind === 'data') draft.data = entry.data
     else if (entry.kind === 'unfinished') draft.unfinishedAt = draft.steps.length
@@ -110,7 +110,11 @@ class RoundBuilder {
       this.#batches.set(call, this.#batch)
       this.#lastCall = call
     }
-    for (const key of [...(entry.id ? [`id ${entry.id}`] : []), `name ${entry.name}`, 'any']) {
+    for (const key of [
+      ...(entry.id ? [`id ${entry.id}`] : []),
+      keyOf(entry.name, entry.delegated),
+      keyOf(null, entry.delegated),
+    ]) {
       const waiting = this.#waiting.get(key)
       if (waiting?.batch === this.#batch) waiting.calls.push(call)
       else this.#waiting.set(key, { batch: this.#batch, calls: [call], next: 0 })
@@ -118,7 +122,7 @@ class RoundBuilder {
   }
 
   #result({ id, name, text, failed, delegated }: ResultEntry, draft: Draft): void {
-    const waiting = this.#waiting.get(id ? `id ${id}` : name ? `name ${name}` : 'any')
+    const waiting = this.#waiting.get(id ? `id ${id}` : keyOf(name, delegated))
     while (waiting?.calls[waiting.next] && waiting.calls[waiting.next]?.status !== 'stuck') waiting.next++
     const call = waiting?.calls[waiting.next]
     if (call) Object.assign(call, { status: failed ? 'error' : 'ok' }, text !== undefined && { result: text })
@@ -147,6 +151,11 @@ class RoundBuilder {
       ...((text || data !== undefined) && { answer: { text, ...(data !== undefined && { data }) } }),
     }
   }
+}
+
+/** Where a result with no id looks for its call, which is never across the line between an agent and its subagents. */
+function keyOf(name: string | null | undefined, delegated = false): string {
+  return `${delegated ? 'delegated' : 'own'} ${name ?? ''}`
 }
 
 function closes(call: Call): boolean {
