@@ -5,12 +5,13 @@ import { buildRounds, type Entry, type ResultEntry } from './rounds.ts'
 import { child, type Fields, fieldsOf, invalid, isFields, type Row, textOf } from './rows.ts'
 
 const REFUSED =
-  /^(?:aborted\b|failed (?:to|in) |exec(?:_command| command)? (?:failed|rejected)|execution error|write_stdin failed|apply_patch verification failed|patch rejected|unsupported call|tool call error)/
+  /^(?:aborted\b|failed (?:to|in) |exec(?:_command| command)? (?:failed|rejected)|execution error|write_stdin failed|apply_patch verification failed|patch rejected|unsupported call|tool call error|unsupported custom tool call|retry failed:|command timed out after|err: )/
 
 export function importCodexRollout(rows: Row[]): Transcript {
   const entries: Entry[] = []
   const prompts: number[] = []
   const failed = new Set<string | null | undefined>()
+  const approvals = new Set<string>()
   let model: string | undefined
   let working = false
   for (const row of rows) {
@@ -32,7 +33,7 @@ export function importCodexRollout(rows: Row[]): Transcript {
       }
     } else if (type === 'response_item' || (type && !('payload' in row.value))) {
       // Early versions saved items bare.
-      for (const entry of responseItemEntries(type === 'response_item' ? child(row, 'payload') : row)) {
+      for (const entry of responseItemEntries(type === 'response_item' ? child(row, 'payload') : row, approvals)) {
         if (entry.kind === 'user') prompts.push(entries.length)
         entries.push(entry)
       }

@@ -16,6 +16,14 @@ function isPydanticMessage({ kind, parts }: Fields): boolean {
   return (kind === 'request' || kind === 'response') && Array.isArray(parts)
 }
 
+/** Early Codex rollouts open with an untyped header, and not all of them hold a state row. */
+function isBareRollout([first, ...rest]: Row[]): boolean {
+  const header = fieldsOf(first?.value)
+  if (!first || !textOf(header.id) || !textOf(header.timestamp) || 'type' in header || holdsMessages(first))
+    return false
+  return rest.some((row) => 'type' in fieldsOf(row.value) && holdsMessages(row))
+}
+
 type Structured = Exclude<Format, 'text'>
 
 /** In order: the first format that any row shows a sign of. */
@@ -71,6 +79,7 @@ export function detectFormat(rows: Row[]): Structured | undefined {
   const objects = rows.map(({ value }) => fieldsOf(value))
   const signed = SIGNS.find(([, shows]) => objects.some(shows))
   if (signed) return signed[0]
+  if (isBareRollout(rows)) return 'codex-rollout'
   if (!rows.some(holdsMessages)) return undefined
   const messages = messagesOf(rows).map(({ value }) => fieldsOf(value))
   const calls = messages.flatMap((message) => listed(message, 'tool_calls'))

@@ -1,11 +1,11 @@
 import type { Transcript } from '../transcript.ts'
 import { messageEntries } from './message.ts'
-import { responseItemEntries } from './response-item.ts'
+import { isRolelessItem, responseItemEntries, showsResponseItem } from './response-item.ts'
 import { buildRounds, type Entry } from './rounds.ts'
 import { child, Damage, elements, elementsAt, fieldsOf, invalid, isFields, type Row, textOf } from './rows.ts'
 import { workspaceEntries } from './workspace.ts'
 
-/** Whether a value is a message, or a request or response that holds some. */
+/** Whether a value is a message or an item, or a request or response that holds some. */
 export function holdsMessages({ value }: Row): boolean {
   const fields = fieldsOf(value)
   const list = fields.messages ?? fields.input
@@ -18,7 +18,7 @@ export function holdsMessages({ value }: Row): boolean {
           )
   }
   if (Array.isArray(fields.choices)) return fields.choices.some((choice) => isFields(fieldsOf(choice).message))
-  if (fields.object === 'response') return true
+  if (fields.object === 'response' || showsResponseItem(fields)) return true
   if (/^(?:system|developer|user|assistant|tool)$/.test(textOf(fields.role) ?? ''))
     return 'content' in fields || 'tool_calls' in fields
   return ['request', 'response', 'body'].some(
@@ -35,7 +35,7 @@ export function messagesOf(rows: Row[]): Row[] {
 
 function unwrap(row: Row): Row[] {
   const fields = fieldsOf(row.value)
-  if ('role' in fields) return [row]
+  if ('role' in fields || isRolelessItem(fields)) return [row]
   const found: Row[][] = []
   if ('messages' in fields) found.push(elements(child(row, 'messages')))
   else if (Array.isArray(fields.input)) found.push(elementsAt(row, 'input'))
@@ -60,13 +60,6 @@ function unwrap(row: Row): Row[] {
   return found.length ? found.flat() : [row]
 }
 
-function entriesOf(row: Row): Entry[] {
-  const { role, type } = fieldsOf(row.value)
-  const isItem =
-    typeof type === 'string' && (role ? type === 'message' : /_call$|_output$|^reasoning$|^mcp_/.test(type))
-  return isItem ? responseItemEntries(row) : messageEntries(row)
-}
-
 function modelOf(row: Row): string | undefined {
   const fields = fieldsOf(row.value)
   const inner = ['response', 'request', 'body'].filter((key) => isFields(fields[key]))
@@ -76,6 +69,9 @@ function modelOf(row: Row): string | undefined {
 export function importMessageList(rows: Row[], format: 'workspace' | 'openai-chat' | 'anthropic-messages'): Transcript {
   const messages = messagesOf(rows)
   const workspace = format === 'workspace'
+  const approvals = new Set<string>()
+  const entriesOf = (row: Row): Entry[] =>
+    isRolelessItem(fieldsOf(row.value)) ? responseItemEntries(row, approvals) : messageEntries(row)
   const counted = messages.filter(({ value }) => {
     const { role, type } = fieldsOf(value)
     return type !== 'stop' && (workspace || role === 'user' || role === 'assistant')
