@@ -1,5 +1,5 @@
 import http from 'node:http'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { HeldText, hasMultilineSecrets } from '../../src/agents/server/held-text.ts'
 import { openProject } from '../../src/config/project.ts'
 import { sha256 } from '../../src/files/hash.ts'
@@ -21,7 +21,10 @@ const roundsOf = async ({ api }, id) =>
 
 async function begun(served, more = {}) {
   const { id } = await served.json('POST', '', { name: 'test' })
-  return { id, stream: await served.api('POST', `/${id}/chat`, { message: 'Why?' }, more) }
+  const stream = await served.api('POST', `/${id}/chat`, { message: 'Why?' }, more)
+  // fetch closes a response that is garbage-collected, and a client that leaves stops its round.
+  onTestFinished(() => stream.body.cancel().catch(() => {}))
+  return { id, stream }
 }
 
 test('a round streams its text and calls, is stored when it is done, and is history for the next', async () => {
