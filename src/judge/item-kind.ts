@@ -1,3 +1,5 @@
+import { singleSpaced } from '../text/shorten.ts'
+
 const SUBJECT = '(?:(?:the )?(?:agent|answer|response|output|diagnosis|report|analysis|model|assistant|ai|llm|it) )'
 const MODAL = '(?:(?:must|should|shall|needs? to|has to|is expected to) )'
 const ADVERB = '(?:(?:also|correctly|clearly|explicitly|specifically) )'
@@ -24,7 +26,7 @@ const FORBIDS = [
 ]
 
 function plain(item: string): string {
-  return item.replaceAll('**', '').replaceAll('’', "'").replace(/\s+/g, ' ').trim()
+  return singleSpaced(item.replaceAll('**', '').replaceAll('’', "'"))
 }
 
 /** The item without its rubric phrasing: "Must mention that the disk is full" claims "the disk is full". */

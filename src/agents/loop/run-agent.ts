@@ -52,7 +52,7 @@ export interface AgentRun<Result> {
 
 type Failure = NonNullable<AgentRun<unknown>['failure']>
 
-const MOST_RESULT_CHARACTERS = 30_000
+export const MOST_RESULT_CHARACTERS = 30_000
 /** How often a model may miss the closing tool, or its shape, before the run fails. */
 const MOST_MISSES = 3
 

@@ -1,3 +1,4 @@
+import { singleSpaced } from '../../text/shorten.ts'
 import { isNegativeItem, isProcessItem } from '../item-kind.ts'
 
 /** An item and the evidence that it takes. Code decides that from the wording, so that no reply can lower the bar. */
@@ -20,7 +21,7 @@ const DEED_ZH =
 
 /** Calling an item one about calls makes a positive one easier to pass and a negative one harder, so only the latter is read widely. */
 export function questionOf(text: string): Question {
-  const item = text.replace(/\s+/g, ' ').trim()
+  const item = singleSpaced(text)
   const plain = item.replaceAll('*', '').replaceAll('’', "'")
   const forbids = isNegativeItem(item)
   const aboutCalls = forbids

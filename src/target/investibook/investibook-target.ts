@@ -1,3 +1,4 @@
+import { singleSpaced } from '../../text/shorten.ts'
 import { breaksOff, callsOf, type Round, type Transcript } from '../../transcript/transcript.ts'
 import type { Conversation, RoundContext, Target } from '../target.ts'
 import { pause } from './transport.ts'
@@ -34,9 +35,8 @@ function isSettled(transcript: Transcript): boolean {
 }
 
 function indexOfMessage(rounds: readonly Round[], message: string): number {
-  const spaced = (text: string): string => text.replace(/\s+/g, ' ').trim()
-  const wanted = spaced(message)
-  return rounds.findLastIndex((round) => spaced(round.message).includes(wanted))
+  const wanted = singleSpaced(message)
+  return rounds.findLastIndex((round) => singleSpaced(round.message).includes(wanted))
 }
 
 /** A backend may reword a message, and an event log leaves it out. A greeting in a list of messages answers nothing. */
