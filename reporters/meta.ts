@@ -1,6 +1,6 @@
 import type {} from 'vitest'
 import type { TestCase } from 'vitest/node'
-import type { Outcome } from '../src/replay/result.ts'
+import type { Outcome } from '../src/grade/graded-case.ts'
 
 /** What a case's tests carry in `task.meta`. Only `replayer` is for users; the rest is how shards talk to the merge. */
 export interface ReplayerMeta {

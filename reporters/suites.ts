@@ -1,6 +1,6 @@
 import type { TestModule, TestProject } from 'vitest/node'
-import { messageOf } from '../src/errors.ts'
-import { forTerminal } from '../src/text/escape.ts'
+import { messageOf } from '../src/system/errors.ts'
+import { forTerminal } from '../src/system/text/escape.ts'
 import type { Review } from '../src/triage/review.ts'
 import type { CaseReport, Suite } from '../src/triage/suite.ts'
 import { metaOf, type ReplayerMeta } from './meta.ts'

@@ -1,7 +1,7 @@
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import { describeUsage } from '../src/judge/open-judge.ts'
-import { type RanTest, summarise } from '../src/replay/summary.ts'
-import { forTerminal } from '../src/text/escape.ts'
+import { type RanTest, summarise } from '../src/report/run-summary.ts'
+import { forTerminal } from '../src/system/text/escape.ts'
 import { metaOf } from './meta.ts'
 import { suitesOf } from './suites.ts'
 

@@ -1,12 +1,12 @@
 import path from 'node:path'
-import { messageOf, ReplayerError } from '../errors.ts'
-import { packageFile } from '../files/package-file.ts'
 import { type Calibration, calibrate, type Judged } from '../judge/calibration.ts'
 import { type LabelledRow, readLabelledRows } from '../judge/labelled-rows.ts'
 import { describeUsage, judgeId } from '../judge/open-judge.ts'
-import type { Session } from '../replay/session.ts'
-import { describeRate } from '../statistics/wilson.ts'
-import { oneLine, plural } from '../text/shorten.ts'
+import type { Session } from '../run/session.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
+import { packageFile } from '../system/files/package-file.ts'
+import { describeRate } from '../system/statistics/wilson.ts'
+import { oneLine, plural } from '../system/text/shorten.ts'
 import { plainAnswer } from '../transcript/transcript.ts'
 import { type ExitCode, say, sayJson, tell } from './output.ts'
 import { openSession } from './session.ts'
@@ -63,8 +63,7 @@ export async function run(file: string | undefined, options: { json?: boolean })
   }
   const judged = (await Promise.all(rows.map(judgeAndCount))).flat()
   const errors = judged.filter(({ result }) => result === 'error')
-  if (errors.length === judged.length)
-    throw new ReplayerError('JUDGE', `The judge gave no verdict at all. ${errors[0]?.reason}`)
+  if (errors.length === judged.length) throw new ReplayerError(`The judge gave no verdict at all. ${errors[0]?.reason}`)
   const figures = calibrate(judged)
   if (options.json)
     sayJson({ version: 1, judge, rows: rows.length, items: judged.length, ...figures, usage: session.usage })

@@ -1,11 +1,11 @@
 import readline from 'node:readline/promises'
-import { ReplayerError } from '../errors.ts'
-import { digest } from '../files/hash.ts'
-import { readBytes, shown } from '../files/read.ts'
-import { scratchPath, writeFile } from '../files/write.ts'
-import type { Session } from '../replay/session.ts'
+import type { Session } from '../run/session.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { digest } from '../system/files/hash.ts'
+import { readBytes, shown } from '../system/files/read.ts'
+import { scratchPath, writeFile } from '../system/files/write.ts'
+import type { Redact } from '../system/text/redact.ts'
 import type { WorkspaceApi } from '../target/investibook/workspace-api.ts'
-import type { Redact } from '../text/redact.ts'
 import { redactJson } from '../transcript/redact-transcript.ts'
 import { tell } from './output.ts'
 
@@ -13,14 +13,13 @@ async function requireConsent(workspace: string, baseUrl: string): Promise<void>
   const what = `This clears the conversation in ${workspace} at ${new URL(baseUrl).host}`
   if (!process.stdin.isTTY) {
     throw new ReplayerError(
-      'USAGE',
       `${what}. Add --yes to agree. To read it without clearing, use: replayer replay ${workspace} --eval-only`,
     )
   }
   const terminal = readline.createInterface({ input: process.stdin, output: process.stderr })
   const answer = await terminal.question(`${what}, after saving a copy. Go on? [y/N] `).catch(() => '')
   terminal.close()
-  if (!/^y(es)?$/i.test(answer.trim())) throw new ReplayerError('USAGE', 'Nothing was cleared.')
+  if (!/^y(es)?$/i.test(answer.trim())) throw new ReplayerError('Nothing was cleared.')
 }
 
 /** The backend's own reply, with nothing but secrets taken out. */
@@ -52,7 +51,6 @@ export async function clearWorkspace(
   writeFile(file, copy)
   if (!readBytes(file)?.equals(Buffer.from(copy))) {
     throw new ReplayerError(
-      'FILE',
       `The copy in ${shown(file)} does not read back whole, so nothing was cleared. Check the disk.`,
     )
   }
@@ -60,7 +58,6 @@ export async function clearWorkspace(
   await api.clear(workspace)
   if ((await api.read(workspace, session.signal)).transcript.rounds.length) {
     throw new ReplayerError(
-      'TARGET',
       `${workspace} still holds messages after it was cleared. Check the "clear" route: npx replayer doctor`,
     )
   }

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { Imported } from '../recording/imported-trial.ts'
-import type { Session } from '../replay/session.ts'
+import type { Session } from '../run/session.ts'
 import type { WorkspaceApi } from '../target/investibook/workspace-api.ts'
 import { readTranscriptFile } from '../transcript/read-file.ts'
 import { redactTranscript } from '../transcript/redact-transcript.ts'

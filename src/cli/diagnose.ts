@@ -9,11 +9,11 @@ import type { Failure } from '../agents/autopilot/source.ts'
 import { projectKit } from '../agents/autopilot/toolkit.ts'
 import { requireAgent } from '../agents/loop/run-agent.ts'
 import type { Project } from '../config/project.ts'
-import { ReplayerError } from '../errors.ts'
 import type { GitHub } from '../github/github.ts'
 import { NO_TOKEN } from '../github/token.ts'
-import { beforeInterrupt } from '../process/interrupt.ts'
-import { forShell } from '../text/escape.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { beforeInterrupt } from '../system/process/interrupt.ts'
+import { forShell } from '../system/text/escape.ts'
 import { describeCall } from '../transcript/describe-call.ts'
 import { currentProject } from './current-project.ts'
 import { connectGitHub } from './filing.ts'
@@ -37,7 +37,7 @@ async function report(project: Project, source: LiveSource, failure: Failure, pu
     signal: new AbortController().signal,
     onEvent: (event) => event.type === 'call' && tell(describeCall(event.call)),
   })
-  if (!result) throw new ReplayerError('MODEL', `There is no diagnosis. ${fault?.message}`)
+  if (!result) throw new ReplayerError(`There is no diagnosis. ${fault?.message}`)
   const text = reportOf(failure, result, github.redact)
   // Printed first, so that a refused comment does not lose it.
   say(text)
@@ -51,7 +51,7 @@ export async function run(issue: string, options: { publish?: boolean; capture?:
   const wanted = parseIssue(issue)
   const project = currentProject()
   const github = await connectGitHub(project)
-  if (!github) throw new ReplayerError('GITHUB', `The issue cannot be read: ${NO_TOKEN}`)
+  if (!github) throw new ReplayerError(`The issue cannot be read: ${NO_TOKEN}`)
   const source = new LiveSource(github, project.settings.autopilot.repos)
   const undo = beforeInterrupt(async () => source.close())
   try {

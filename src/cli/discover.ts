@@ -1,6 +1,6 @@
-import { messageOf } from '../errors.ts'
 import { upsertComment } from '../github/comments.ts'
 import { NO_TOKEN } from '../github/token.ts'
+import { messageOf } from '../system/errors.ts'
 import { LINK_BACK, linkBack } from '../triage/discovery/link-back.ts'
 import { listReports, type Triaged, triageReport } from '../triage/discovery/triage-report.ts'
 import { readRegistry } from '../triage/registry/entries.ts'

@@ -1,5 +1,5 @@
 import { modeOf } from '../config/mode.ts'
-import { plural } from '../text/shorten.ts'
+import { plural } from '../system/text/shorten.ts'
 import { checkCases } from './doctor/cases.ts'
 import type { DoctorOptions, Examination } from './doctor/examination.ts'
 import { checkGitHub } from './doctor/github.ts'

@@ -1,6 +1,6 @@
 import { excerptLog } from '../agents/logs/log-file.ts'
 import { redactorOf } from '../config/credentials.ts'
-import { forTerminal } from '../text/escape.ts'
+import { forTerminal } from '../system/text/escape.ts'
 import { currentProject } from './current-project.ts'
 import { type ExitCode, redactOutput, tell } from './output.ts'
 

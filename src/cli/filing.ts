@@ -1,6 +1,6 @@
 import type { Project } from '../config/project.ts'
 import { type GitHub, openGitHub } from '../github/github.ts'
-import { oneLine, plural } from '../text/shorten.ts'
+import { oneLine, plural } from '../system/text/shorten.ts'
 import { type Filing, fileIssues } from '../triage/filing/file-issues.ts'
 import { titleOf } from '../triage/filing/ticket.ts'
 import { redactOutput, say, tell } from './output.ts'

@@ -1,14 +1,14 @@
 import fs from 'node:fs'
-import { messageOf, ReplayerError } from '../errors.ts'
-import { annotations } from '../gate/annotations.ts'
 import { withBase } from '../gate/base.ts'
 import { type GateOptions, gate } from '../gate/gate.ts'
 import { estimate } from '../gate/stopping-rule.ts'
-import { gateSummary } from '../gate/summary.ts'
 import { fitBody } from '../github/body.ts'
 import { describeUsage } from '../judge/open-judge.ts'
-import { git } from '../process/git.ts'
-import { plural } from '../text/shorten.ts'
+import { annotations } from '../report/gate-annotations.ts'
+import { gateSummary } from '../report/gate-summary.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
+import { git } from '../system/process/git.ts'
+import { plural } from '../system/text/shorten.ts'
 import { type ExitCode, say, sayJson, tell } from './output.ts'
 import { openSession } from './session.ts'
 
@@ -34,7 +34,7 @@ function tellEstimate(cases: number, fewest: number, budget: number | undefined)
 
 export async function run(options: Options): Promise<ExitCode> {
   if (options.budget !== undefined && !options.live)
-    throw new ReplayerError('USAGE', '--budget limits --live. Add that, or leave it out.')
+    throw new ReplayerError('--budget limits --live. Add that, or leave it out.')
   const session = openSession(options.live ? 'record' : 'replay')
   const { project } = session
   const onEstimate = (cases: number, fewest: number): void => tellEstimate(cases, fewest, options.budget)

@@ -2,16 +2,16 @@ import path from 'node:path'
 import { caseIds, caseOf, requireCaseId } from '../config/cases.ts'
 import { redactorOf } from '../config/credentials.ts'
 import type { Format } from '../config/formats.ts'
-import { messageOf, ReplayerError } from '../errors.ts'
-import { shown } from '../files/read.ts'
-import { filesBelow, isFolder } from '../files/walk.ts'
-import { createFile } from '../files/write.ts'
 import { Checkout } from '../recording/checkout.ts'
 import { importedTrial } from '../recording/imported-trial.ts'
 import { salvageRecording, writeRecording } from '../recording/recording.ts'
 import { draftRubric } from '../rubric/draft.ts'
-import { forShell } from '../text/escape.ts'
-import { plural } from '../text/shorten.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
+import { shown } from '../system/files/read.ts'
+import { filesBelow, isFolder } from '../system/files/walk.ts'
+import { createFile } from '../system/files/write.ts'
+import { forShell } from '../system/text/escape.ts'
+import { plural } from '../system/text/shorten.ts'
 import { readTranscriptFile } from '../transcript/read-file.ts'
 import { breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts'
 import { currentProject } from './current-project.ts'
@@ -26,7 +26,7 @@ function filesAt(location: string): string[] {
   if (!isFolder(location)) return [location]
   const names = filesBelow(location, (name) => path.basename(name).startsWith('.'))
   if (!names.length)
-    throw new ReplayerError('USAGE', `${shown(location)} holds no files. Name a transcript, or a folder of them.`)
+    throw new ReplayerError(`${shown(location)} holds no files. Name a transcript, or a folder of them.`)
   return names.map((name) => path.join(location, name))
 }
 

@@ -6,18 +6,18 @@ import { readIssueFile, threadText } from '../agents/investigate/issue-text.ts'
 import { investigate, type PipelineRun } from '../agents/investigate/pipeline.ts'
 import { checkoutSource } from '../agents/investigate/source.ts'
 import { requireAgent } from '../agents/loop/run-agent.ts'
-import { openWorkbench, requireSandbox } from '../agents/sandbox/open-workbench.ts'
 import type { Project } from '../config/project.ts'
-import { messageOf, ReplayerError } from '../errors.ts'
-import { shown } from '../files/read.ts'
-import { scratchPath, writeFiles } from '../files/write.ts'
 import { markerFor } from '../github/body.ts'
 import { upsertComment } from '../github/comments.ts'
 import type { GitHub } from '../github/github.ts'
 import { readIssue } from '../github/issues.ts'
 import { findToken, NO_TOKEN } from '../github/token.ts'
-import { git } from '../process/git.ts'
-import { codeSpan } from '../text/escape.ts'
+import { openWorkbench, requireSandbox } from '../sandbox/open-workbench.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
+import { shown } from '../system/files/read.ts'
+import { scratchPath, writeFiles } from '../system/files/write.ts'
+import { git } from '../system/process/git.ts'
+import { codeSpan } from '../system/text/escape.ts'
 import { describeCall } from '../transcript/describe-call.ts'
 import { connectGitHub } from './filing.ts'
 import { type ExitCode, say, sayJson, tell } from './output.ts'
@@ -43,18 +43,18 @@ async function readSubject(
   { issueFile, publish }: Options,
 ): Promise<Subject> {
   if ((issue === undefined) === (issueFile === undefined))
-    throw new ReplayerError('USAGE', "Give either an issue's number or --issue-file.")
+    throw new ReplayerError("Give either an issue's number or --issue-file.")
   if (issueFile !== undefined) {
     if (publish)
-      throw new ReplayerError('USAGE', '--publish needs an issue on GitHub. Give its number in place of --issue-file.')
+      throw new ReplayerError('--publish needs an issue on GitHub. Give its number in place of --issue-file.')
     return { name: path.parse(issueFile).name, text: readIssueFile(path.resolve(issueFile)) }
   }
   const { repo, number } = parseIssue(issue ?? '')
   const github = await connectGitHub(project)
-  if (!github) throw new ReplayerError('GITHUB', `The issue cannot be read: ${NO_TOKEN} Or use --issue-file.`)
+  if (!github) throw new ReplayerError(`The issue cannot be read: ${NO_TOKEN} Or use --issue-file.`)
   const own = `${github.owner}/${github.repo}`
   if (repo && repo.toLowerCase() !== own.toLowerCase())
-    throw new ReplayerError('USAGE', `"${issue}" is not an issue of ${own}. Give its number.`)
+    throw new ReplayerError(`"${issue}" is not an issue of ${own}. Give its number.`)
   const thread = await readIssue(github, number)
   // Its own earlier report would only lead it to the same conclusion.
   const comments = thread.comments.filter(({ body }) => !body.startsWith(markerFor('investigate')))

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
-import { messageOf, systemCode } from '../errors.ts'
+import { messageOf, systemCode } from '../system/errors.ts'
 import { tell } from './output.ts'
 import { program } from './program.ts'
 

@@ -1,12 +1,12 @@
 import { caseOf, chooseCases } from '../config/cases.ts'
 import { redactorOf } from '../config/credentials.ts'
-import { ReplayerError } from '../errors.ts'
 import { upTo } from '../judge/judged-rounds.ts'
 import { addOverride } from '../judge/override-file.ts'
 import { transcriptDigest } from '../recording/trial-file.ts'
-import { readRubric } from '../replay/read-rubric.ts'
-import { requireStoredTrials } from '../replay/run-case.ts'
-import { plural } from '../text/shorten.ts'
+import { readRubric } from '../rubric/read-rubric.ts'
+import { requireStoredTrials } from '../run/run-case.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { plural } from '../system/text/shorten.ts'
 import { currentProject } from './current-project.ts'
 import { type ExitCode, say } from './output.ts'
 
@@ -19,7 +19,7 @@ interface Options {
 }
 
 export function run(place: string, options: Options): ExitCode {
-  const usage = (message: string): ReplayerError => new ReplayerError('USAGE', message)
+  const usage = (message: string): ReplayerError => new ReplayerError(message)
   const [, name, line] = /^(.+):(\d+)$/.exec(place) ?? []
   if (!name) throw usage('Name the item by its case and line, such as O11Y-123:14.')
   if (options.met === options.unmet) throw usage('Give either --met or --unmet.')

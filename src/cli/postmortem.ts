@@ -1,14 +1,14 @@
 import path from 'node:path'
 import { requireCaseId } from '../config/cases.ts'
 import type { Project } from '../config/project.ts'
-import { messageOf, ReplayerError } from '../errors.ts'
-import { requireText } from '../files/read.ts'
 import type { Imported } from '../recording/imported-trial.ts'
-import type { Session } from '../replay/session.ts'
 import type { Truth } from '../rubric/draft.ts'
 import { MOST_RUBRIC_BYTES } from '../rubric/parse-rubric.ts'
-import { forShell } from '../text/escape.ts'
-import { oneLine } from '../text/shorten.ts'
+import type { Session } from '../run/session.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
+import { requireText } from '../system/files/read.ts'
+import { forShell } from '../system/text/escape.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import { takeIncident } from '../triage/incident.ts'
 import { truthFrom } from '../triage/truth.ts'
 import { readConversation } from './conversation-source.ts'
@@ -30,7 +30,7 @@ function caseIdOf({ entries }: Project, source: string, { workspace, transcript 
 
 async function readTruth(session: Session, file: string): Promise<Truth> {
   const writeUp = session.redact(requireText(path.resolve(file), MOST_RUBRIC_BYTES / 2)).trim()
-  if (!writeUp) throw new ReplayerError('USAGE', `${file} is empty. Give --truth a write-up of what really happened.`)
+  if (!writeUp) throw new ReplayerError(`${file} is empty. Give --truth a write-up of what really happened.`)
   return truthFrom(session, writeUp).catch((error: unknown) => {
     tell(`warning: no items were proposed from ${file}. ${messageOf(error)}`)
     return { rootCause: writeUp }

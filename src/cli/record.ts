@@ -1,15 +1,15 @@
 import { type Case, caseOf, chooseCases } from '../config/cases.ts'
-import { ReplayerError } from '../errors.ts'
+import { staleness } from '../grade/grade-case.ts'
 import { describeUsage } from '../judge/open-judge.ts'
 import { readRecording } from '../recording/recording.ts'
 import type { Trial } from '../recording/trial-file.ts'
-import { describeResult } from '../replay/explain.ts'
-import { staleness } from '../replay/grade-case.ts'
-import type { RunOptions } from '../replay/run-case.ts'
-import type { Session } from '../replay/session.ts'
+import { describeResult } from '../report/terminal.ts'
+import type { RunOptions } from '../run/run-case.ts'
+import type { Session } from '../run/session.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { forShell } from '../system/text/escape.ts'
 import { openTarget } from '../target/open-target.ts'
 import type { Target } from '../target/target.ts'
-import { forShell } from '../text/escape.ts'
 import { type CaseReport, Suite } from '../triage/suite.ts'
 import { type ExitCode, say, tell } from './output.ts'
 import { openSession } from './session.ts'
@@ -43,7 +43,7 @@ function planOf(session: Session, testCase: Case, options: Options): Pick<RunOpt
   if (!options.more) return earlier.length < wanted ? { earlier, count: wanted - earlier.length } : undefined
   if (earlier.length) return { earlier, count: options.more }
   const remedy = `Record it first: npx replayer record ${forShell(testCase.id)}`
-  throw new ReplayerError('USAGE', `${testCase.id} has no fresh recording for --more to add to. ${remedy}`)
+  throw new ReplayerError(`${testCase.id} has no fresh recording for --more to add to. ${remedy}`)
 }
 
 async function reusedWorkspace(session: Session, testCase: Case, workspace: string, options: Options): Promise<Target> {
@@ -60,7 +60,7 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
   const { project } = session
   const { profile, followUps, workspace } = options
   const chosen = chooseCases(project.root, ids).map((id) => caseOf(project, id))
-  if (!chosen.length) throw new ReplayerError('USAGE', 'There is no case to record. Write cases/ID/expected.md first.')
+  if (!chosen.length) throw new ReplayerError('There is no case to record. Write cases/ID/expected.md first.')
   const plans = chosen.flatMap((testCase) => {
     const plan = planOf(session, testCase, options)
     return plan ? { testCase, ...plan } : []
@@ -71,7 +71,7 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
     return 0
   }
   if (workspace && (plans.length > 1 || first.count !== 1)) {
-    throw new ReplayerError('USAGE', 'A workspace holds one trial of one case. Name the case, and add --trials 1.')
+    throw new ReplayerError('A workspace holds one trial of one case. Name the case, and add --trials 1.')
   }
   // A target that no case can open is one mistake, and is said once.
   if (!project.entries.size || plans.length === 1) {

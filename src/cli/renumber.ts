@@ -1,4 +1,4 @@
-import { oneLine } from '../text/shorten.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import { readBase } from '../triage/registry/clashes.ts'
 import { renumber } from '../triage/registry/renumber.ts'
 import { currentProject } from './current-project.ts'

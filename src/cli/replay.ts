@@ -1,10 +1,10 @@
 import { type Case, caseIds, caseOf, chooseCases, promptOf } from '../config/cases.ts'
 import type { Project } from '../config/project.ts'
-import { ReplayerError } from '../errors.ts'
-import { withDeadline } from '../replay/live/deadline.ts'
-import { Dialogue } from '../replay/live/dialogue.ts'
-import { verifySkills } from '../replay/live/reported-skills.ts'
-import type { Session } from '../replay/session.ts'
+import { Dialogue } from '../run/dialogue.ts'
+import { verifySkills } from '../run/reported-skills.ts'
+import type { Session } from '../run/session.ts'
+import { withDeadline } from '../system/deadline.ts'
+import { ReplayerError } from '../system/errors.ts'
 import { connect } from '../target/investibook/connect.ts'
 import { existingConversation } from '../target/investibook/investibook-target.ts'
 import type { WorkspaceApi } from '../target/investibook/workspace-api.ts'
@@ -65,7 +65,7 @@ function create(
 }
 
 export async function run(given: string, options: Options): Promise<ExitCode> {
-  if (options.followup?.trim() === '') throw new ReplayerError('USAGE', '--followup needs a message.')
+  if (options.followup?.trim() === '') throw new ReplayerError('--followup needs a message.')
   const session = openSession('live')
   const { project } = session
   const testCase = caseFor(project, given, options)
@@ -82,10 +82,7 @@ export async function run(given: string, options: Options): Promise<ExitCode> {
     const message =
       (await api.read(workspace, session.signal)).transcript.rounds[0]?.message || (testCase && promptOf(testCase))
     if (!message)
-      throw new ReplayerError(
-        'USAGE',
-        `${workspace} has no message to send again. Name a case with --case, or use --followup.`,
-      )
+      throw new ReplayerError(`${workspace} has no message to send again. Name a case with --case, or use --followup.`)
     await clearWorkspace(session, api, workspace, options.yes)
     await send(session, api, workspace, 0, message)
   }

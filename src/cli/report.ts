@@ -1,12 +1,12 @@
 import path from 'node:path'
 import { caseIds } from '../config/cases.ts'
-import { ReplayerError } from '../errors.ts'
-import { readBytes, shown } from '../files/read.ts'
-import { statOf } from '../files/walk.ts'
-import { scratchPath, writeFile } from '../files/write.ts'
 import { withBase } from '../gate/base.ts'
-import { isReport, reportPage } from '../gate/html/page.ts'
-import { gatherReport } from '../gate/html/report.ts'
+import { isReport, reportPage } from '../report/html/page.ts'
+import { gatherReport } from '../report/html/report.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { readBytes, shown } from '../system/files/read.ts'
+import { statOf } from '../system/files/walk.ts'
+import { scratchPath, writeFile } from '../system/files/write.ts'
 import { type ExitCode, say } from './output.ts'
 import { openSession } from './session.ts'
 
@@ -14,7 +14,6 @@ function requireReplaceable(file: string): void {
   const stat = statOf(file)
   if (!stat || (stat.isFile() && isReport(readBytes(file, Infinity)))) return
   throw new ReplayerError(
-    'USAGE',
     `${shown(file)} exists and is not a report, so it is left alone. Name another file with --out, or delete it.`,
   )
 }
@@ -24,7 +23,7 @@ export async function run(options: { base?: string; out?: string }): Promise<Exi
   const { project } = session
   const ids = caseIds(project.root)
   if (!ids.length) {
-    throw new ReplayerError('USAGE', 'There is no case to report on. Start one: npx replayer import FILE --case ID')
+    throw new ReplayerError('There is no case to report on. Start one: npx replayer import FILE --case ID')
   }
   const file = options.out === undefined ? scratchPath(project.root, 'report.html') : path.resolve(options.out)
   requireReplaceable(file)

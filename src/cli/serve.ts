@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto'
 import { requireAgent } from '../agents/loop/run-agent.ts'
 import { startServer } from '../agents/server/server.ts'
 import { redactorOf } from '../config/credentials.ts'
-import { ReplayerError } from '../errors.ts'
-import { beforeInterrupt } from '../process/interrupt.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { beforeInterrupt } from '../system/process/interrupt.ts'
 import { currentProject } from './current-project.ts'
 import { type ExitCode, redactOutput, say, tell } from './output.ts'
 
@@ -16,10 +16,7 @@ export async function run({ port, publish = false }: { port: number; publish?: b
   const configured = project.env.INVESTIBOOK_TOKEN?.trim()
   const token = configured || randomBytes(24).toString('hex')
   if (/[^ -~]/.test(token))
-    throw new ReplayerError(
-      'CONFIG',
-      'A token cannot hold a line break or a non-ASCII character. Fix INVESTIBOOK_TOKEN.',
-    )
+    throw new ReplayerError('A token cannot hold a line break or a non-ASCII character. Fix INVESTIBOOK_TOKEN.')
   const redact = redactorOf(project, token.length < SHORTEST_SECRET ? [] : [token])
   const server = await startServer({ project, redact, token, port, publish, warn: (text) => tell(`warning: ${text}`) })
   beforeInterrupt(server.close)

@@ -1,6 +1,6 @@
 import type { Mode } from '../config/mode.ts'
-import { beforeInterrupt } from '../process/interrupt.ts'
-import { Session } from '../replay/session.ts'
+import { Session } from '../run/session.ts'
+import { beforeInterrupt } from '../system/process/interrupt.ts'
 import { currentProject } from './current-project.ts'
 import { redactOutput } from './output.ts'
 

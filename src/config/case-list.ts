@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { z } from 'zod'
-import { readText, shown } from '../files/read.ts'
-import { type ListFile, readList } from '../files/yaml-list.ts'
+import { readText, shown } from '../system/files/read.ts'
+import { type ListFile, readList } from '../system/files/yaml-list.ts'
 import { caseSettings } from './settings.ts'
 
 const entry = z.looseObject({
@@ -40,7 +40,7 @@ export function caseListPath(root: string): string {
 
 export function caseListFile(root: string, text: string): ListFile<CaseEntry> {
   const textKeys = ['id', 'title', 'workspace', 'tags', 'command']
-  return { name: shown(caseListPath(root)), code: 'CONFIG', text, textKeys, key: 'cases', schema: entries }
+  return { name: shown(caseListPath(root)), text, textKeys, key: 'cases', schema: entries }
 }
 
 export function readCaseList(root: string): Map<string, CaseEntry> {

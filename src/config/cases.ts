@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { ReplayerError } from '../errors.ts'
-import { readText } from '../files/read.ts'
-import { isFolder, namesIn } from '../files/walk.ts'
-import { nearest } from '../text/nearest.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { readText } from '../system/files/read.ts'
+import { isFolder, namesIn } from '../system/files/walk.ts'
+import { nearest } from '../system/text/nearest.ts'
 import type { Project } from './project.ts'
 import type { Settings } from './settings.ts'
 
@@ -34,7 +34,7 @@ export function caseIdProblem(id: string): string | undefined {
 
 export function requireCaseId(id: string): string {
   const problem = caseIdProblem(id)
-  if (problem) throw new ReplayerError('USAGE', `${problem} Name the case with --case, such as --case O11Y-123.`)
+  if (problem) throw new ReplayerError(`${problem} Name the case with --case, such as --case O11Y-123.`)
   return id
 }
 
@@ -82,7 +82,7 @@ export function chooseCases(root: string, wanted: readonly string[]): string[] {
     const id = /(?:^|[/\\])cases[/\\]([^/\\]+)/.exec(name)?.[1] ?? name
     if (all.includes(id)) return id
     const remedy = all.length ? `Did you mean ${nearest(id, all)}?` : `Write cases/${id}/expected.md first.`
-    throw new ReplayerError('USAGE', `There is no case ${id}. ${remedy}`)
+    throw new ReplayerError(`There is no case ${id}. ${remedy}`)
   })
   return [...new Set(chosen)]
 }

@@ -1,5 +1,5 @@
-import { createRedactor, type Redact, secretsIn } from '../text/redact.ts'
-import { heldProfileTokens } from './profiles.ts'
+import { createRedactor, type Redact, secretsIn } from '../system/text/redact.ts'
+import { heldProfileTokens } from '../target/investibook/profiles.ts'
 import type { Project } from './project.ts'
 import { heldFileTokens } from './token-files.ts'
 

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module'
 import path from 'node:path'
 import type * as Dotenv from 'dotenv'
-import { ReplayerError } from '../errors.ts'
-import { MIXED_ENCODINGS, readText, shown } from '../files/read.ts'
-import { isFolder } from '../files/walk.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { MIXED_ENCODINGS, readText, shown } from '../system/files/read.ts'
+import { isFolder } from '../system/files/walk.ts'
 
 /** dotenv skips these lines, or keeps the curly quotes, so a credential would be neither sent nor redacted. */
 function inDotenvSyntax(line: string): string {
@@ -19,7 +19,7 @@ export function readDotenv(root: string): Record<string, string> {
   // A Python virtual environment is often called .env too.
   const text = isFolder(file) ? undefined : readText(file)
   if (!text) return {}
-  if (text.includes('\0')) throw new ReplayerError('CONFIG', `${shown(file)} ${MIXED_ENCODINGS}`)
+  if (text.includes('\0')) throw new ReplayerError(`${shown(file)} ${MIXED_ENCODINGS}`)
   const dotenv: typeof Dotenv = createRequire(import.meta.url)('dotenv')
   return dotenv.parse(text.split('\n').map(inDotenvSyntax).join('\n'))
 }

@@ -1,5 +1,5 @@
-import { editFile } from '../files/edit.ts'
-import { editList } from '../files/yaml-list.ts'
+import { editFile } from '../system/files/edit.ts'
+import { editList } from '../system/files/yaml-list.ts'
 import { type CaseEntry, caseListFile, caseListPath } from './case-list.ts'
 import type { Project } from './project.ts'
 

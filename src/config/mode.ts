@@ -1,5 +1,5 @@
-import { ReplayerError } from '../errors.ts'
-import { nearest } from '../text/nearest.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { nearest } from '../system/text/nearest.ts'
 import type { Env } from './project.ts'
 
 const MODES = ['replay', 'grade', 'record', 'live'] as const
@@ -11,5 +11,5 @@ export function modeOf(env: Env): Mode {
   const mode = MODES.find((name) => name === wanted)
   if (mode) return mode
   const remedy = `Did you mean "${nearest(wanted, MODES)}"? The modes are ${MODES.join(', ')}.`
-  throw new ReplayerError('CONFIG', `REPLAYER_MODE is "${wanted}", which is not a mode. ${remedy}`)
+  throw new ReplayerError(`REPLAYER_MODE is "${wanted}", which is not a mode. ${remedy}`)
 }

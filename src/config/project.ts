@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { ReplayerError } from '../errors.ts'
-import { readText, shown } from '../files/read.ts'
-import { namesIn } from '../files/walk.ts'
-import { checkYaml, parseYaml } from '../files/yaml.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { readText, shown } from '../system/files/read.ts'
+import { namesIn } from '../system/files/walk.ts'
+import { checkYaml, parseYaml } from '../system/files/yaml.ts'
 import { type CaseEntry, readCaseList } from './case-list.ts'
 import { readDotenv } from './dotenv.ts'
 import { type Settings, settingsSchema } from './settings.ts'
@@ -27,10 +27,10 @@ function readSettings(root: string): Settings {
   const text = readText(location)
   if (text === undefined) {
     const misnamed = path.join(root, 'replayer.yml')
-    if (fs.existsSync(misnamed)) throw new ReplayerError('CONFIG', `Rename ${shown(misnamed)} to ${SETTINGS_FILE}.`)
+    if (fs.existsSync(misnamed)) throw new ReplayerError(`Rename ${shown(misnamed)} to ${SETTINGS_FILE}.`)
     return settingsSchema.parse(undefined)
   }
-  const file = { name: shown(location), code: 'CONFIG', text, textKeys: ['command', 'model', 'profile'] } as const
+  const file = { name: shown(location), text, textKeys: ['command', 'model', 'profile'] } as const
   return checkYaml(file, parseYaml(file), settingsSchema)
 }
 

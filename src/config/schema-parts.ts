@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { unknownKeyMessage } from '../files/schema-fault.ts'
+import { unknownKeyMessage } from '../system/files/schema-fault.ts'
 
 /** An object whose unknown keys are errors that name the nearest known one. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { readText } from '../files/read.ts'
+import { readText } from '../system/files/read.ts'
 
 /** Where a GitHub token may be kept, in order of precedence. */
 export const TOKEN_FILES = ['.github_token', 'tools/replayer/.github_token']

@@ -3,10 +3,10 @@ import os from 'node:os'
 import path from 'node:path'
 import { caseIds } from '../config/cases.ts'
 import { openProject, type Project, SETTINGS_FILE } from '../config/project.ts'
-import { messageOf, ReplayerError } from '../errors.ts'
-import { relativeTo } from '../files/walk.ts'
-import { type GitResult, git, pathsOf } from '../process/git.ts'
-import { forShell } from '../text/escape.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
+import { relativeTo } from '../system/files/walk.ts'
+import { type GitResult, git, pathsOf } from '../system/process/git.ts'
+import { forShell } from '../system/text/escape.ts'
 
 /** The project as it was at the merge base, in a temporary folder. */
 export interface Base {
@@ -23,7 +23,7 @@ export interface Base {
 }
 
 function must(result: GitResult, what: string): GitResult {
-  if (!result.ok) throw new ReplayerError('GIT', `git could not ${what}: ${result.stderr}`)
+  if (!result.ok) throw new ReplayerError(`git could not ${what}: ${result.stderr}`)
   return result
 }
 
@@ -36,14 +36,12 @@ function mergeBase(root: string, ref: string): string {
   if (!tip) {
     const fetch = `Check its spelling, or fetch it: git fetch origin ${forShell(ref.replace(/^origin\//, ''))}`
     throw new ReplayerError(
-      'GIT',
       `The base "${ref}" is not a branch, tag or commit here. ${fetch}${isShallow ? `\n${deepen}` : ''}`,
     )
   }
   const commit = git(root, ['merge-base', tip, 'HEAD']).stdout.trim()
   if (commit) return commit
   throw new ReplayerError(
-    'GIT',
     `HEAD and "${ref}" have no commit in common. ${isShallow ? deepen : 'Name the branch that this one started from.'}`,
   )
 }
@@ -65,7 +63,6 @@ export async function withBase<T>(head: Project, ref: string, work: (base: Base)
   const located = git(head.root, ['rev-parse', '--show-toplevel'])
   if (!located.ok)
     throw new ReplayerError(
-      'GIT',
       `A base is read from git, and this folder is in no repository that git can open. ${located.stderr}`,
     )
   const top = located.stdout.trim()

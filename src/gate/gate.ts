@@ -1,10 +1,10 @@
 import { caseIds, caseOf } from '../config/cases.ts'
-import { ReplayerError } from '../errors.ts'
-import { isWithin, relativeTo } from '../files/walk.ts'
 import type { Pins } from '../recording/pins.ts'
 import { recordAdvice } from '../recording/recording.ts'
-import type { Session } from '../replay/session.ts'
-import { forShell } from '../text/escape.ts'
+import type { Session } from '../run/session.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { isWithin, relativeTo } from '../system/files/walk.ts'
+import { forShell } from '../system/text/escape.ts'
 import type { Base } from './base.ts'
 import type { Row } from './compare-case.ts'
 import { type Acceptances, conclude, itemReport } from './conclude.ts'
@@ -82,7 +82,7 @@ async function runAffected(
   )
   const affected = wanted.filter(({ gated }) => gated.testCase.settings.target)
   if (wanted.length && !affected.length)
-    throw new ReplayerError('CONFIG', '--live needs an agent to run. Set "target" in replayer.yaml.')
+    throw new ReplayerError('--live needs an agent to run. Set "target" in replayer.yaml.')
   options.onEstimate?.(
     affected.length,
     affected.reduce((sum, { gated }) => sum + firstTrials(gated.testCase.settings), 0),
@@ -154,7 +154,6 @@ export async function gate(session: Session, base: Base, options: GateOptions): 
   const tracked = [...new Set(owners.map((owner) => checkout.skillsOf(owner)))]
   if (!tracked.some(({ files }) => files.length)) {
     throw new ReplayerError(
-      'CONFIG',
       'No skill is tracked, so the gate could not notice an edit to one. Set "skills" in replayer.yaml.',
     )
   }

@@ -1,13 +1,13 @@
 import { z } from 'zod'
 import type { Env, Project } from '../config/project.ts'
-import { ReplayerError } from '../errors.ts'
-import { digest } from '../files/hash.ts'
-import { readText } from '../files/read.ts'
 import { markerFor } from '../github/body.ts'
 import { upsertComment } from '../github/comments.ts'
 import { GitHubError } from '../github/fault.ts'
 import { openGitHub } from '../github/github.ts'
 import { parseJson } from '../rubric/answer-json.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { digest } from '../system/files/hash.ts'
+import { readText } from '../system/files/read.ts'
 
 const event = z.object({ pull_request: z.object({ number: z.int() }) })
 
@@ -30,7 +30,7 @@ export async function publishSummary(
   given?: number,
 ): Promise<string> {
   const number = given ?? pullRequestOf(project.env)
-  if (!number) throw new ReplayerError('USAGE', 'This is not a pull_request event. Name the pull request with --pr.')
+  if (!number) throw new ReplayerError('This is not a pull_request event. Name the pull request with --pr.')
   // The pull request is in the repository that the workflow runs in, which need not be the one for issues.
   const github = await openGitHub(project, { repo: project.env.GITHUB_REPOSITORY || undefined })
   if (!github) return 'warning: there is no GitHub token, so the summary was not published. Set GITHUB_TOKEN.'

@@ -1,11 +1,11 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { Settings } from '../config/settings.ts'
-import { isLitter, isWithin, relativeTo, statOf } from '../files/walk.ts'
 import type { Pins } from '../recording/pins.ts'
 import { readSkillHeader } from '../recording/skill-header.ts'
 import { DEFAULT_SKILLS, type SkillSet } from '../recording/skills.ts'
 import { contentHash, contentOf } from '../recording/tracked-files.ts'
+import { isLitter, isWithin, relativeTo, statOf } from '../system/files/walk.ts'
 import type { Base } from './base.ts'
 
 export interface SkillChange {

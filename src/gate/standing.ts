@@ -1,5 +1,5 @@
-import { reaches } from '../replay/outcome.ts'
-import { brokenGrade, type Grade, isMetUnaided, type TrialGrade } from '../replay/result.ts'
+import { brokenGrade, type Grade, isMetUnaided, type TrialGrade } from '../grade/graded-case.ts'
+import { reaches } from '../grade/reduce.ts'
 import type { Item } from '../rubric/rubric.ts'
 
 /** How one item does, unaided, in one recording. */

@@ -1,5 +1,5 @@
-import { reaches } from '../replay/outcome.ts'
-import type { Tally } from '../statistics/tests.ts'
+import { reaches } from '../grade/reduce.ts'
+import type { Tally } from '../system/statistics/tests.ts'
 
 interface Rule {
   minPassRate: number

@@ -1,10 +1,10 @@
 import path from 'node:path'
 import type { Settings } from '../config/settings.ts'
-import { isWithin } from '../files/walk.ts'
 import { judgeId } from '../judge/open-judge.ts'
 import type { Override } from '../judge/override-file.ts'
 import { DEFAULT_SKILLS } from '../recording/skills.ts'
-import { oneLine } from '../text/shorten.ts'
+import { isWithin } from '../system/files/walk.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import { isReworded, type Row } from './compare-case.ts'
 
 /** A change to the tests themselves, which a reviewer must see before any result. */

@@ -1,5 +1,5 @@
-import { printable, unpinged } from '../text/escape.ts'
-import { clip, oneLine } from '../text/shorten.ts'
+import { printable, unpinged } from '../system/text/escape.ts'
+import { clip, oneLine } from '../system/text/shorten.ts'
 
 const MOST_TITLE = 256
 const MOST_BODY = 65_536

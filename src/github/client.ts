@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Octokit } from '@octokit/rest'
 import pLimit from 'p-limit'
-import { httpFetch } from '../http/fetch.ts'
+import { httpFetch } from '../system/http/fetch.ts'
 import { deadline } from './deadline.ts'
 import { type Connection, explainFault, GitHubError } from './fault.ts'
 

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { withLf } from '../files/read.ts'
+import { withLf } from '../system/files/read.ts'
 import { fitBody } from './body.ts'
 import { createOnce } from './create-once.ts'
 import { parseReply } from './fault.ts'

@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import { messageOf, ReplayerError } from '../errors.ts'
-import { firstFault } from '../files/schema-fault.ts'
-import { describeNetworkFault } from '../http/network-fault.ts'
-import { retryAfterMs } from '../http/retry-after.ts'
-import type { Redact } from '../text/redact.ts'
-import { oneLine } from '../text/shorten.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
+import { firstFault } from '../system/files/schema-fault.ts'
+import { describeNetworkFault } from '../system/http/network-fault.ts'
+import { retryAfterMs } from '../system/http/retry-after.ts'
+import type { Redact } from '../system/text/redact.ts'
+import { oneLine } from '../system/text/shorten.ts'
 
 /** What a message needs to know about the connection. */
 export interface Connection {
@@ -22,7 +22,7 @@ export class GitHubError extends ReplayerError {
   readonly waitMs?: number
 
   constructor(message: string, { status, waitMs }: { status?: number; waitMs?: number } = {}) {
-    super('GITHUB', message)
+    super(message)
     this.status = status
     this.waitMs = waitMs
   }

@@ -1,9 +1,9 @@
 import type { Octokit } from '@octokit/rest'
 import { redactorOf } from '../config/credentials.ts'
 import type { Project } from '../config/project.ts'
-import { ReplayerError } from '../errors.ts'
-import { isLoopback } from '../http/loopback.ts'
-import type { Redact } from '../text/redact.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { isLoopback } from '../system/http/loopback.ts'
+import type { Redact } from '../system/text/redact.ts'
 import { type Identity, identityOf } from './identity.ts'
 import { findToken } from './token.ts'
 
@@ -41,14 +41,14 @@ function splitRepo(fullName: string | undefined): { owner: string; repo: string 
   const [, owner, repo] = /^(\w[\w.-]*)\/(?!\.\.?$)([\w.-]+)$/.exec(fullName ?? '') ?? []
   if (owner && repo) return { owner, repo }
   const cause = fullName ? `"${fullName}" is not a GitHub repository` : 'No GitHub repository is set'
-  throw new ReplayerError('CONFIG', `${cause}. Set github.repo in replayer.yaml, or GITHUB_ISSUE_REPO, to owner/name.`)
+  throw new ReplayerError(`${cause}. Set github.repo in replayer.yaml, or GITHUB_ISSUE_REPO, to owner/name.`)
 }
 
 function apiOf({ env }: Project): URL {
   const address = env.GITHUB_API_URL?.trim() || 'https://api.github.com'
   const api = URL.canParse(address) ? new URL(address) : undefined
   if (api && /^https?:$/.test(api.protocol) && api.href === api.origin + api.pathname) return api
-  throw new ReplayerError('CONFIG', 'GITHUB_API_URL should be a plain address, such as https://HOST/api/v3.')
+  throw new ReplayerError('GITHUB_API_URL should be a plain address, such as https://HOST/api/v3.')
 }
 
 /** The project's repository, or undefined where there is no token. Nothing is sent yet. */

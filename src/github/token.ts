@@ -1,10 +1,10 @@
 import { redactorOf } from '../config/credentials.ts'
 import type { Project } from '../config/project.ts'
 import { readTokenFile, TOKEN_FILES } from '../config/token-files.ts'
-import { ReplayerError } from '../errors.ts'
-import { decode } from '../files/read.ts'
-import { git } from '../process/git.ts'
-import { describeFailure, runCommand } from '../process/run-command.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { decode } from '../system/files/read.ts'
+import { git } from '../system/process/git.ts'
+import { describeFailure, runCommand } from '../system/process/run-command.ts'
 
 export interface Token {
   value: string
@@ -47,14 +47,14 @@ async function fromCommand(project: Project): Promise<Token | undefined> {
   const cause = result.failure
     ? describeFailure(command[0] ?? '', result, redactorOf(project, [value]))
     : 'it printed nothing.'
-  throw new ReplayerError('GITHUB', `${source} gave no token: ${cause} Run it yourself, or set GITHUB_TOKEN.`)
+  throw new ReplayerError(`${source} gave no token: ${cause} Run it yourself, or set GITHUB_TOKEN.`)
 }
 
 /** The first of: a token file, GITHUB_TOKEN, GH_TOKEN, and what `github.tokenCommand` prints. */
 export async function findToken(project: Project): Promise<Token | undefined> {
   const token = fromFiles(project.root) ?? fromEnvironment(project) ?? (await fromCommand(project))
   if (token && /[^!-~]/.test(token.value)) {
-    throw new ReplayerError('CONFIG', `${token.source} should give the GitHub token alone, as one word of ASCII.`)
+    throw new ReplayerError(`${token.source} should give the GitHub token alone, as one word of ASCII.`)
   }
   return token
 }

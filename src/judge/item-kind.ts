@@ -1,4 +1,4 @@
-import { singleSpaced } from '../text/shorten.ts'
+import { singleSpaced } from '../system/text/shorten.ts'
 
 const SUBJECT = '(?:(?:the )?(?:agent|answer|response|output|diagnosis|report|analysis|model|assistant|ai|llm|it) )'
 const MODAL = '(?:(?:must|should|shall|needs? to|has to|is expected to) )'

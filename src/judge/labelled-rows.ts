@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { ReplayerError } from '../errors.ts'
-import { requireText, shown } from '../files/read.ts'
-import { firstFault } from '../files/schema-fault.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { requireText, shown } from '../system/files/read.ts'
+import { firstFault } from '../system/files/schema-fault.ts'
 
 const row = z.object({
   id: z.union([z.string(), z.number().transform(String)]),
@@ -22,9 +22,9 @@ export function readLabelledRows(file: string): LabelledRow[] {
         return row.parse(JSON.parse(line))
       } catch (error) {
         const cause = error instanceof z.ZodError ? firstFault(error).message : 'this is not JSON'
-        throw new ReplayerError('USAGE', `${shown(file)}:${index + 1}: ${cause}. ${SHAPE}`)
+        throw new ReplayerError(`${shown(file)}:${index + 1}: ${cause}. ${SHAPE}`)
       }
     })
-  if (!rows.length) throw new ReplayerError('USAGE', `${shown(file)} has no rows. ${SHAPE}`)
+  if (!rows.length) throw new ReplayerError(`${shown(file)} has no rows. ${SHAPE}`)
   return rows
 }

@@ -1,9 +1,9 @@
 import path from 'node:path'
 import { z } from 'zod'
 import type { Case } from '../config/cases.ts'
-import { readVersioned, versionedJson } from '../files/versioned-json.ts'
-import { writeFile } from '../files/write.ts'
 import { withFixtureLock } from '../recording/swap.ts'
+import { readVersioned, versionedJson } from '../system/files/versioned-json.ts'
+import { writeFile } from '../system/files/write.ts'
 
 const override = z.object({
   item: z.string(),
@@ -16,7 +16,7 @@ const override = z.object({
 /** A verdict that a person gave. It wins over any judge's, and is never pruned. */
 export type Override = z.infer<typeof override>
 
-const FORMAT = { version: 1, code: 'RECORDING', schema: z.object({ overrides: z.array(override) }) } as const
+const FORMAT = { version: 1, schema: z.object({ overrides: z.array(override) }) } as const
 
 function fileOf({ fixtures }: Case): string {
   return path.join(fixtures, 'overrides.json')

@@ -2,9 +2,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { z } from 'zod'
 import type { Case } from '../config/cases.ts'
-import { readVersioned, versionedJson } from '../files/versioned-json.ts'
-import { writeFile } from '../files/write.ts'
-import { byText } from '../text/order.ts'
+import { readVersioned, versionedJson } from '../system/files/versioned-json.ts'
+import { writeFile } from '../system/files/write.ts'
+import { byText } from '../system/text/order.ts'
 
 const recorded = z.object({
   item: z.string(),
@@ -19,7 +19,7 @@ const recorded = z.object({
 
 export type RecordedVerdict = z.infer<typeof recorded>
 
-const FORMAT = { version: 1, code: 'RECORDING', schema: z.object({ verdicts: z.array(recorded) }) } as const
+const FORMAT = { version: 1, schema: z.object({ verdicts: z.array(recorded) }) } as const
 
 function fileOf({ fixtures }: Case): string {
   return path.join(fixtures, 'verdicts.json')

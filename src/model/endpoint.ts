@@ -1,7 +1,7 @@
 import type { Env } from '../config/project.ts'
 import type { ModelSettings } from '../config/settings.ts'
-import { ReplayerError } from '../errors.ts'
-import { isLoopback } from '../http/loopback.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { isLoopback } from '../system/http/loopback.ts'
 
 const PROVIDERS = {
   openai: { origin: 'https://api.openai.com', keyName: 'OPENAI_API_KEY' },
@@ -28,10 +28,10 @@ export function keyOf(settings: ModelSettings, env: Env): string | undefined {
   const name = keyNameOf(settings)
   const key = (name && env[name]?.trim()) || undefined
   if (name && !key && !isLoopback(baseUrlOf(settings))) {
-    throw new ReplayerError('MODEL', `${name} is not set. Put the key for ${settings.model} in it, or in .env.`)
+    throw new ReplayerError(`${name} is not set. Put the key for ${settings.model} in it, or in .env.`)
   }
   if (key && /[^ -~]/.test(key)) {
-    throw new ReplayerError('MODEL', `${name} holds a line break or a character that no key has. Set it again.`)
+    throw new ReplayerError(`${name} holds a line break or a character that no key has. Set it again.`)
   }
   return key
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import type { ModelSettings } from '../config/settings.ts'
-import { ReplayerError } from '../errors.ts'
-import { describeNetworkFault } from '../http/network-fault.ts'
-import type { Redact } from '../text/redact.ts'
-import { oneLine } from '../text/shorten.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { describeNetworkFault } from '../system/http/network-fault.ts'
+import type { Redact } from '../system/text/redact.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import { baseUrlOf, keyNameOf } from './endpoint.ts'
 
 const httpFault = z.object({

@@ -1,8 +1,8 @@
 import type { LanguageModel } from 'ai'
 import type { Env } from '../config/project.ts'
 import type { ModelSettings } from '../config/settings.ts'
-import { ReplayerError } from '../errors.ts'
-import { httpFetch } from '../http/fetch.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { httpFetch } from '../system/http/fetch.ts'
 import { baseUrlOf, isProvidersOwn, keyOf } from './endpoint.ts'
 
 /** OpenAI's reasoning models refuse `max_tokens`, while many compatible servers know nothing else. */
@@ -14,7 +14,7 @@ function withCompletionTokens({ max_tokens, ...body }: Record<string, unknown>):
 export async function openModel(settings: ModelSettings, env: Env): Promise<LanguageModel> {
   const url = baseUrlOf(settings)
   if (url.username || url.password) {
-    throw new ReplayerError('MODEL', 'baseUrl holds a user name or password. Remove it, and name a key with apiKeyEnv.')
+    throw new ReplayerError('baseUrl holds a user name or password. Remove it, and name a key with apiKeyEnv.')
   }
   const apiKey = keyOf(settings, env)
   const baseURL = url.origin + url.pathname

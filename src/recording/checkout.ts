@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { Case } from '../config/cases.ts'
-import { filesBelow } from '../files/walk.ts'
+import { filesBelow } from '../system/files/walk.ts'
 import { readSkills, type SkillSet } from './skills.ts'
 import { contentHash, ignoredBelow } from './tracked-files.ts'
 

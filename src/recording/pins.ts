@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { z } from 'zod'
 import type { Case } from '../config/cases.ts'
-import { digest } from '../files/hash.ts'
+import { digest } from '../system/files/hash.ts'
 import type { Checkout } from './checkout.ts'
 import type { SkillSet } from './skills.ts'
 

@@ -1,9 +1,9 @@
 import path from 'node:path'
 import type { Case } from '../config/cases.ts'
-import { ReplayerError } from '../errors.ts'
-import { MOST_FILE_BYTES, shown } from '../files/read.ts'
-import { writeFiles } from '../files/write.ts'
-import { forShell } from '../text/escape.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { MOST_FILE_BYTES, shown } from '../system/files/read.ts'
+import { writeFiles } from '../system/files/write.ts'
+import { forShell } from '../system/text/escape.ts'
 import { readSettled, swapTrials, trialFile } from './swap.ts'
 import { readTrial, type Trial, transcriptDigest, trialId, trialJson } from './trial-file.ts'
 
@@ -20,7 +20,7 @@ function readTrials(testCase: Case, numbers: readonly number[]): Trial[] {
   for (let expected = Math.max(0, ...numbers); trials.length < expected; ) {
     const file = trialFile(testCase.fixtures, trials.length + 1)
     const trial = readTrial(file, remedy)
-    if (!trial) throw new ReplayerError('RECORDING', `${shown(file)} is missing from this recording.\n${remedy}`)
+    if (!trial) throw new ReplayerError(`${shown(file)} is missing from this recording.\n${remedy}`)
     expected = Math.max(expected, trial.of)
     trials.push(trial)
   }
@@ -48,10 +48,7 @@ export function salvageRecording(testCase: Case): Trial[] {
 function storable(testCase: Case, trial: Trial, of: number): string {
   const json = trialJson(trial, of)
   if (Buffer.byteLength(json) <= MOST_FILE_BYTES) return json
-  throw new ReplayerError(
-    'LIMIT',
-    `The recording of ${testCase.id} would be too large to read back. Trim the transcript.`,
-  )
+  throw new ReplayerError(`The recording of ${testCase.id} would be too large to read back. Trim the transcript.`)
 }
 
 export function writeRecording(testCase: Case, trials: readonly Trial[]): void {

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { yaml } from '../files/yaml.ts'
+import { yaml } from '../system/files/yaml.ts'
 
 const header = z.object({ name: z.string(), description: z.string() })
 

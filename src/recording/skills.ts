@@ -1,7 +1,7 @@
 import path from 'node:path'
-import { ReplayerError } from '../errors.ts'
-import { digest, sha256 } from '../files/hash.ts'
-import { filesBelow, isFolder, relativeTo, statOf } from '../files/walk.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { digest, sha256 } from '../system/files/hash.ts'
+import { filesBelow, isFolder, relativeTo, statOf } from '../system/files/walk.ts'
 import { readSkillHeader } from './skill-header.ts'
 import { contentOf, ignoredBelow } from './tracked-files.ts'
 
@@ -36,7 +36,7 @@ function filesAt(root: string, configured: string, required: boolean): string[] 
   const files = below.map((name) => path.join(location, name))
   if (files.length || !required) return files
   const remedy = 'List files or folders, relative to replayer.yaml, that exist and that git does not ignore.'
-  throw new ReplayerError('CONFIG', `The "skills" setting names ${configured}, which matches no file. ${remedy}`)
+  throw new ReplayerError(`The "skills" setting names ${configured}, which matches no file. ${remedy}`)
 }
 
 function skillAt(guide: string, content: string | Buffer): Skill {

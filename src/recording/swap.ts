@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { withLockSync } from '../files/lock.ts'
-import { readBytes } from '../files/read.ts'
-import { namesIn, statOf } from '../files/walk.ts'
-import { cannotWrite, isTemporary, sweep, temporaryFor, writeFiles } from '../files/write.ts'
+import { withLockSync } from '../system/files/lock.ts'
+import { readBytes } from '../system/files/read.ts'
+import { namesIn, statOf } from '../system/files/walk.ts'
+import { cannotWrite, isTemporary, sweep, temporaryFor, writeFiles } from '../system/files/write.ts'
 
 // Several files cannot be renamed at once, and a folder can. So new trials appear together in this folder, and are put
 // in place from there. It stays whole until that is done, so any run can finish what a killed one began.

@@ -1,6 +1,6 @@
-import { digest } from '../files/hash.ts'
-import { decode, readBytes, withLf } from '../files/read.ts'
-import { git, pathsOf } from '../process/git.ts'
+import { digest } from '../system/files/hash.ts'
+import { decode, readBytes, withLf } from '../system/files/read.ts'
+import { git, pathsOf } from '../system/process/git.ts'
 
 /** A text file's content, whatever its encoding and line ends. Other files stay bytes. */
 export function contentOf(file: string): string | Buffer {

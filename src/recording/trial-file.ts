@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { digest } from '../files/hash.ts'
-import { readVersioned, type StoredFormat, versionedJson } from '../files/versioned-json.ts'
+import { digest } from '../system/files/hash.ts'
+import { readVersioned, type StoredFormat, versionedJson } from '../system/files/versioned-json.ts'
 import type { Json, Round, Transcript } from '../transcript/transcript.ts'
 import { type Pins, pinsSchema } from './pins.ts'
 
@@ -76,7 +76,7 @@ const storedTrial = z.object({
 })
 
 // Compiled, because a replay checks every step of every recording.
-const FORMAT: StoredFormat<StoredTrial> = { version: 1, code: 'RECORDING', schema: z.compile(storedTrial) }
+const FORMAT: StoredFormat<StoredTrial> = { version: 1, schema: z.compile(storedTrial) }
 
 function split(text: string): string | string[] {
   return text.includes('\n') ? text.split('\n') : text

@@ -1,5 +1,5 @@
-import { fold } from '../text/fold.ts'
-import { oneLine } from '../text/shorten.ts'
+import { fold } from '../system/text/fold.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import { type FieldValue, parseFieldValue } from './field-value.ts'
 import { readPrefix } from './prefix.ts'
 

@@ -1,4 +1,4 @@
-import { forMarkdown, printable } from '../text/escape.ts'
+import { forMarkdown, printable } from '../system/text/escape.ts'
 
 /** What people say happened. The agent's answer is never a source of it. */
 export interface Truth {

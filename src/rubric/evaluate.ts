@@ -1,4 +1,4 @@
-import { oneLine } from '../text/shorten.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import { breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts'
 import type { Check } from './check.ts'
 import type { Search } from './search.ts'

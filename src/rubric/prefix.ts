@@ -1,5 +1,5 @@
-import { editDistance } from '../text/nearest.ts'
-import { singleSpaced } from '../text/shorten.ts'
+import { editDistance } from '../system/text/nearest.ts'
+import { singleSpaced } from '../system/text/shorten.ts'
 
 const CHECK_KINDS = ['says', 'matches', 'calls', 'field'] as const
 const KEYWORDS = [...CHECK_KINDS, 'known', 'hint'] as const

@@ -1,5 +1,5 @@
-import { fold, indexOfWhole } from '../text/fold.ts'
-import { oneLine, singleSpaced } from '../text/shorten.ts'
+import { fold, indexOfWhole } from '../system/text/fold.ts'
+import { oneLine, singleSpaced } from '../system/text/shorten.ts'
 import { type Check, type ParsedSpan, parseCheck } from './check.ts'
 import { splitInline } from './inline.ts'
 import type { Item } from './rubric.ts'

@@ -1,4 +1,4 @@
-import { oneLine } from '../text/shorten.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import { answerText, flatten, type Json, type Round } from '../transcript/transcript.ts'
 import { type AnswerJson, follow, jsonOf } from './answer-json.ts'
 import type { CheckOf } from './check.ts'

@@ -6,9 +6,9 @@ import { requireAgent } from '../agents/loop/run-agent.ts'
 import { FileAccess } from '../agents/tools/file-access.ts'
 import type { Project } from '../config/project.ts'
 import type { Settings } from '../config/settings.ts'
-import { ReplayerError } from '../errors.ts'
 import { readSkills, skillHashes } from '../recording/skills.ts'
-import type { Redact } from '../text/redact.ts'
+import { ReplayerError } from '../system/errors.ts'
+import type { Redact } from '../system/text/redact.ts'
 import type { Round, Transcript } from '../transcript/transcript.ts'
 import type { Conversation, Target } from './target.ts'
 
@@ -35,7 +35,7 @@ export function autopilotTarget(project: Project, { skills }: Pick<Settings, 'sk
             onEvent: ({ type }) => type === 'call' && onCall(),
           })
           latest = run.round
-          if (run.failure) throw new ReplayerError('TARGET', run.failure.message)
+          if (run.failure) throw new ReplayerError(run.failure.message)
           history.push(run.round)
           return { showsCalls: true, model: settings.model, skillsLoaded: [...kit.skills.loaded], rounds: [run.round] }
         },

@@ -3,13 +3,13 @@ import { readIssueFile } from '../agents/investigate/issue-text.ts'
 import { investigate, type PipelineRun } from '../agents/investigate/pipeline.ts'
 import { checkoutSource } from '../agents/investigate/source.ts'
 import { requireAgent } from '../agents/loop/run-agent.ts'
-import { openWorkbench, requireSandbox } from '../agents/sandbox/open-workbench.ts'
 import type { Project } from '../config/project.ts'
 import type { Settings } from '../config/settings.ts'
-import { ReplayerError } from '../errors.ts'
-import { isFolder } from '../files/walk.ts'
 import { readSkills, skillHashes } from '../recording/skills.ts'
-import type { Redact } from '../text/redact.ts'
+import { openWorkbench, requireSandbox } from '../sandbox/open-workbench.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { isFolder } from '../system/files/walk.ts'
+import type { Redact } from '../system/text/redact.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 import type { Conversation, Target } from './target.ts'
 
@@ -45,7 +45,7 @@ export async function investigateTarget(
           })
           const { result, steps, skillsLoaded } = latest
           if (result.failed)
-            throw new ReplayerError('TARGET', `The ${result.failed.stage} stage failed. ${result.failed.message}`)
+            throw new ReplayerError(`The ${result.failed.stage} stage failed. ${result.failed.message}`)
           return {
             showsCalls: true,
             model,

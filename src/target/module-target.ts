@@ -2,9 +2,9 @@ import path from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { z } from 'zod'
 import type { Project } from '../config/project.ts'
-import { messageOf, ReplayerError, systemCode } from '../errors.ts'
-import { shown } from '../files/read.ts'
-import { firstFault } from '../files/schema-fault.ts'
+import { messageOf, ReplayerError, systemCode } from '../system/errors.ts'
+import { shown } from '../system/files/read.ts'
+import { firstFault } from '../system/files/schema-fault.ts'
 import type { Conversation, Target } from './target.ts'
 
 const method = z.custom((value) => typeof value === 'function', 'expected a function')
@@ -21,10 +21,7 @@ const conversationShape = z.object({
 function conforming<T>(value: T, shape: z.ZodType, what: string): T {
   const { error } = shape.safeParse(value)
   if (!error) return value
-  throw new ReplayerError(
-    'TARGET',
-    `${what} does not fit the Target type (${firstFault(error).message}). See docs/live.md.`,
-  )
+  throw new ReplayerError(`${what} does not fit the Target type (${firstFault(error).message}). See docs/live.md.`)
 }
 
 /** An agent behind a file of the user's, whose default export is a target. */
@@ -35,7 +32,7 @@ export async function moduleTarget(settings: { path: string }, { root, env }: Pr
   const loaded: { default: Target } = await import(pathToFileURL(file).href).catch((error: unknown) => {
     const remedy =
       systemCode(error) === 'ERR_UNKNOWN_FILE_EXTENSION' ? ' This Node cannot run TypeScript: use a .mjs file.' : ''
-    throw new ReplayerError('TARGET', `Cannot load the target ${shown(file)}: ${messageOf(error)}.${remedy}`)
+    throw new ReplayerError(`Cannot load the target ${shown(file)}: ${messageOf(error)}.${remedy}`)
   })
   const target = conforming(loaded.default, targetShape, `The default export of ${shown(file)}`)
   return {

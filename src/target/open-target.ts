@@ -1,7 +1,7 @@
 import type { Case } from '../config/cases.ts'
 import type { Project } from '../config/project.ts'
-import { ReplayerError } from '../errors.ts'
-import type { Redact } from '../text/redact.ts'
+import { ReplayerError } from '../system/errors.ts'
+import type { Redact } from '../system/text/redact.ts'
 import type { Target } from './target.ts'
 
 /** A case's target. A profile stands in for the configured one: it names a remote Investibook. */
@@ -28,7 +28,6 @@ export async function openTarget(
       return (await import('./investigate-target.ts')).investigateTarget(project, settings, redact)
     default:
       throw new ReplayerError(
-        'CONFIG',
         'A live run needs an agent. Set one in replayer.yaml, such as: target: { type: command, command: [node, agent.mjs] }',
       )
   }

@@ -1,4 +1,4 @@
-import { oneLine } from '../text/shorten.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import type { Call } from './transcript.ts'
 
 /** A call on one line, as in `slowquery(column="plan")`. */

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import { FORMATS, type Format } from '../config/formats.ts'
-import { ReplayerError } from '../errors.ts'
+import { ReplayerError } from '../system/errors.ts'
 import { importAtif } from './importers/atif.ts'
 import { importClaudeSession } from './importers/claude-code-session.ts'
 import { importClaudeStream } from './importers/claude-code-stream-json.ts'
@@ -53,7 +53,6 @@ export function importTranscript(text: string, options: ImportOptions): Imported
   } catch (error) {
     if (!(error instanceof Damage)) throw error
     throw new ReplayerError(
-      'TRANSCRIPT',
       `Cannot import ${options.name}: ${error.message}. Export the whole transcript again, or save a plain answer ` +
         `as .txt or .md. Supported formats: ${FORMATS.join(', ')}.`,
     )

@@ -1,7 +1,7 @@
 import { FORMATS, type Format } from '../config/formats.ts'
-import { ReplayerError } from '../errors.ts'
-import { requireText, shown } from '../files/read.ts'
-import type { Redact } from '../text/redact.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { requireText, shown } from '../system/files/read.ts'
+import type { Redact } from '../system/text/redact.ts'
 import { importTranscript } from './import.ts'
 import { redactTranscript } from './redact-transcript.ts'
 import { callsOf, type Transcript } from './transcript.ts'
@@ -14,9 +14,7 @@ function textOf(file: string): string {
     return requireText(file, MOST_TRANSCRIPT_BYTES)
   } catch (error) {
     const isBinary = error instanceof ReplayerError && error.message.includes('UTF-8')
-    throw isBinary
-      ? new ReplayerError('TRANSCRIPT', `${error.message} Supported formats: ${FORMATS.join(', ')}.`)
-      : error
+    throw isBinary ? new ReplayerError(`${error.message} Supported formats: ${FORMATS.join(', ')}.`) : error
   }
 }
 

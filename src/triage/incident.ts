@@ -1,18 +1,18 @@
 import { type Case, caseOf, requireCaseId } from '../config/cases.ts'
 import { listCase } from '../config/list-case.ts'
-import { messageOf, ReplayerError } from '../errors.ts'
-import { withLock } from '../files/lock.ts'
-import { createFile } from '../files/write.ts'
+import { CaseVerdicts } from '../grade/case-verdicts.ts'
+import { concludeRun } from '../grade/grade-case.ts'
 import { type Imported, importedTrial } from '../recording/imported-trial.ts'
 import { incidentFile, readIncident, salvageRecording, writeIncident } from '../recording/recording.ts'
 import type { Complaint, Trial } from '../recording/trial-file.ts'
-import { CaseVerdicts } from '../replay/case-verdicts.ts'
-import { concludeRun } from '../replay/grade-case.ts'
-import { runCase } from '../replay/run-case.ts'
-import { Session } from '../replay/session.ts'
 import { draftRubric, type Truth } from '../rubric/draft.ts'
-import { printable } from '../text/escape.ts'
-import { oneLine } from '../text/shorten.ts'
+import { runCase } from '../run/run-case.ts'
+import { Session } from '../run/session.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
+import { withLock } from '../system/files/lock.ts'
+import { createFile } from '../system/files/write.ts'
+import { printable } from '../system/text/escape.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import { readTemplate } from './postmortem/template.ts'
 import { writePostmortem } from './postmortem/write.ts'
 import { register } from './registry/register.ts'
@@ -82,7 +82,7 @@ async function take(session: Session, incident: Incident): Promise<TakenIncident
     warnings.push(`No suggestions were added. ${messageOf(error)}`),
   )
   const review = reviewOf(session, run)
-  if (!review) throw new ReplayerError('RECORDING', run.result.fault ?? `The incident of ${id} cannot be read back.`)
+  if (!review) throw new ReplayerError(run.result.fault ?? `The incident of ${id} cannot be read back.`)
   const ids = await register(project.root, review.sightings)
   const postmortem = `cases/${id}/postmortem.md`
   if (!writePostmortem(project.root, template, review, ids))
@@ -96,7 +96,7 @@ export async function takeIncident(session: Session, incident: Incident): Promis
   const { project } = session
   const id = requireCaseId(incident.id)
   if (!incident.imported.transcript.rounds.length)
-    throw new ReplayerError('TRANSCRIPT', 'The conversation is empty, so there is no diagnosis to review.')
+    throw new ReplayerError('The conversation is empty, so there is no diagnosis to review.')
   // The incident is read back to be reviewed. If another run replaced it first, its issues would be lost.
   return withLock(project.root, incidentFile(caseOf(project, id)), () => take(session, { ...incident, id }))
 }

@@ -1,4 +1,4 @@
-import { plural } from '../text/shorten.ts'
+import { plural } from '../system/text/shorten.ts'
 import type { Finding } from './finding.ts'
 
 export interface Score {

@@ -1,19 +1,19 @@
 import path from 'node:path'
 import { z } from 'zod'
 import type { Case } from '../config/cases.ts'
-import { digest } from '../files/hash.ts'
-import { readVersioned, versionedJson } from '../files/versioned-json.ts'
-import { writeFile } from '../files/write.ts'
 import { judgeId } from '../judge/open-judge.ts'
 import { type Trial, transcriptDigest } from '../recording/trial-file.ts'
-import type { Session } from '../replay/session.ts'
-import { clip } from '../text/shorten.ts'
+import type { Session } from '../run/session.ts'
+import { digest } from '../system/files/hash.ts'
+import { readVersioned, versionedJson } from '../system/files/versioned-json.ts'
+import { writeFile } from '../system/files/write.ts'
+import { clip } from '../system/text/shorten.ts'
 import { describeCall } from '../transcript/describe-call.ts'
 import { answerText, callsOf } from '../transcript/transcript.ts'
 
 const reply = z.strictObject({ analysis: z.string(), fix: z.string() })
 const stored = z.object({ ...reply.shape, by: z.string(), transcript: z.string(), basis: z.string() })
-const FORMAT = { version: 1, code: 'RECORDING', schema: stored } as const
+const FORMAT = { version: 1, schema: stored } as const
 
 /** A model's reading of an incident. It is recorded, so that a replay writes the same postmortem. */
 export type Suggestions = z.infer<typeof stored>

@@ -1,9 +1,9 @@
-import { messageOf, ReplayerError } from '../errors.ts'
-import { faultedResult } from '../replay/grade-case.ts'
-import type { CaseResult } from '../replay/result.ts'
-import { type RunOptions, runCase } from '../replay/run-case.ts'
-import type { Session } from '../replay/session.ts'
+import { faultedResult } from '../grade/grade-case.ts'
+import type { CaseResult } from '../grade/graded-case.ts'
 import type { Rubric } from '../rubric/rubric.ts'
+import { type RunOptions, runCase } from '../run/run-case.ts'
+import type { Session } from '../run/session.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
 import { readTemplate } from './postmortem/template.ts'
 import { writePostmortem } from './postmortem/write.ts'
 import { type Review, reviewOf } from './review.ts'
@@ -70,6 +70,6 @@ export class Suite {
         return messageOf(error)
       }
     })
-    if (faults.length) throw new ReplayerError('FILE', faults.slice(0, 5).join('\n'))
+    if (faults.length) throw new ReplayerError(faults.slice(0, 5).join('\n'))
   }
 }

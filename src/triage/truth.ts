@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { consult } from '../judge/consult.ts'
-import type { Session } from '../replay/session.ts'
 import type { Truth } from '../rubric/draft.ts'
+import type { Session } from '../run/session.ts'
 
 const schema = z.strictObject({
   rootCause: z.string(),

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import type { Rubric } from '../rubric/rubric.ts'
-import { printable } from '../text/escape.ts'
+import { printable } from '../system/text/escape.ts'
 import { ENVIRONMENT_GLOBAL } from './worker/protocol.ts'
 
 /** `#`, `?`, `%` and `\` break module loading. A folder that has one is refused by a test under a look-alike path. */

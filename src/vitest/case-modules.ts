@@ -1,5 +1,5 @@
 import type { TestSpecification } from 'vitest/node'
-import { readRubric } from '../replay/read-rubric.ts'
+import { readRubric } from '../rubric/read-rubric.ts'
 import type { Rubric } from '../rubric/rubric.ts'
 import { caseModule, moduleIdOf } from './case-module.ts'
 

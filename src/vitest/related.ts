@@ -1,9 +1,9 @@
 import path from 'node:path'
 import type { Vitest } from 'vitest/node'
 import { caseIds } from '../config/cases.ts'
-import { isWithin } from '../files/walk.ts'
-import { git, pathsOf } from '../process/git.ts'
-import { casesAffectedBy, watchedPaths } from '../replay/affected.ts'
+import { isWithin } from '../system/files/walk.ts'
+import { git, pathsOf } from '../system/process/git.ts'
+import { casesAffectedBy, watchedPaths } from './affected.ts'
 import { moduleIdOf } from './case-module.ts'
 
 /**

@@ -1,7 +1,7 @@
 import path from 'node:path'
 import type { TestProject } from 'vitest/node'
 import { caseIds } from '../config/cases.ts'
-import { relativeTo } from '../files/walk.ts'
+import { relativeTo } from '../system/files/walk.ts'
 import { moduleIdOf } from './case-module.ts'
 
 /** vitest's own rule: a part of the path, in any letter case, as typed or as seen from the current folder. */

@@ -1,6 +1,6 @@
 import type { ReplayerMeta } from '../../reporters/meta.ts'
-import { explain, remarksOn } from '../replay/explain.ts'
-import type { CaseResult } from '../replay/result.ts'
+import type { CaseResult } from '../grade/graded-case.ts'
+import { explain, remarksOn } from '../report/terminal.ts'
 import type { TestReport } from './worker/protocol.ts'
 
 /** What each test of a case reports. Its meta is plain JSON, so that it survives `--merge-reports`. */

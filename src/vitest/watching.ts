@@ -1,8 +1,8 @@
 import path from 'node:path'
 import type { Vitest } from 'vitest/node'
 import type { Mode } from '../config/mode.ts'
-import { isWithin } from '../files/walk.ts'
-import { casesAffectedBy, watchedPaths } from '../replay/affected.ts'
+import { isWithin } from '../system/files/walk.ts'
+import { casesAffectedBy, watchedPaths } from './affected.ts'
 import { moduleIdOf } from './case-module.ts'
 
 /** Reruns a case when its fixtures, prompt, inputs, skills or settings change. vitest itself watches the rubric. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { heldProfileTokens, readProfiles } from '../../src/config/profiles.ts'
 import { openProject } from '../../src/config/project.ts'
 import { connect } from '../../src/target/investibook/connect.ts'
+import { heldProfileTokens, readProfiles } from '../../src/target/investibook/profiles.ts'
 import { put, temporaryFolder } from '../support/project.ts'
 import { workspaceBackend } from '../support/workspace-backend.ts'
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { caseListFile } from '../../src/config/case-list.ts'
 import { settingsSchema } from '../../src/config/settings.ts'
-import { readList } from '../../src/files/yaml-list.ts'
+import { readList } from '../../src/system/files/yaml-list.ts'
 import { firstCells, PAGES, ROOT, tokensOf } from './pages.ts'
 
 const snippets = PAGES.flatMap((page) =>

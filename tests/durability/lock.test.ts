@@ -5,13 +5,13 @@ import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
-import { withLock } from '../../src/files/lock.ts'
+import { withLock } from '../../src/system/files/lock.ts'
 import { REPO, temporaryFolder } from '../support/project.ts'
 
 /** A process that takes the lock and then blocks, so that it gives no sign of life. */
 async function heldLock() {
   const root = temporaryFolder()
-  const code = `import { withLock } from '${pathToFileURL(path.join(REPO, 'build/src/files/lock.js'))}'
+  const code = `import { withLock } from '${pathToFileURL(path.join(REPO, 'build/src/system/files/lock.js'))}'
     await withLock('.', 'a', () => { console.log('held'); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0) })`
   const child = spawn(process.execPath, ['--input-type=module', '-e', code], { cwd: root })
   onTestFinished(() => void child.kill('SIGKILL'))

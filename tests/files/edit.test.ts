@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { editFile } from '../../src/files/edit.ts'
+import { editFile } from '../../src/system/files/edit.ts'
 import { temporaryFolder } from '../support/project.ts'
 
 test.for(['utf8', 'utf16le'])(

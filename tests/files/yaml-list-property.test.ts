@@ -2,9 +2,9 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { z } from 'zod'
-import { editFile } from '../../src/files/edit.ts'
-import { readBytes } from '../../src/files/read.ts'
-import { editList } from '../../src/files/yaml-list.ts'
+import { editFile } from '../../src/system/files/edit.ts'
+import { readBytes } from '../../src/system/files/read.ts'
+import { editList } from '../../src/system/files/yaml-list.ts'
 import { put, temporaryFolder } from '../support/project.ts'
 
 const schema = z.array(z.looseObject({ id: z.string() })).default([])
@@ -108,7 +108,7 @@ test('any sequence of edits means what was asked, and keeps all other bytes', { 
         for (const [index, one] of edits.entries()) apply(entries, one, `n${step}${index}`)
       }
       await editFile(root, `${root}/issues.yaml`, (text) =>
-        editList({ name: 'issues.yaml', code: 'REGISTRY', key: 'issues', schema, text }, change),
+        editList({ name: 'issues.yaml', key: 'issues', schema, text }, change),
       )
       change(wanted.issues)
       const after = readBytes(`${root}/issues.yaml`).toString()

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest'
 import { z } from 'zod'
-import { editList, readList } from '../../src/files/yaml-list.ts'
+import { editList, readList } from '../../src/system/files/yaml-list.ts'
 
 const schema = z.array(z.looseObject({ id: z.string() })).default([])
-const file = (text) => ({ name: 'issues.yaml', code: 'REGISTRY', key: 'issues', schema, text })
+const file = (text) => ({ name: 'issues.yaml', key: 'issues', schema, text })
 
 test.for([
   ['', '- id: B\n'],

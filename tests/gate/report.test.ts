@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
-import { passagesOf } from '../../src/gate/html/passages.ts'
+import { passagesOf } from '../../src/report/html/passages.ts'
 import { browserTest, openPage } from '../support/browser.ts'
 import { project, round, rubric, transcript } from '../support/project.ts'
 

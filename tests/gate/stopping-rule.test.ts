@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Budget, estimate, firstTrials, MOST_TRIALS, settle, trialsToBeSure } from '../../src/gate/stopping-rule.ts'
-import { reaches } from '../../src/replay/outcome.ts'
+import { reaches } from '../../src/grade/reduce.ts'
 
 const DEFAULTS = { minPassRate: 0.66, trials: 1 }
 

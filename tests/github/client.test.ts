@@ -7,7 +7,7 @@ import { upsertComment } from '../../src/github/comments.ts'
 import { openGitHub } from '../../src/github/github.ts'
 import { createIssue, listIssues, readIssue } from '../../src/github/issues.ts'
 import { findToken } from '../../src/github/token.ts'
-import { git } from '../../src/process/git.ts'
+import { git } from '../../src/system/process/git.ts'
 import { ACTIONS_BOT, loopbackGitHub, ME, TOKEN } from '../support/github.ts'
 import { put, temporaryFolder } from '../support/project.ts'
 import { serve } from '../support/server.ts'
@@ -98,7 +98,7 @@ test.each([
   const { hub, github } = await connected()
   hub.fail(/POST/, { ...fault, times: 99 })
   const error = await createIssue(github, NEW).catch((thrown) => thrown)
-  expect(error).toMatchObject({ code: 'GITHUB', message: expect.stringMatching(message) })
+  expect(error).toMatchObject({ name: 'ReplayerError', message: expect.stringMatching(message) })
   expect(error.message).not.toContain(TOKEN)
   expect(hub.writes()).toHaveLength(sends)
 })

@@ -58,7 +58,10 @@ test('neither the first write nor a read waits, and a write that is stopped whil
   const waiting = write(octokit)
   expect((await octokit.rest.issues.get(ISSUE)).data.title).toBe('First')
   stop.abort()
-  await expect(waiting).rejects.toMatchObject({ code: 'GITHUB', message: expect.stringContaining('was stopped') })
+  await expect(waiting).rejects.toMatchObject({
+    name: 'ReplayerError',
+    message: expect.stringContaining('was stopped'),
+  })
   expect(hub.writes()).toHaveLength(1)
 })
 

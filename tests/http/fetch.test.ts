@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { httpFetch } from '../../src/http/fetch.ts'
-import { isLoopback } from '../../src/http/loopback.ts'
-import { describeNetworkFault } from '../../src/http/network-fault.ts'
-import { retryAfterMs } from '../../src/http/retry-after.ts'
+import { httpFetch } from '../../src/system/http/fetch.ts'
+import { isLoopback } from '../../src/system/http/loopback.ts'
+import { describeNetworkFault } from '../../src/system/http/network-fault.ts'
+import { retryAfterMs } from '../../src/system/http/retry-after.ts'
 import { serve } from '../support/server.ts'
 
 const echo = (_request, response) => response.json(200, {})

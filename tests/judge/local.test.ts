@@ -90,7 +90,7 @@ describe('the local judge', () => {
 
   it('says how to install the library when it is absent', async () => {
     await expect(localJudge({ model: 'nli' }, project())([ITEM], transcriptOf(SAID))).rejects.toMatchObject({
-      code: 'JUDGE',
+      name: 'ReplayerError',
       message: expect.stringContaining('npm install --save-dev @huggingface/transformers'),
     })
   })
@@ -107,7 +107,7 @@ describe('the local judge', () => {
 
   it('reports a failing model as an error of the judge', async () => {
     const judge = entailmentJudge(() => Promise.reject(new Error('out of memory')))
-    await expect(judge([ITEM], transcriptOf(SAID))).rejects.toMatchObject({ code: 'JUDGE' })
+    await expect(judge([ITEM], transcriptOf(SAID))).rejects.toMatchObject({ name: 'ReplayerError' })
   })
 
   it('stops when aborted', async () => {

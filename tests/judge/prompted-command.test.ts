@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { commandJudge } from '../../src/judge/prompted/command-judge.ts'
-import { createRedactor } from '../../src/text/redact.ts'
+import { createRedactor } from '../../src/system/text/redact.ts'
 import { verdicts } from '../support/model.ts'
 import { put, round, temporaryFolder, transcript } from '../support/project.ts'
 
@@ -57,7 +57,7 @@ test.each([
   ['hangs', node('setInterval(() => {}, 1000)'), 'did not finish', 0.2],
 ])('a command that %s is an error', async (_name, command, words, timeout = 20) => {
   await expect(run(command, timeout).done).rejects.toMatchObject({
-    code: 'JUDGE',
+    name: 'ReplayerError',
     message: expect.stringContaining(words),
   })
 })

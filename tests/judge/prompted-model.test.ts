@@ -1,7 +1,7 @@
 import { LLMock } from '@copilotkit/aimock'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { modelJudge } from '../../src/judge/prompted/model-judge.ts'
-import { createRedactor } from '../../src/text/redact.ts'
+import { createRedactor } from '../../src/system/text/redact.ts'
 import { scriptedModel, verdicts } from '../support/model.ts'
 import { round, transcript } from '../support/project.ts'
 
@@ -70,7 +70,10 @@ describe.each(['openai', 'anthropic'])('over the %s protocol', (provider) => {
     ['a 401', { status: 401, error: { message: 'Bad key' } }, 'HTTP 401'],
   ])('%s is an error', async (_name, reply, words) => {
     const { judge } = await mocked(reply)
-    await expect(judge(ITEMS, SAID)).rejects.toMatchObject({ code: 'JUDGE', message: expect.stringContaining(words) })
+    await expect(judge(ITEMS, SAID)).rejects.toMatchObject({
+      name: 'ReplayerError',
+      message: expect.stringContaining(words),
+    })
   })
 
   test('an invented quote is asked about once more, then undecided', async () => {

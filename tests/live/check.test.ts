@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { checkTranscript } from '../../src/replay/check/check.ts'
-import { answerQuality } from '../../src/replay/check/quality.ts'
 import { importTranscript } from '../../src/transcript/import.ts'
+import { answerQuality } from '../../src/triage/answer-quality.ts'
+import { checkTranscript } from '../../src/triage/audit.ts'
 import { round, transcript } from '../support/project.ts'
 
 const trueKeys = (flags) => Object.keys(flags).filter((key) => flags[key])

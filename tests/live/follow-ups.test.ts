@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { gradeRound } from '../../src/replay/grade-trial.ts'
-import { LOOK_AGAIN, nextFollowUp } from '../../src/replay/live/follow-ups.ts'
+import { gradeRound } from '../../src/grade/grade-trial.ts'
 import { parseRubric } from '../../src/rubric/parse-rubric.ts'
+import { LOOK_AGAIN, nextFollowUp } from '../../src/run/follow-ups.ts'
 import { round, rubric, transcript } from '../support/project.ts'
 
 /** The follow-ups to an agent that never improves. Prose is graded as the item's own first word says. */

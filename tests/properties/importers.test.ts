@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ReplayerError } from '../../src/errors.ts'
+import { ReplayerError } from '../../src/system/errors.ts'
 import { importTranscript } from '../../src/transcript/import.ts'
 import { transcriptSchema } from '../../src/transcript/schema.ts'
 import { answerText, breaksOff } from '../../src/transcript/transcript.ts'

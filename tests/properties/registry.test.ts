@@ -1,12 +1,12 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
-import { ReplayerError } from '../../src/errors.ts'
-import { editList, readList } from '../../src/files/yaml-list.ts'
+import { ReplayerError } from '../../src/system/errors.ts'
+import { editList, readList } from '../../src/system/files/yaml-list.ts'
 import { runs } from './runs.ts'
 
 const schema = z.array(z.looseObject({ id: z.string() })).default([])
-const file = (text) => ({ name: 'issues.yaml', code: 'REGISTRY', key: 'issues', schema, text }) as const
+const file = (text) => ({ name: 'issues.yaml', key: 'issues', schema, text }) as const
 const REGISTRY =
   '# Ours\nissues:\n  - id: A\n    in: &cases [X, Y] # both\n    note: |\n      text\n  - {id: B, in: *cases}\n'
 const MARKS = [

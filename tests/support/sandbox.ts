@@ -3,9 +3,9 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { onTestFinished, test } from 'vitest'
-import { openWorkbench, requireSandbox } from '../../src/agents/sandbox/open-workbench.ts'
 import { investigateSettings } from '../../src/config/investigate-settings.ts'
-import { findProgram } from '../../src/process/find-program.ts'
+import { openWorkbench, requireSandbox } from '../../src/sandbox/open-workbench.ts'
+import { findProgram } from '../../src/system/process/find-program.ts'
 
 export const hasSandbox = await requireSandbox(process.env).then(
   () => true,

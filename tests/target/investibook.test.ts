@@ -68,7 +68,10 @@ describe('a diagnosis', () => {
   ])('that %s is an error, is sent once, and is stopped', async (_, answer, message) => {
     const { backend, open, send, count } = await setUp({ intercept: on('diagnose', answer) })
     const conversation = await open()
-    await expect(send(conversation)).rejects.toMatchObject({ code: 'TARGET', message: expect.stringMatching(message) })
+    await expect(send(conversation)).rejects.toMatchObject({
+      name: 'ReplayerError',
+      message: expect.stringMatching(message),
+    })
     await conversation.stop()
     expect([count('diagnose'), backend.stopped]).toEqual([1, ['ws-1']])
   })

@@ -73,7 +73,7 @@ describe('samples', () => {
             try {
               transcriptSchema.parse(load(value))
             } catch (error) {
-              if (error.code !== 'TRANSCRIPT') faults.push(`${key}: ${error}`)
+              if (error.name !== 'ReplayerError') faults.push(`${key}: ${error}`)
             }
           }
           parent[key] = kept
@@ -306,7 +306,7 @@ describe('plain text and refusals', () => {
     expect(() => load(value)).toThrow(where)
     expect(() => load(value)).toThrow(
       expect.objectContaining({
-        code: 'TRANSCRIPT',
+        name: 'ReplayerError',
         message: expect.stringMatching(/^(?!.*hunter2).*run\.log.*otel-genai/),
       }),
     )

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { dataSources } from '../../src/replay/check/coverage.ts'
+import { dataSources } from '../../src/grade/data-sources.ts'
 import { type Call, type Json, plainAnswer, type Step, type Transcript } from '../../src/transcript/transcript.ts'
 import { type DetectOptions, detect } from '../../src/triage/detectors/detect.ts'
 

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { version } from 'vitest/node'
-import { casesAffectedBy } from '../../src/replay/affected.ts'
+import { casesAffectedBy } from '../../src/vitest/affected.ts'
 import { project, rubric, skill } from '../support/project.ts'
 
 const DISK = 'skills/disk/SKILL.md'

@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import type { Project } from '../../config/project.ts'
-import { decode } from '../../files/read.ts'
-import { describeFailure, runCommand } from '../../process/run-command.ts'
-import type { Redact } from '../../text/redact.ts'
+import { decode } from '../../system/files/read.ts'
+import { describeFailure, runCommand } from '../../system/process/run-command.ts'
+import type { Redact } from '../../system/text/redact.ts'
 import { defineTool, type Tool } from '../loop/tool.ts'
 
 const text = z.string().optional()

@@ -4,15 +4,15 @@ import { pipeline } from 'node:stream/promises'
 import { caseOf, requireCaseId } from '../../config/cases.ts'
 import { listCase } from '../../config/list-case.ts'
 import type { Project } from '../../config/project.ts'
-import { ReplayerError } from '../../errors.ts'
-import { MOST_FILE_BYTES } from '../../files/read.ts'
-import { versionedJson } from '../../files/versioned-json.ts'
-import { createFile, scratchPath, writeFile } from '../../files/write.ts'
 import { type Run, workflowPathOf } from '../../github/actions.ts'
 import { draftRubric } from '../../rubric/draft.ts'
-import { printable } from '../../text/escape.ts'
-import type { Redact } from '../../text/redact.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { MOST_FILE_BYTES } from '../../system/files/read.ts'
+import { versionedJson } from '../../system/files/versioned-json.ts'
+import { createFile, scratchPath, writeFile } from '../../system/files/write.ts'
+import { printable } from '../../system/text/escape.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { blocksOf } from '../logs/blocks.ts'
 import { safeLines } from '../logs/clean.ts'
 import { requireDiagnosable } from './failure.ts'
@@ -39,7 +39,7 @@ async function freezeLogs(repository: Repository, { run }: Failure, inputs: stri
     fs.mkdirSync(path.dirname(file), { recursive: true })
     await pipeline(safeText(log, redact), fs.createWriteStream(file))
     if (fs.statSync(file).size > MOST_FILE_BYTES)
-      throw new ReplayerError('LIMIT', `The log of job ${job.id} is too large for a case. Capture a smaller incident.`)
+      throw new ReplayerError(`The log of job ${job.id} is too large for a case. Capture a smaller incident.`)
     frozen.push(job.id)
   }
   return frozen
@@ -78,7 +78,7 @@ export async function capture(
   const taken =
     (fs.lstatSync(inputs, { throwIfNoEntry: false }) && 'already has inputs/') ||
     (type !== 'autopilot' && `has the target ${type}`)
-  if (taken) throw new ReplayerError('USAGE', `Case ${id} ${taken}. Give --capture another name.`)
+  if (taken) throw new ReplayerError(`Case ${id} ${taken}. Give --capture another name.`)
   await requireDiagnosable(source, failure)
   const repository = source.repository(failure.repo)
   const staged = scratchPath(project.root, `capture-${process.pid}`)

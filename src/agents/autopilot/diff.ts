@@ -1,5 +1,5 @@
-import type { Redact } from '../../text/redact.ts'
-import { clip } from '../../text/shorten.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { clip } from '../../system/text/shorten.ts'
 import { safeLines } from '../logs/clean.ts'
 import { CREDENTIALS } from '../tools/file-access.ts'
 import { RESULT_ROOM } from './result-room.ts'

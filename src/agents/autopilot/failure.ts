@@ -1,5 +1,5 @@
-import { ReplayerError } from '../../errors.ts'
 import { isGone } from '../../github/actions.ts'
+import { ReplayerError } from '../../system/errors.ts'
 import { parseRun, type Reference } from './fields.ts'
 import { type Failure, failedJobs, type Source } from './source.ts'
 
@@ -10,7 +10,6 @@ export async function findFailure(source: Source, wanted: Reference): Promise<Fa
   const named = parseRun(issue.body) ?? parseRun(issue.title)
   if (!named)
     throw new ReplayerError(
-      'USAGE',
       `Issue ${issue.number} names no run. Add "failed_run_id: NUMBER" and "failed_repo: OWNER/NAME" to it, or the run's URL.`,
     )
   const { repo = home.name } = named
@@ -20,14 +19,14 @@ export async function findFailure(source: Source, wanted: Reference): Promise<Fa
     const remedy = named.repo
       ? 'Check failed_run_id and failed_repo, and that the token may read Actions there.'
       : 'The issue has no failed_repo: add "failed_repo: OWNER/NAME" to it.'
-    throw new ReplayerError('GITHUB', `There is no run ${named.number} in ${repository.name}. ${remedy}`)
+    throw new ReplayerError(`There is no run ${named.number} in ${repository.name}. ${remedy}`)
   })
   return { issueRepo: home.name, issue, repo: repository.name, run }
 }
 
 /** Refuses a run that has no failure to explain, or no log to explain it by. */
 export async function requireDiagnosable(source: Source, { repo, run }: Failure): Promise<void> {
-  const refuse = (why: string): ReplayerError => new ReplayerError('GITHUB', `Run ${run.id} of ${repo} ${why}`)
+  const refuse = (why: string): ReplayerError => new ReplayerError(`Run ${run.id} of ${repo} ${why}`)
   const jobs = failedJobs(run)
   if (run.status !== 'completed') throw refuse(`is still running (${run.status}). Try again when it has finished.`)
   if (run.conclusion === 'success')

@@ -1,5 +1,5 @@
-import { ReplayerError } from '../../errors.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 
 /** An issue or a run, and its repository where that is given. */
 export interface Reference {
@@ -28,7 +28,7 @@ const REPO_FIELD = new RegExp(
 export function parseIssue(given: string): Reference {
   const [, short, long, number] = ISSUE.exec(given.trim()) ?? []
   if (number) return { repo: short ?? long, number: Number(number) }
-  throw new ReplayerError('USAGE', `"${oneLine(given, 100)}" is not an issue. Give its number or its URL.`)
+  throw new ReplayerError(`"${oneLine(given, 100)}" is not an issue. Give its number or its URL.`)
 }
 
 function runIn(text: string): Reference | undefined {

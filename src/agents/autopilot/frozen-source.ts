@@ -1,10 +1,10 @@
 import path from 'node:path'
 import { z } from 'zod'
-import { ReplayerError } from '../../errors.ts'
-import { readText, shown } from '../../files/read.ts'
-import { readVersioned, type StoredFormat } from '../../files/versioned-json.ts'
-import { statOf } from '../../files/walk.ts'
 import { type Job, workflowPathOf } from '../../github/actions.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { readText, shown } from '../../system/files/read.ts'
+import { readVersioned, type StoredFormat } from '../../system/files/versioned-json.ts'
+import { statOf } from '../../system/files/walk.ts'
 import { allowedName, type Failure, fullRunSchema, type Repository, type Source, threadSchema } from './source.ts'
 
 export const INCIDENT_FILE = 'incident.json'
@@ -12,7 +12,6 @@ export const FILES_FOLDER = 'files'
 
 export const INCIDENT: StoredFormat<Failure & { logs: number[] }> = {
   version: 1,
-  code: 'CONFIG',
   schema: z.object({
     issueRepo: z.string(),
     issue: threadSchema,
@@ -31,7 +30,7 @@ export function logPath(inputs: string, { id }: Pick<Job, 'id'>): string {
 /** The incident in a case's inputs/, and the folder of its files. */
 export function openFrozen(inputs: string): { source: Source; failure: Failure; files: string } {
   const remedy = 'Restore it from git, or freeze an incident with: npx replayer diagnose ISSUE --capture CASE'
-  const missing = (file: string): ReplayerError => new ReplayerError('CONFIG', `${shown(file)} is missing. ${remedy}`)
+  const missing = (file: string): ReplayerError => new ReplayerError(`${shown(file)} is missing. ${remedy}`)
   const failure = readVersioned(path.join(inputs, INCIDENT_FILE), INCIDENT, remedy)
   if (!failure) throw missing(path.join(inputs, INCIDENT_FILE))
   const lost = failure.logs.map((id) => logPath(inputs, { id })).find((file) => !statOf(file)?.isFile())

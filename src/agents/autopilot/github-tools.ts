@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Pull } from '../../github/pulls.ts'
-import type { Redact } from '../../text/redact.ts'
+import type { Redact } from '../../system/text/redact.ts'
 import { defineTool, type Tool } from '../loop/tool.ts'
 import { describeDiff } from './diff.ts'
 import type { Source, Thread } from './source.ts'

@@ -1,12 +1,12 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import { ReplayerError } from '../../errors.ts'
 import { downloadLog, isGone, type Job, listRuns, readRun, readWorkflow } from '../../github/actions.ts'
 import { type GitHub, stoppedBy } from '../../github/github.ts'
 import { readIssue } from '../../github/issues.ts'
 import { listPulls, readDiff, readPull } from '../../github/pulls.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { allowedName, type Repository, type Source } from './source.ts'
 
 /** The allowed repositories on GitHub. Logs are kept in a temporary folder until `close`. */
@@ -26,7 +26,6 @@ export class LiveSource implements Source {
     const [owner, repo] = allowedName(this.#allowed, given)?.split('/') ?? []
     if (owner && repo) return stoppedBy({ ...this.#github, owner, repo }, stop)
     throw new ReplayerError(
-      'CONFIG',
       `${oneLine(given ?? '', 100)} is not an allowed repository. Those are: ${this.#allowed.join(', ')}. Add it to autopilot.repos in replayer.yaml.`,
     )
   }

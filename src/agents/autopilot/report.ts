@@ -1,9 +1,9 @@
 import { fitBody, markerFor } from '../../github/body.ts'
 import { type Comment, listComments } from '../../github/comments.ts'
 import type { GitHub } from '../../github/github.ts'
-import { codeBlock, codeSpan, forMarkdown, proseForMarkdown } from '../../text/escape.ts'
-import type { Redact } from '../../text/redact.ts'
-import { clip } from '../../text/shorten.ts'
+import { codeBlock, codeSpan, forMarkdown, proseForMarkdown } from '../../system/text/escape.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { clip } from '../../system/text/shorten.ts'
 import type { Verified } from './diagnosis.ts'
 import type { Failure } from './source.ts'
 

@@ -1,9 +1,9 @@
 import path from 'node:path'
 import type { Project } from '../../config/project.ts'
-import { ReplayerError } from '../../errors.ts'
-import { isFolder } from '../../files/walk.ts'
 import { readSkills, type SkillSet } from '../../recording/skills.ts'
-import type { Redact } from '../../text/redact.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { isFolder } from '../../system/files/walk.ts'
+import type { Redact } from '../../system/text/redact.ts'
 import type { Tool } from '../loop/tool.ts'
 import { FileAccess } from '../tools/file-access.ts'
 import { readTools } from '../tools/read-tools.ts'
@@ -61,10 +61,7 @@ export function projectKit(project: Project, source: Source, redact: Redact): To
   const at = (name: string): string => path.resolve(root, name)
   const missing = checkouts.find((name) => !isFolder(at(name)))
   if (missing)
-    throw new ReplayerError(
-      'CONFIG',
-      `autopilot.checkouts names ${missing}, which is not a folder. Check it out, or remove it.`,
-    )
+    throw new ReplayerError(`autopilot.checkouts names ${missing}, which is not a folder. Check it out, or remove it.`)
   const access = new FileAccess([...checkouts, ...(scratch ? [scratch] : [])].map(at), HIDDEN.map(at))
   const kit = readingKit(root, readSkills(root, settings.skills), source, access, redact)
   kit.tools.push(...argocdTools(project, redact), ...(scratch ? scratchTools(access, at(scratch)) : []))

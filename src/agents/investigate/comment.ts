@@ -1,5 +1,5 @@
-import { codeSpan, proseForMarkdown } from '../../text/escape.ts'
-import { clip } from '../../text/shorten.ts'
+import { codeSpan, proseForMarkdown } from '../../system/text/escape.ts'
+import { clip } from '../../system/text/shorten.ts'
 import { type Fix, type Investigation, type ProofCheck, STAGES } from './result.ts'
 
 const KINDS = {

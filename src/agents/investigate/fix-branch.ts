@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import { ReplayerError } from '../../errors.ts'
-import { git } from '../../process/git.ts'
-import { printable, unpinged } from '../../text/escape.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { git } from '../../system/process/git.ts'
+import { printable, unpinged } from '../../system/text/escape.ts'
 
 interface FixBranch {
   /** The user's checkout, which is only read. */
@@ -32,10 +32,9 @@ function credentialsFor(remote: string, { host, token }: FixBranch['auth']): Rec
 /** Pushes one commit to a branch of `origin`. It replaces an earlier attempt of its own, and never a person's commit. */
 export function pushFix({ repository, parent, branch, patch, message, auth }: FixBranch): void {
   const remote = git(repository, ['remote', 'get-url', '--push', 'origin']).stdout.trim()
-  if (!remote) throw new ReplayerError('GIT', 'The checkout has no remote named origin to push the fix to. Add one.')
+  if (!remote) throw new ReplayerError('The checkout has no remote named origin to push the fix to. Add one.')
   if (!git(repository, ['branch', '--remotes', '--contains', parent]).stdout.trim()) {
     throw new ReplayerError(
-      'GIT',
       'HEAD is on no remote branch, so pushing the fix would publish your own commits too. Push them first.',
     )
   }
@@ -50,7 +49,7 @@ export function pushFix({ repository, parent, branch, patch, message, auth }: Fi
   const env = { ...identity, ...credentialsFor(url, auth), GIT_TERMINAL_PROMPT: '0' }
   const run = (...args: string[]): string => {
     const { ok, stdout, stderr } = git(folder, ['-c', `core.hooksPath=${os.devNull}`, ...args], env)
-    if (!ok) throw new ReplayerError('GIT', `git ${args[0]} failed while pushing ${branch}: ${stderr}`)
+    if (!ok) throw new ReplayerError(`git ${args[0]} failed while pushing ${branch}: ${stderr}`)
     return stdout.trim()
   }
   try {
@@ -74,7 +73,6 @@ export function pushFix({ repository, parent, branch, patch, message, auth }: Fi
     if (tip) run('fetch', '--quiet', url, ref)
     if (tip && run('log', '-1', '--format=%ce', tip) !== BOT.email) {
       throw new ReplayerError(
-        'GIT',
         `${branch} has someone else's commit, so it was left alone. Delete the branch to get a new one.`,
       )
     }

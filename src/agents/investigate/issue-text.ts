@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { ReplayerError } from '../../errors.ts'
-import { requireText, shown } from '../../files/read.ts'
 import { parseJson } from '../../rubric/answer-json.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { requireText, shown } from '../../system/files/read.ts'
 
 const person = z.object({ login: z.string() }).nullish()
 const post = { body: z.string().nullish(), user: person, author: person }
@@ -26,12 +26,11 @@ export function threadText(given: Thread): string {
 /** An issue as Markdown, or as JSON. */
 export function readIssueFile(file: string): string {
   const text = requireText(file, 10 * 1024 * 1024).trim()
-  if (!text) throw new ReplayerError('USAGE', `${shown(file)} is empty. Put the issue's title and text in it.`)
+  if (!text) throw new ReplayerError(`${shown(file)} is empty. Put the issue's title and text in it.`)
   if (!file.endsWith('.json')) return text
   const parsed = thread.safeParse(parseJson(text)).data
   if (parsed) return threadText(parsed)
   throw new ReplayerError(
-    'USAGE',
     `${shown(file)} is not an issue. Save one with: gh issue view N --json title,body,labels,author,comments`,
   )
 }

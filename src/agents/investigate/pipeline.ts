@@ -1,13 +1,13 @@
 import type { Project } from '../../config/project.ts'
-import { messageOf, ReplayerError } from '../../errors.ts'
-import { digest } from '../../files/hash.ts'
 import type { SkillSet } from '../../recording/skills.ts'
-import type { Redact } from '../../text/redact.ts'
-import { clip } from '../../text/shorten.ts'
+import type { Workbench } from '../../sandbox/workbench.ts'
+import { messageOf, ReplayerError } from '../../system/errors.ts'
+import { digest } from '../../system/files/hash.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { clip } from '../../system/text/shorten.ts'
 import { redactJson } from '../../transcript/redact-transcript.ts'
 import type { Step } from '../../transcript/transcript.ts'
 import { type AgentEvent, requireAgent, runAgent } from '../loop/run-agent.ts'
-import type { Workbench } from '../sandbox/workbench.ts'
 import { SkillLibrary } from '../tools/skill-library.ts'
 import { benchTools } from './bench-tools.ts'
 import { whyNot } from './gates.ts'
@@ -60,7 +60,6 @@ class Pipeline {
     const lacking = Object.entries(settings.investigate.areas).find(([, { skill }]) => !this.library.has(skill))
     if (lacking)
       throw new ReplayerError(
-        'CONFIG',
         `The area ${lacking[0]} names the skill ${lacking[1].skill}, which is not among the project's "skills".`,
       )
   }

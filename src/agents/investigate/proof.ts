@@ -1,5 +1,5 @@
 import type { InvestigateSettings } from '../../config/investigate-settings.ts'
-import type { ChangedFile, Ran, Snapshot, Workbench } from '../sandbox/workbench.ts'
+import type { ChangedFile, Ran, Snapshot, Workbench } from '../../sandbox/workbench.ts'
 import type { ProofCheck } from './result.ts'
 
 /** Throwaway scripts and screenshots. Nothing in it becomes part of a fix. */

@@ -1,10 +1,10 @@
 import path from 'node:path'
 import { caseIds } from '../../config/cases.ts'
 import type { Project } from '../../config/project.ts'
-import { ReplayerError } from '../../errors.ts'
-import { shown } from '../../files/read.ts'
-import { isWithin, relativeTo } from '../../files/walk.ts'
-import { git } from '../../process/git.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { shown } from '../../system/files/read.ts'
+import { isWithin, relativeTo } from '../../system/files/walk.ts'
+import { git } from '../../system/process/git.ts'
 
 /** HEAD of the configured repository, less the project's own cases and fixtures, which hold the expected answers. */
 export function checkoutSource({ root, settings }: Project): {
@@ -15,7 +15,6 @@ export function checkoutSource({ root, settings }: Project): {
   const commit = git(folder, ['rev-parse', '--verify', '--quiet', 'HEAD']).stdout.trim()
   if (!commit)
     throw new ReplayerError(
-      'GIT',
       `${shown(folder)} is not a git checkout with a commit. Commit it, or set investigate.repository.`,
     )
   const own = caseIds(root).flatMap((id) => [path.join(root, 'cases', id), path.join(root, 'fixtures', id)])

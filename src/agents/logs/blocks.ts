@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { StringDecoder } from 'node:string_decoder'
-import { messageOf, ReplayerError, systemCode } from '../../errors.ts'
-import { encodingOf, shown } from '../../files/read.ts'
+import { messageOf, ReplayerError, systemCode } from '../../system/errors.ts'
+import { encodingOf, shown } from '../../system/files/read.ts'
 
 /** A run of whole raw lines. Work is done by the block, since a log may have a hundred million lines. */
 export interface Block {
@@ -46,7 +46,7 @@ async function* textOf(file: string): AsyncGenerator<string> {
     }
   } catch (error) {
     const fault = systemCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${messageOf(error)})`
-    throw new ReplayerError('FILE', `${shown(file)} ${fault}. Check the path of the log.`, { cause: error })
+    throw new ReplayerError(`${shown(file)} ${fault}. Check the path of the log.`, { cause: error })
   }
   yield decoder ? decoder.end() : start.toString()
 }

@@ -1,7 +1,7 @@
-import { printable } from '../../text/escape.ts'
-import type { Redact } from '../../text/redact.ts'
-import { REDACTED } from '../../text/secret-shapes.ts'
-import { clip } from '../../text/shorten.ts'
+import { printable } from '../../system/text/escape.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { REDACTED } from '../../system/text/secret-shapes.ts'
+import { clip } from '../../system/text/shorten.ts'
 import { type Block, CUT } from './blocks.ts'
 
 export interface LogLine {

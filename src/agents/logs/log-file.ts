@@ -1,7 +1,7 @@
-import { ReplayerError } from '../../errors.ts'
-import type { Redact } from '../../text/redact.ts'
-import { REDACTED } from '../../text/secret-shapes.ts'
-import { withinTime } from '../../text/time-limit.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { REDACTED } from '../../system/text/secret-shapes.ts'
+import { withinTime } from '../../system/text/time-limit.ts'
 import { type Block, blocksOf } from './blocks.ts'
 import { cleanLines, clipped, type LogLine, safeLines } from './clean.ts'
 import { bestLines } from './rank.ts'
@@ -43,7 +43,7 @@ function timekeeper(pattern: RegExp): <T>(work: () => T) => T {
         return work()
       })
     } catch (error) {
-      throw new ReplayerError('LIMIT', `The pattern ${pattern} takes too long. Use a simpler one.`, { cause: error })
+      throw new ReplayerError(`The pattern ${pattern} takes too long. Use a simpler one.`, { cause: error })
     } finally {
       left -= performance.now() - start
     }

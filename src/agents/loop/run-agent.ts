@@ -2,10 +2,10 @@ import type { ModelMessage } from 'ai'
 import type { z } from 'zod'
 import type { Env, Project } from '../../config/project.ts'
 import type { AgentSettings } from '../../config/settings.ts'
-import { messageOf, ReplayerError } from '../../errors.ts'
 import { describeModelFault } from '../../model/model-fault.ts'
 import { openModel } from '../../model/open-model.ts'
-import type { Redact } from '../../text/redact.ts'
+import { messageOf, ReplayerError } from '../../system/errors.ts'
+import type { Redact } from '../../system/text/redact.ts'
 import { redactJson } from '../../transcript/redact-transcript.ts'
 import type { Call, Round } from '../../transcript/transcript.ts'
 import type { ModelStep } from './model-step.ts'
@@ -58,13 +58,10 @@ const MOST_MISSES = 3
 
 export function requireAgent({ settings }: Project): AgentSettings {
   if (settings.agent) return settings.agent
-  throw new ReplayerError(
-    'CONFIG',
-    `No model is set for the agents. Put one of these in replayer.yaml:
+  throw new ReplayerError(`No model is set for the agents. Put one of these in replayer.yaml:
   agent: { provider: anthropic, model: NAME }                     # with ANTHROPIC_API_KEY
   agent: { provider: openai, model: NAME }                        # with OPENAI_API_KEY
-  agent: { baseUrl: "http://localhost:11434/v1", model: NAME }    # a local one, under Ollama or llama-server`,
-  )
+  agent: { baseUrl: "http://localhost:11434/v1", model: NAME }    # a local one, under Ollama or llama-server`)
 }
 
 function bounded(text: string): string {

@@ -1,5 +1,5 @@
 import type { z } from 'zod'
-import { firstFault } from '../../files/schema-fault.ts'
+import { firstFault } from '../../system/files/schema-fault.ts'
 import type { Json } from '../../transcript/transcript.ts'
 
 /** Something that an agent can do. Whatever `run` throws goes back to the model as that call's error. */

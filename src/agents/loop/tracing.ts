@@ -1,6 +1,6 @@
 import type { Attributes, Span } from '@opentelemetry/api'
 import type { Env } from '../../config/project.ts'
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../system/errors.ts'
 
 /** Spans of one agent run. They carry names, counts and outcomes, and never a prompt or a tool's output. */
 export interface Tracing {

@@ -1,6 +1,6 @@
 import { timingSafeEqual } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
-import { sha256 } from '../../files/hash.ts'
+import { sha256 } from '../../system/files/hash.ts'
 import { Refusal } from './refusal.ts'
 
 export const LOOPBACK = '127.0.0.1'

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import type { z } from 'zod'
-import { decode } from '../../files/read.ts'
-import { firstFault } from '../../files/schema-fault.ts'
+import { decode } from '../../system/files/read.ts'
+import { firstFault } from '../../system/files/schema-fault.ts'
 import { Refusal } from './refusal.ts'
 
 const MOST_BYTES = 1024 * 1024

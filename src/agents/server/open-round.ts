@@ -1,6 +1,6 @@
 import type { Project } from '../../config/project.ts'
-import { messageOf } from '../../errors.ts'
-import type { Redact } from '../../text/redact.ts'
+import { messageOf } from '../../system/errors.ts'
+import type { Redact } from '../../system/text/redact.ts'
 import { callsOf } from '../../transcript/transcript.ts'
 import { openChat } from '../autopilot/chat.ts'
 import type { AgentEvent } from '../loop/run-agent.ts'

@@ -2,10 +2,10 @@ import { once } from 'node:events'
 import http, { type IncomingMessage, type ServerResponse } from 'node:http'
 import path from 'node:path'
 import type { Project } from '../../config/project.ts'
-import { messageOf, ReplayerError, systemCode } from '../../errors.ts'
-import { packageFile } from '../../files/package-file.ts'
-import { requireText } from '../../files/read.ts'
-import type { Redact } from '../../text/redact.ts'
+import { messageOf, ReplayerError, systemCode } from '../../system/errors.ts'
+import { packageFile } from '../../system/files/package-file.ts'
+import { requireText } from '../../system/files/read.ts'
+import type { Redact } from '../../system/text/redact.ts'
 import { LOOPBACK, requireOwnOrigin, requireToken } from './access.ts'
 import { Refusal } from './refusal.ts'
 import { WorkspaceRoutes } from './workspace-routes.ts'
@@ -50,7 +50,7 @@ async function listen(server: http.Server, port: number): Promise<number> {
     await once(server.listen(port, LOOPBACK), 'listening')
   } catch (error) {
     const cause = systemCode(error) === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${messageOf(error)})`
-    throw new ReplayerError('USAGE', `Port ${port} ${cause}. Choose another with --port, or a free one with --port 0.`)
+    throw new ReplayerError(`Port ${port} ${cause}. Choose another with --port, or a free one with --port 0.`)
   }
   const address = server.address()
   return address && typeof address === 'object' ? address.port : port

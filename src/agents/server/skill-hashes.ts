@@ -1,8 +1,8 @@
 import path from 'node:path'
 import type { Project } from '../../config/project.ts'
-import { sha256 } from '../../files/hash.ts'
-import { readBytes } from '../../files/read.ts'
 import { readSkills } from '../../recording/skills.ts'
+import { sha256 } from '../../system/files/hash.ts'
+import { readBytes } from '../../system/files/read.ts'
 import { Refusal } from './refusal.ts'
 
 /** The SHA-256 of each tracked skill file as it is on disk now, by its path in the project. */

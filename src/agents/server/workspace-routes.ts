@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { z } from 'zod'
-import { oneLine } from '../../text/shorten.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { readBody } from './json-body.ts'
 import { messagesOf } from './messages.ts'
 import { type Backend, OpenRound } from './open-round.ts'

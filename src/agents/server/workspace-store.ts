@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto'
 import path from 'node:path'
 import { z } from 'zod'
-import { messageOf } from '../../errors.ts'
-import { readVersioned, versionedJson } from '../../files/versioned-json.ts'
-import { namesIn, statOf } from '../../files/walk.ts'
-import { scratchPath, writeFile } from '../../files/write.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { messageOf } from '../../system/errors.ts'
+import { readVersioned, versionedJson } from '../../system/files/versioned-json.ts'
+import { namesIn, statOf } from '../../system/files/walk.ts'
+import { scratchPath, writeFile } from '../../system/files/write.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { transcriptSchema } from '../../transcript/schema.ts'
 import { Refusal } from './refusal.ts'
 
@@ -25,7 +25,7 @@ const schema = z.object({
   sources: z.array(z.object({ type: z.string(), issue_id: z.string(), status: z.enum(['preparing', 'ready']) })),
   rounds: z.array(roundSchema),
 })
-const FORMAT = { version: 1, schema, code: 'FILE' } as const
+const FORMAT = { version: 1, schema } as const
 
 export type StoredRound = z.infer<typeof roundSchema>
 export type Workspace = z.infer<typeof schema>

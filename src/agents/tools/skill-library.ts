@@ -1,11 +1,11 @@
 import path from 'node:path'
 import { z } from 'zod'
-import { ReplayerError } from '../../errors.ts'
-import { packageFile } from '../../files/package-file.ts'
-import { requireText, shown } from '../../files/read.ts'
-import { filesBelow } from '../../files/walk.ts'
 import { readSkillHeader } from '../../recording/skill-header.ts'
 import type { SkillSet } from '../../recording/skills.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { packageFile } from '../../system/files/package-file.ts'
+import { requireText, shown } from '../../system/files/read.ts'
+import { filesBelow } from '../../system/files/walk.ts'
 import { defineTool, type Tool } from '../loop/tool.ts'
 import { FileAccess } from './file-access.ts'
 import { textAt } from './read-tools.ts'
@@ -21,7 +21,7 @@ function readGuide(folder: string): Guide {
   const file = path.join(folder, 'SKILL.md')
   const header = readSkillHeader(requireText(file))
   if (header) return { ...header, folder }
-  throw new ReplayerError('CONFIG', `${shown(file)} must start with front matter that has a name and a description.`)
+  throw new ReplayerError(`${shown(file)} must start with front matter that has a name and a description.`)
 }
 
 /** An agent's skills: the bundled ones, which the project's own add to or replace by name. They are read when it is made. */
@@ -51,7 +51,6 @@ export class SkillLibrary {
     const guide = this.#guides.get(name)
     if (!guide)
       throw new ReplayerError(
-        'CONFIG',
         `There is no skill named ${name}. The skills are: ${[...this.#guides.keys()].join(', ')}.`,
       )
     this.loaded.add(name)

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { lineEndOf, rewriteFile } from '../../files/edit.ts'
-import { withLf } from '../../files/read.ts'
-import { writeFile } from '../../files/write.ts'
+import { lineEndOf, rewriteFile } from '../../system/files/edit.ts'
+import { withLf } from '../../system/files/read.ts'
+import { writeFile } from '../../system/files/write.ts'
 import { defineTool, type Tool } from '../loop/tool.ts'
 
 /** `write_file` and `edit_file`. `locate` gives the real location of a path that may be written, and throws for any other. */

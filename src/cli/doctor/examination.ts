@@ -1,4 +1,4 @@
-import type { Session } from '../../replay/session.ts'
+import type { Session } from '../../run/session.ts'
 
 export interface Observation {
   level: 'ok' | 'warning' | 'problem'

@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { messageOf } from '../../errors.ts'
 import { parseReply } from '../../github/fault.ts'
 import { configuredRepo, openGitHub } from '../../github/github.ts'
 import { NO_TOKEN } from '../../github/token.ts'
+import { messageOf } from '../../system/errors.ts'
 import { type Examination, ok, problem, warning } from './examination.ts'
 
 const repoSchema = z.object({

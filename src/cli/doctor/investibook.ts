@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../system/errors.ts'
 import { changeRoute, type RouteKey } from '../../target/investibook/routes.ts'
 import { pause, StepError } from '../../target/investibook/transport.ts'
 import type { WorkspaceApi } from '../../target/investibook/workspace-api.ts'

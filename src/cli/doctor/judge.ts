@@ -1,6 +1,6 @@
-import { messageOf } from '../../errors.ts'
 import { judgeId } from '../../judge/open-judge.ts'
-import type { Session } from '../../replay/session.ts'
+import type { Session } from '../../run/session.ts'
+import { messageOf } from '../../system/errors.ts'
 import { plainAnswer } from '../../transcript/transcript.ts'
 import { type Observation, ok, problem, warning } from './examination.ts'
 

@@ -1,5 +1,5 @@
-import type { Session } from '../../replay/session.ts'
-import { plural } from '../../text/shorten.ts'
+import type { Session } from '../../run/session.ts'
+import { plural } from '../../system/text/shorten.ts'
 import { PLUGIN_ADVICE, vitestConfigIn } from '../init/vitest-config.ts'
 import { type Observation, ok, problem, warning } from './examination.ts'
 

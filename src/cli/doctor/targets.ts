@@ -1,9 +1,9 @@
 import path from 'node:path'
 import type { TargetSettings } from '../../config/settings.ts'
-import { messageOf } from '../../errors.ts'
-import { statOf } from '../../files/walk.ts'
-import { findProgram } from '../../process/find-program.ts'
-import type { Session } from '../../replay/session.ts'
+import type { Session } from '../../run/session.ts'
+import { messageOf } from '../../system/errors.ts'
+import { statOf } from '../../system/files/walk.ts'
+import { findProgram } from '../../system/process/find-program.ts'
 import { openTarget } from '../../target/open-target.ts'
 import { type DoctorOptions, type Observation, ok, problem } from './examination.ts'
 

@@ -1,9 +1,9 @@
 import { caseOf } from '../../config/cases.ts'
 import type { Project } from '../../config/project.ts'
-import { createFile } from '../../files/write.ts'
 import { Checkout } from '../../recording/checkout.ts'
 import { importedTrial } from '../../recording/imported-trial.ts'
 import { salvageRecording, writeRecording } from '../../recording/recording.ts'
+import { createFile } from '../../system/files/write.ts'
 import type { Transcript } from '../../transcript/transcript.ts'
 
 const RUBRIC = `# Example: the gateway returns 502

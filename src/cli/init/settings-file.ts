@@ -1,6 +1,6 @@
 import path from 'node:path'
-import { filesBelow } from '../../files/walk.ts'
 import { ignoredBelow } from '../../recording/tracked-files.ts'
+import { filesBelow } from '../../system/files/walk.ts'
 
 const NOT_SOURCE = /(^|\/)(dist|build|\.venv|venv|\.replayer)$|^(cases|fixtures)$/
 

@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { VITEST_CONFIG } from '../../config/project.ts'
-import { readText } from '../../files/read.ts'
-import { namesIn } from '../../files/walk.ts'
+import { readText } from '../../system/files/read.ts'
+import { namesIn } from '../../system/files/walk.ts'
 
 export const NEW_CONFIG = `import { defineConfig } from 'vitest/config'
 import { replayer } from 'vitest-replayer'

@@ -1,4 +1,4 @@
-import { clip } from '../../text/shorten.ts'
+import { clip } from '../../system/text/shorten.ts'
 import { claimOf, isNegativeItem, isProcessItem } from '../item-kind.ts'
 import type { Verdict } from '../verdict.ts'
 import { type Reading, readerOf } from './reading.ts'

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { z } from 'zod'
-import { messageOf, ReplayerError } from '../../errors.ts'
+import { messageOf, ReplayerError } from '../../system/errors.ts'
 import type { Usage } from '../judge.ts'
 
 /** How likely it is that a premise entails a hypothesis, and that it contradicts it. */
@@ -34,7 +34,7 @@ function libraryPath(root: string): string {
       return createRequire(from).resolve(LIBRARY)
     } catch {}
   }
-  throw new ReplayerError('JUDGE', `The local judge needs ${LIBRARY}. Install it: npm install --save-dev ${LIBRARY}`)
+  throw new ReplayerError(`The local judge needs ${LIBRARY}. Install it: npm install --save-dev ${LIBRARY}`)
 }
 
 /** Loads an entailment model in ONNX form, from a folder or else from the Hugging Face hub. */
@@ -73,7 +73,6 @@ export async function loadScorer(model: string, root: string, usage: Usage): Pro
     }
   } catch (cause) {
     throw new ReplayerError(
-      'JUDGE',
       `The local judge cannot load ${model}: ${messageOf(cause)}. Set judge.model to the hub name or the folder of an entailment model that has onnx/model.onnx.`,
       { cause },
     )

@@ -1,4 +1,4 @@
-import { messageOf, ReplayerError } from '../../errors.ts'
+import { messageOf, ReplayerError } from '../../system/errors.ts'
 import { answerText } from '../../transcript/transcript.ts'
 import { judgePlainly } from '../builtin/judge-plainly.ts'
 import { doubtIn } from '../builtin/stance.ts'
@@ -40,7 +40,7 @@ export function entailmentJudge(score: Scorer, threshold = DEFAULT_THRESHOLD): J
       } catch (cause) {
         if (cause instanceof ReplayerError) throw cause
         const message = `The local judge's model failed: ${messageOf(cause)}. Check judge.model, or export it again.`
-        throw new ReplayerError('JUDGE', message, { cause })
+        throw new ReplayerError(message, { cause })
       }
     }
     const answers = transcript.rounds.map(answerText)

@@ -1,4 +1,4 @@
-import { clip } from '../../text/shorten.ts'
+import { clip } from '../../system/text/shorten.ts'
 import { describeCall } from '../../transcript/describe-call.ts'
 import { callsOf, type Transcript } from '../../transcript/transcript.ts'
 

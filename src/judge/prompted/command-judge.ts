@@ -3,10 +3,10 @@ import os from 'node:os'
 import path from 'node:path'
 import { z } from 'zod'
 import type { JudgeSettings } from '../../config/settings.ts'
-import { ReplayerError } from '../../errors.ts'
-import { decode, withLf } from '../../files/read.ts'
-import { type CommandResult, describeFailure, runCommand } from '../../process/run-command.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { decode, withLf } from '../../system/files/read.ts'
+import { type CommandResult, describeFailure, runCommand } from '../../system/process/run-command.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import type { Judge } from '../judge.ts'
 import type { JudgeContext } from './context.ts'
 import { promptedJudge } from './prompted-judge.ts'
@@ -78,7 +78,7 @@ export function commandAsker(
 ): (prompt: string, shape: unknown, signal?: AbortSignal) => Promise<string> {
   const { command, timeout } = settings
   const [program = ''] = command
-  const failure = (what: string): ReplayerError => new ReplayerError('JUDGE', redact(`The judge's command ${what}`))
+  const failure = (what: string): ReplayerError => new ReplayerError(redact(`The judge's command ${what}`))
 
   function unwrap(output: string): string {
     const parsed = parseOrNothing(output)

@@ -1,5 +1,5 @@
 import type { Env } from '../../config/project.ts'
-import type { Redact } from '../../text/redact.ts'
+import type { Redact } from '../../system/text/redact.ts'
 import type { Usage } from '../judge.ts'
 
 /** What a judge needs of the project. */

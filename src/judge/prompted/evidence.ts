@@ -1,5 +1,5 @@
-import { type FoldedText, findPhrase, fold, foldText } from '../../text/fold.ts'
-import { REDACTED } from '../../text/secret-shapes.ts'
+import { type FoldedText, findPhrase, fold, foldText } from '../../system/text/fold.ts'
+import { REDACTED } from '../../system/text/secret-shapes.ts'
 import { describeCall } from '../../transcript/describe-call.ts'
 import { answerText, type Call, callsOf, flatten, type Transcript } from '../../transcript/transcript.ts'
 import { termsOf } from '../builtin/terms.ts'

@@ -1,11 +1,11 @@
 import type { JSONSchema7 } from 'ai'
 import type { JudgeSettings } from '../../config/settings.ts'
-import { ReplayerError } from '../../errors.ts'
 import { keyNameOf } from '../../model/endpoint.ts'
 import { describeModelFault } from '../../model/model-fault.ts'
 import { openModel } from '../../model/open-model.ts'
 import { type Completion, type OptionalPart, requestJson } from '../../model/request-json.ts'
-import { createRedactor, type Redact } from '../../text/redact.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { createRedactor, type Redact } from '../../system/text/redact.ts'
 import type { Judge } from '../judge.ts'
 import type { JudgeContext } from './context.ts'
 import { type Ask, promptedJudge } from './prompted-judge.ts'
@@ -72,7 +72,7 @@ export function modelAsker(
   const redact = hidingKey(settings, context)
   const refused = new Set<OptionalPart>()
   const failure = (what: string): ReplayerError =>
-    new ReplayerError('JUDGE', redact(`The judge's model ${settings.model} ${what}.`))
+    new ReplayerError(redact(`The judge's model ${settings.model} ${what}.`))
 
   async function complete(prompt: string, schema: JSONSchema7, stop?: AbortSignal): Promise<Completion> {
     const deadline = AbortSignal.timeout(Math.ceil(settings.timeout * 1000))
@@ -88,7 +88,7 @@ export function modelAsker(
       if (stop?.aborted) throw failure('was stopped')
       if (deadline.aborted) throw failure(`did not answer within ${settings.timeout} s. Raise judge.timeout`)
       // The library's error holds the request and the reply unredacted, so it is not kept as a cause.
-      throw new ReplayerError('JUDGE', describeModelFault(error, settings, redact))
+      throw new ReplayerError(describeModelFault(error, settings, redact))
     }
   }
 

@@ -1,7 +1,7 @@
-import { ReplayerError } from '../../errors.ts'
-import { digest } from '../../files/hash.ts'
-import type { Redact } from '../../text/redact.ts'
-import { clip } from '../../text/shorten.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { digest } from '../../system/files/hash.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { clip } from '../../system/text/shorten.ts'
 import { answerText, type Transcript } from '../../transcript/transcript.ts'
 import { digestCalls } from './call-digest.ts'
 import type { Question } from './question.ts'
@@ -100,7 +100,6 @@ export function buildPrompt(questions: readonly Question[], transcript: Transcri
   const length = Math.max(size, text.length)
   if (length > maxInputChars) {
     throw new ReplayerError(
-      'JUDGE',
       `The judge's prompt has ${length} characters, over judge.maxInputChars (${maxInputChars}), and an answer is never cut. Raise the setting if the model's context allows it.`,
     )
   }

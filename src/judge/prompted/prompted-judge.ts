@@ -1,6 +1,6 @@
-import { ReplayerError } from '../../errors.ts'
-import type { Redact } from '../../text/redact.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { redactTranscript } from '../../transcript/redact-transcript.ts'
 import { breaksOff } from '../../transcript/transcript.ts'
 import type { Judge } from '../judge.ts'
@@ -32,7 +32,7 @@ function settle(question: Question, ruling: Ruling, quote: string | undefined, s
 export function promptedJudge(ask: Ask, maxInputChars: number, redact: Redact): Judge {
   return async (items, given, signal) => {
     if (!items.length) return []
-    if (breaksOff(given)) throw new ReplayerError('JUDGE', 'The transcript has no answer to judge. Record it again.')
+    if (breaksOff(given)) throw new ReplayerError('The transcript has no answer to judge. Record it again.')
     // Before anything is clipped, since half a secret is no longer recognised.
     const transcript = redactTranscript(given, redact)
     const findQuote = quoteFinder(transcript)

@@ -1,4 +1,4 @@
-import { singleSpaced } from '../../text/shorten.ts'
+import { singleSpaced } from '../../system/text/shorten.ts'
 import { isNegativeItem, isProcessItem } from '../item-kind.ts'
 
 /** An item and the evidence that it takes. Code decides that from the wording, so that no reply can lower the bar. */

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { ReplayerError } from '../../errors.ts'
-import type { Redact } from '../../text/redact.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { listsOutsideThinking, splitLists, type VerdictList } from './verdict-lists.ts'
 
 export const RESULTS = ['met', 'unmet', 'undecided'] as const
@@ -62,7 +62,7 @@ export function readReply(reply: string, prompt: string, count: number, redact: 
   const own = reply.replaceAll(prompt.trim(), '')
   function refuse(fault: string): never {
     const shown = own.trim() && ` It began: ${oneLine(redact(own), 200)}`
-    throw new ReplayerError('JUDGE', `The judge's reply ${fault}. Try again, or use a more capable model.${shown}`)
+    throw new ReplayerError(`The judge's reply ${fault}. Try again, or use a more capable model.${shown}`)
   }
 
   const found = listsOutsideThinking(own)

@@ -1,8 +1,8 @@
 import { redactorOf } from '../../config/credentials.ts'
-import { heldProfileTokens, requireProfile } from '../../config/profiles.ts'
 import type { Project } from '../../config/project.ts'
 import type { TargetSettings } from '../../config/settings.ts'
-import { ReplayerError } from '../../errors.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { heldProfileTokens, requireProfile } from './profiles.ts'
 import { WorkspaceApi } from './workspace-api.ts'
 
 const LOCAL_BACKEND = 'http://localhost:8000'
@@ -21,12 +21,11 @@ export function connect(project: Project, options: { profile?: string; target?: 
     profile === undefined ? 'INVESTIBOOK_TOKEN' : `the token of the profile "${profile}" in ~/.investibook/config.json`
 
   if (token && /[^ -~]/.test(token)) {
-    throw new ReplayerError('CONFIG', `A token cannot hold a line break or a non-ASCII character. Fix ${tokenSource}.`)
+    throw new ReplayerError(`A token cannot hold a line break or a non-ASCII character. Fix ${tokenSource}.`)
   }
   const { origin, pathname, username, password, search } = new URL(api)
   if (username || password || search) {
     throw new ReplayerError(
-      'CONFIG',
       `The address of the backend at ${origin} holds credentials or a query. Remove them, and set ${tokenSource}.`,
     )
   }

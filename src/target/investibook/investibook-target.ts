@@ -1,4 +1,4 @@
-import { singleSpaced } from '../../text/shorten.ts'
+import { singleSpaced } from '../../system/text/shorten.ts'
 import { breaksOff, callsOf, type Round, type Transcript } from '../../transcript/transcript.ts'
 import type { Conversation, RoundContext, Target } from '../target.ts'
 import { pause } from './transport.ts'

@@ -1,5 +1,5 @@
 import type { TargetSettings } from '../../config/settings.ts'
-import { ReplayerError } from '../../errors.ts'
+import { ReplayerError } from '../../system/errors.ts'
 
 export type Routes = NonNullable<Extract<TargetSettings, { type: 'investibook' }>['routes']>
 export type RouteKey = keyof Routes
@@ -26,7 +26,7 @@ const DEFAULTS: Record<RouteKey, [method: string, path: string, purpose: string]
 export function resolveRoute(routes: Routes, key: RouteKey, id?: string): Route {
   // No encoding keeps a URL from resolving these to another route.
   if (id !== undefined && /^\.{0,2}$/.test(id)) {
-    throw new ReplayerError('TARGET', `"${id}" is not a workspace ID. Copy the ID from the workspace's address.`)
+    throw new ReplayerError(`"${id}" is not a workspace ID. Copy the ID from the workspace's address.`)
   }
   const [method, path, purpose] = DEFAULTS[key]
   const words = routes[key]?.split(/ +/) ?? []

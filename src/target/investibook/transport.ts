@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { ReplayerError } from '../../errors.ts'
-import { decode, MOST_FILE_BYTES } from '../../files/read.ts'
-import { httpFetch } from '../../http/fetch.ts'
-import { describeNetworkFault, wasDropped } from '../../http/network-fault.ts'
-import { retryAfterMs } from '../../http/retry-after.ts'
-import type { Redact } from '../../text/redact.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { decode, MOST_FILE_BYTES } from '../../system/files/read.ts'
+import { httpFetch } from '../../system/http/fetch.ts'
+import { describeNetworkFault, wasDropped } from '../../system/http/network-fault.ts'
+import { retryAfterMs } from '../../system/http/retry-after.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { changeRoute, type Route, type RouteKey, type Routes } from './routes.ts'
 
 export interface Connection {
@@ -36,7 +36,7 @@ export class StepError extends ReplayerError {
   readonly status?: number
 
   constructor(message: string, status?: number) {
-    super('TARGET', message)
+    super(message)
     this.status = status
   }
 }

@@ -1,4 +1,4 @@
-import { clip, oneLine } from '../../text/shorten.ts'
+import { clip, oneLine } from '../../system/text/shorten.ts'
 import type { Finding } from '../finding.ts'
 import { cite, finding, sequenceAround, type Timeline } from './timeline.ts'
 

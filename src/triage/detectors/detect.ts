@@ -1,4 +1,4 @@
-import type { DataSource } from '../../replay/check/coverage.ts'
+import type { DataSource } from '../../grade/data-sources.ts'
 import type { Transcript } from '../../transcript/transcript.ts'
 import type { DetectorId, Finding } from '../finding.ts'
 import { corrections } from './corrections.ts'

@@ -1,4 +1,4 @@
-import { oneLine } from '../../text/shorten.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 
 const WRAPPING =
   /^(?:Chunk ID:|Wall time:|Process exited with|Exit code:? -?\d+$|Original token count:|Output:$|Params used for the tool call:)/

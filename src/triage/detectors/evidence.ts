@@ -1,7 +1,7 @@
-import type { DataSource } from '../../replay/check/coverage.ts'
-import { answerQuality } from '../../replay/check/quality.ts'
-import { clip, oneLine } from '../../text/shorten.ts'
+import type { DataSource } from '../../grade/data-sources.ts'
+import { clip, oneLine } from '../../system/text/shorten.ts'
 import type { Transcript } from '../../transcript/transcript.ts'
+import { answerQuality } from '../answer-quality.ts'
 import type { Finding } from '../finding.ts'
 import { cite, finding, listed, sequenceAround, type Timeline } from './timeline.ts'
 

@@ -1,4 +1,4 @@
-import { clip, oneLine } from '../../text/shorten.ts'
+import { clip, oneLine } from '../../system/text/shorten.ts'
 import { describeCall } from '../../transcript/describe-call.ts'
 import { isClosingTool } from '../../transcript/transcript.ts'
 import type { Finding, Severity } from '../finding.ts'

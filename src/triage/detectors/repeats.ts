@@ -1,5 +1,5 @@
-import { digest } from '../../files/hash.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { digest } from '../../system/files/hash.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { describeCall } from '../../transcript/describe-call.ts'
 import type { Finding } from '../finding.ts'
 import { commandOf, toolOf } from './shell.ts'

@@ -1,6 +1,6 @@
-import { digest } from '../../files/hash.ts'
 import { skillsLoadedBy } from '../../recording/loaded-skills.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { digest } from '../../system/files/hash.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { describeCall } from '../../transcript/describe-call.ts'
 import { answerText, type Call, isClosingTool, type Transcript } from '../../transcript/transcript.ts'
 import type { DetectorId, Finding } from '../finding.ts'

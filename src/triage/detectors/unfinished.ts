@@ -1,6 +1,6 @@
-import { sqlStatements } from '../../replay/check/quality.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { isClosingTool, type Json } from '../../transcript/transcript.ts'
+import { sqlStatements } from '../answer-quality.ts'
 import type { Finding } from '../finding.ts'
 import { cite, finding, sequenceAround, type Timeline } from './timeline.ts'
 

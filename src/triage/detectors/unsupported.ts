@@ -1,4 +1,4 @@
-import { oneLine } from '../../text/shorten.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import { flatten, isClosingTool } from '../../transcript/transcript.ts'
 import type { Finding } from '../finding.ts'
 import { type Claim, claimsIn } from './claims.ts'

@@ -1,4 +1,4 @@
-import { oneLine } from '../../text/shorten.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import type { Finding } from '../finding.ts'
 import { statusOf } from './error-text.ts'
 import { type Failure, observedIn } from './failures.ts'

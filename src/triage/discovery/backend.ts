@@ -1,6 +1,6 @@
-import { readProfiles } from '../../config/profiles.ts'
 import type { Project } from '../../config/project.ts'
 import { connect } from '../../target/investibook/connect.ts'
+import { readProfiles } from '../../target/investibook/profiles.ts'
 import type { WorkspaceApi } from '../../target/investibook/workspace-api.ts'
 
 /** The user's own backend that has exactly this host and port. The address itself is a stranger's, and is never used. */

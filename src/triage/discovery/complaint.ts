@@ -1,5 +1,5 @@
-import { digest } from '../../files/hash.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { digest } from '../../system/files/hash.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 import type { Finding, Sighting } from '../finding.ts'
 import type { ComplaintKind } from './classify.ts'
 

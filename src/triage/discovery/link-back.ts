@@ -1,5 +1,5 @@
 import { markerFor } from '../../github/body.ts'
-import { codeSpan, forMarkdown } from '../../text/escape.ts'
+import { codeSpan, forMarkdown } from '../../system/text/escape.ts'
 import type { Entry } from '../registry/entries.ts'
 import type { Triaged } from './triage-report.ts'
 

@@ -1,6 +1,6 @@
 import { caseIdProblem } from '../../config/cases.ts'
-import { printable } from '../../text/escape.ts'
-import { oneLine } from '../../text/shorten.ts'
+import { printable } from '../../system/text/escape.ts'
+import { oneLine } from '../../system/text/shorten.ts'
 
 /** What a GitHub issue reports. */
 export interface Report {

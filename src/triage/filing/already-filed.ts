@@ -1,7 +1,7 @@
 import { fitTitle } from '../../github/body.ts'
 import type { GitHub } from '../../github/github.ts'
 import { hasLabel, type Issue } from '../../github/issues.ts'
-import { foldCharacters } from '../../text/fold.ts'
+import { foldCharacters } from '../../system/text/fold.ts'
 import type { Entry } from '../registry/entries.ts'
 import { markerOf, TRIAGED, titleOf } from './ticket.ts'
 

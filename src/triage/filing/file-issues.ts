@@ -1,9 +1,9 @@
 import path from 'node:path'
-import { ReplayerError } from '../../errors.ts'
-import { withLock } from '../../files/lock.ts'
 import { GitHubError } from '../../github/fault.ts'
 import type { GitHub } from '../../github/github.ts'
 import { createIssue, hasLabel, type Issue, listIssues } from '../../github/issues.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { withLock } from '../../system/files/lock.ts'
 import { duplicateIds, type Entry, readRegistry, updateEntry } from '../registry/entries.ts'
 import { findFiled } from './already-filed.ts'
 import { selectUnfiled } from './select.ts'
@@ -32,7 +32,6 @@ function requireDistinctIds(entries: Entry[]): void {
   const ids = duplicateIds(entries)
   if (!ids.length) return
   throw new ReplayerError(
-    'REGISTRY',
     `Nothing was filed: issues/issues.yaml has more than one ${ids.join(', ')}. Run: npx replayer renumber`,
   )
 }

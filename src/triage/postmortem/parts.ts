@@ -1,7 +1,15 @@
-import { type ItemResult, isMetAtLast } from '../../replay/result.ts'
-import { countOutcomes } from '../../replay/summary.ts'
-import { codeBlock, codeSpan, forMarkdown, inCell, proseCell, proseForMarkdown, table } from '../../text/escape.ts'
-import { plural } from '../../text/shorten.ts'
+import { type ItemResult, isMetAtLast } from '../../grade/graded-case.ts'
+import { countOutcomes } from '../../report/run-summary.ts'
+import {
+  codeBlock,
+  codeSpan,
+  forMarkdown,
+  inCell,
+  proseCell,
+  proseForMarkdown,
+  table,
+} from '../../system/text/escape.ts'
+import { plural } from '../../system/text/shorten.ts'
 import type { Account } from '../account.ts'
 import type { Review } from '../review.ts'
 import type { Parts } from './template.ts'

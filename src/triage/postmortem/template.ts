@@ -1,8 +1,8 @@
 import path from 'node:path'
-import { ReplayerError } from '../../errors.ts'
-import { packageFile } from '../../files/package-file.ts'
-import { readText, requireText } from '../../files/read.ts'
-import { nearest } from '../../text/nearest.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { packageFile } from '../../system/files/package-file.ts'
+import { readText, requireText } from '../../system/files/read.ts'
+import { nearest } from '../../system/text/nearest.ts'
 
 /** Each part of a postmortem, and the headings under which a template with no placeholders wants it. */
 const HEADINGS = {
@@ -59,10 +59,7 @@ export function readTemplate(root: string): string[] {
   if (!used.some((name) => name !== 'title' && name in HEADINGS)) return withPlaceholders(template)
   const unknown = used.find((name) => !(name in HEADINGS))
   if (unknown)
-    throw new ReplayerError(
-      'CONFIG',
-      `cases/TEMPLATE.md has {{${unknown}}}. Did you mean {{${nearest(unknown, PARTS)}}}?`,
-    )
+    throw new ReplayerError(`cases/TEMPLATE.md has {{${unknown}}}. Did you mean {{${nearest(unknown, PARTS)}}}?`)
   return sectionsOf(template)
 }
 

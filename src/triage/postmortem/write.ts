@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { lineEndOf, rewriteFile } from '../../files/edit.ts'
+import { lineEndOf, rewriteFile } from '../../system/files/edit.ts'
 import type { Review } from '../review.ts'
 import { partsOf } from './parts.ts'
 import { fill, NOTES } from './template.ts'

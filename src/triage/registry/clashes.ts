@@ -1,5 +1,5 @@
-import { ReplayerError } from '../../errors.ts'
-import { git } from '../../process/git.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { git } from '../../system/process/git.ts'
 import { type Entry, grouped, parseRegistry, REGISTRY_PATH } from './entries.ts'
 
 /** Another branch's registry, and the IDs that both branches had when they parted. */
@@ -22,7 +22,7 @@ function registryAt(root: string, commit: string, name: string): Entry[] {
 
 export function readBase(root: string, ref: string): Base {
   const commit = git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]).stdout.trim()
-  if (!commit) throw new ReplayerError('GIT', `git knows no commit "${ref}" here. Fetch it, or give another --base.`)
+  if (!commit) throw new ReplayerError(`git knows no commit "${ref}" here. Fetch it, or give another --base.`)
   const fork = git(root, ['merge-base', 'HEAD', commit]).stdout.trim()
   const inherited = new Set((fork ? registryAt(root, fork, fork) : []).map(({ id }) => id))
   return { entries: registryAt(root, commit, ref), inherited }

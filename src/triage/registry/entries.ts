@@ -1,11 +1,11 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { z } from 'zod'
-import { ReplayerError } from '../../errors.ts'
-import { editFile } from '../../files/edit.ts'
-import { readText, shown } from '../../files/read.ts'
-import { isWithin, statOf } from '../../files/walk.ts'
-import { editList, type ListFile, readList } from '../../files/yaml-list.ts'
+import { ReplayerError } from '../../system/errors.ts'
+import { editFile } from '../../system/files/edit.ts'
+import { readText, shown } from '../../system/files/read.ts'
+import { isWithin, statOf } from '../../system/files/walk.ts'
+import { editList, type ListFile, readList } from '../../system/files/yaml-list.ts'
 
 // People write entries too, so a field of an unexpected shape reads as absent, and keeps its bytes.
 const text = z.string().optional().catch(undefined)
@@ -59,7 +59,7 @@ const NAMES = ['id', 'title', 'description', 'skill', 'file', 'found_in', 'finge
 export const REGISTRY_PATH = 'issues/issues.yaml'
 
 function listFile(name: string, text: string): ListFile<Entry> {
-  return { name, text, code: 'REGISTRY', key: 'issues', schema, textKeys: NAMES }
+  return { name, text, key: 'issues', schema, textKeys: NAMES }
 }
 
 /** The entries of a registry's text. One with no ID is a note, and no issue yet. */
@@ -89,8 +89,8 @@ export async function editRegistry(root: string, change: (entries: Entry[]) => v
 export function updateEntry(root: string, id: string, change: (entry: Entry) => void): Promise<void> {
   return editRegistry(root, (entries) => {
     const [found, twin] = entries.filter((other) => other.id === id)
-    if (!found) throw new ReplayerError('REGISTRY', `${REGISTRY_PATH} has no ${id}. Restore it, then run again.`)
-    if (twin) throw new ReplayerError('REGISTRY', `${REGISTRY_PATH} has ${id} twice. Run: npx replayer renumber`)
+    if (!found) throw new ReplayerError(`${REGISTRY_PATH} has no ${id}. Restore it, then run again.`)
+    if (twin) throw new ReplayerError(`${REGISTRY_PATH} has ${id} twice. Run: npx replayer renumber`)
     change(found)
   })
 }

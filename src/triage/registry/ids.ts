@@ -1,6 +1,6 @@
 import path from 'node:path'
-import { readText } from '../../files/read.ts'
-import { namesIn } from '../../files/walk.ts'
+import { readText } from '../../system/files/read.ts'
+import { namesIn } from '../../system/files/walk.ts'
 import type { Entry } from './entries.ts'
 
 export interface KnownMark {

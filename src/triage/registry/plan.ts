@@ -1,4 +1,4 @@
-import { codeBlock, codeSpan, forMarkdown, forShell } from '../../text/escape.ts'
+import { codeBlock, codeSpan, forMarkdown, forShell } from '../../system/text/escape.ts'
 import type { Sighting } from '../finding.ts'
 import type { Entry } from './entries.ts'
 

@@ -1,4 +1,4 @@
-import { foldCharacters } from '../../text/fold.ts'
+import { foldCharacters } from '../../system/text/fold.ts'
 import type { Entry } from './entries.ts'
 
 type Issue = Pick<Entry, 'id' | 'title' | 'affects'>

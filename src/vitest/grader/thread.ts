@@ -1,7 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads'
 import { caseOf } from '../../config/cases.ts'
-import { readRubric } from '../../replay/read-rubric.ts'
-import { Session } from '../../replay/session.ts'
+import { readRubric } from '../../rubric/read-rubric.ts'
+import { Session } from '../../run/session.ts'
 import { reportOn } from '../../triage/suite.ts'
 import type { Assignment, GradedCase } from './protocol.ts'
 

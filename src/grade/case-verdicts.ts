@@ -1,0 +1,153 @@
+import type { Case } from '../config/cases.ts'
+import { isNegativeItem } from '../judge/item-kind.ts'
+import { PROMPT_VERSION } from '../judge/judge.ts'
+import { judgedDigests, upTo } from '../judge/judged-rounds.ts'
+import { judgeId } from '../judge/open-judge.ts'
+import { type Override, readOverrides } from '../judge/override-file.ts'
+import type { Verdict } from '../judge/verdict.ts'
+import { type RecordedVerdict, readVerdicts, verdictKey, writeVerdicts } from '../judge/verdict-file.ts'
+import { transcriptDigest } from '../recording/trial-file.ts'
+import type { Item, Rubric } from '../rubric/rubric.ts'
+import type { Session } from '../run/session.ts'
+import { messageOf } from '../system/errors.ts'
+import { forShell } from '../system/text/escape.ts'
+import { fold } from '../system/text/fold.ts'
+import { describeCall } from '../transcript/describe-call.ts'
+import { answerText, callsOf, flatten, type Transcript } from '../transcript/transcript.ts'
+import type { GradeProse } from './grade-trial.ts'
+import type { Grade } from './graded-case.ts'
+
+type Answer = Verdict | Error
+
+interface Precedents {
+  verdicts: readonly RecordedVerdict[]
+  overrides: Override[]
+}
+
+/** A recorded pass counts only while its quote is still in the transcript: the file may have been edited by hand. */
+function withEvidence(verdict: RecordedVerdict | undefined, { rounds }: Transcript): Answer | undefined {
+  if (verdict?.result !== 'met' || isNegativeItem(verdict.item)) return verdict
+  const quote = fold(verdict.quote ?? '')
+  const calls = callsOf(rounds).flatMap((call) => [
+    describeCall(call, Number.POSITIVE_INFINITY),
+    flatten(call.arguments),
+  ])
+  if (quote && [...rounds.map(answerText), ...calls].some((text) => fold(text).includes(quote.replace(/…\)?$/, ''))))
+    return verdict
+  return new Error(
+    'The recorded pass has no quote from this transcript. Delete verdicts.json, and run with REPLAYER_MODE=grade.',
+  )
+}
+
+/** Where one case's prose items get their verdicts: a person's override, then the record, then the judge. */
+export class CaseVerdicts {
+  readonly #session: Session
+  readonly #case: Case
+  readonly #judge: string
+  readonly #mayAsk: boolean
+  /** All that was asked in this run, so that identical trials and repeated grading ask once. */
+  readonly #asked = new Map<string, Promise<Answer>>()
+  #overrides?: Override[]
+  #recorded?: Map<string, RecordedVerdict>
+
+  constructor(session: Session, testCase: Case, mayAsk: boolean) {
+    this.#session = session
+    this.#case = testCase
+    this.#judge = judgeId(testCase.settings.judge)
+    this.#mayAsk = mayAsk || this.#judge === 'builtin'
+  }
+
+  readonly grade: GradeProse = (items, whole, roundCount) => this.#grade(items, upTo(whole, roundCount))
+
+  /** Grades as another commit would: with its overrides alone, and with its verdicts where none is recorded here. */
+  withPrecedents(verdicts: readonly RecordedVerdict[], overrides: Override[]): GradeProse {
+    return (items, whole, roundCount) => this.#grade(items, upTo(whole, roundCount), { verdicts, overrides })
+  }
+
+  async #grade(items: Item[], transcript: Transcript, precedents?: Precedents): Promise<Grade[]> {
+    try {
+      const digest = transcriptDigest(transcript)
+      this.#overrides ??= readOverrides(this.#case)
+      const settled = precedents?.overrides ?? this.#overrides
+      for (const verdict of precedents?.verdicts ?? []) {
+        if (!this.#record().has(verdictKey(verdict))) this.#record().set(verdictKey(verdict), verdict)
+      }
+      const overrides = new Map(settled.filter((one) => one.transcript === digest).map((one) => [one.item, one]))
+      const keyOf = (item: string): string => verdictKey({ item, transcript: digest, judge: this.#judge })
+      const open = items
+        .map(({ text }) => text)
+        .filter((text) => !overrides.has(text) && this.#needsAsking(keyOf(text)))
+      this.#ask([...new Set(open)], transcript, digest)
+      return await Promise.all(
+        items.map(async (item) => {
+          const override = overrides.get(item.text)
+          if (override) return { ...this.#gradeOf(item, override), overridden: true as const }
+          const key = keyOf(item.text)
+          return this.#gradeOf(item, await (this.#asked.get(key) ?? withEvidence(this.#record().get(key), transcript)))
+        }),
+      )
+    } catch (error) {
+      return items.map((item) => this.#gradeOf(item, new Error(messageOf(error))))
+    }
+  }
+
+  /** Writes the verdicts that still belong to an item and a transcript. Another judge's stay until this one has its own. */
+  save(rubric: Rubric, transcripts: readonly Transcript[]): void {
+    if (this.#judge === 'builtin') return
+    const record = this.#record()
+    const digests = new Set(record.size ? transcripts.flatMap(judgedDigests) : [])
+    const texts = new Set(rubric.items.map(({ text }) => text))
+    // A rubric that is broken just now says nothing about which verdicts it will need again.
+    const isBroken = rubric.items.some(({ problem, draft }) => problem && !draft)
+    const isAlive = (verdict: RecordedVerdict): boolean =>
+      digests.has(verdict.transcript) &&
+      (isBroken || texts.has(verdict.item)) &&
+      (verdict.judge === this.#judge || !record.has(verdictKey({ ...verdict, judge: this.#judge })))
+    writeVerdicts(this.#case, [...record.values()].filter(isAlive))
+  }
+
+  #record(): Map<string, RecordedVerdict> {
+    const stored = this.#recorded || this.#judge === 'builtin' ? [] : readVerdicts(this.#case)
+    this.#recorded ??= new Map(stored.map((verdict) => [verdictKey(verdict), verdict]))
+    return this.#recorded
+  }
+
+  #needsAsking(key: string): boolean {
+    return this.#mayAsk && !this.#asked.has(key) && (this.#record().get(key)?.prompt ?? 0) < PROMPT_VERSION
+  }
+
+  #ask(items: string[], transcript: Transcript, digest: string): void {
+    if (!items.length) return
+    const verdicts = this.#session.judge(items, transcript)
+    items.forEach((item, index) => {
+      const place = { item, transcript: digest, judge: this.#judge }
+      const answer = verdicts.then((all) => {
+        const verdict = all[index]
+        if (!verdict) throw new Error('The judge gave no verdict for this item.')
+        this.#record().set(verdictKey(place), { ...place, prompt: PROMPT_VERSION, ...verdict })
+        return verdict
+      })
+      this.#asked.set(
+        verdictKey(place),
+        answer.catch((error: unknown) => new Error(messageOf(error))),
+      )
+    })
+  }
+
+  #gradeOf(item: Item, answer: Answer | undefined): Grade {
+    const grade = `REPLAYER_MODE=grade npx vitest run cases/${forShell(this.#case.id)}`
+    if (answer instanceof Error) return { result: 'error', reason: answer.message }
+    if (!answer) {
+      const reason = `No verdict by ${this.#judge} is recorded for this item and transcript.`
+      return { result: 'undecided', unjudged: true, reason, advice: `Ask the judge: ${grade}` }
+    }
+    const { result, quote, reason } = answer
+    if (result === 'met') return { result, quote, reason }
+    const settle = `npx replayer override ${forShell(`${this.#case.id}:${item.line}`)} --met --reason "…"`
+    const advice =
+      this.#judge === 'builtin'
+        ? `Add an exact check such as \`says: TEXT\`, or set a model or command judge in replayer.yaml and run: ${grade}`
+        : `Reword the item, add an exact check, or settle it yourself: ${settle}`
+    return { result, reason, wanted: item.text, closest: quote, advice }
+  }
+}

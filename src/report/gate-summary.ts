@@ -1,0 +1,104 @@
+import type { Status } from '../gate/compare-case.ts'
+import type { CaseReport, GateReport, ItemReport, Side } from '../gate/gate-report.ts'
+import { describeRate } from '../system/statistics/wilson.ts'
+import { codeSpan, forMarkdown, inCell, proseCell, proseForMarkdown, table } from '../system/text/escape.ts'
+import { plural } from '../system/text/shorten.ts'
+
+export const STATUS_WORDS: Record<Status, string> = {
+  regression: 'regression',
+  'new-failure': 'new and failing',
+  stale: 'stale',
+  error: 'error',
+  undecided: 'undecided',
+  hidden: 'green only because the test changed',
+  'already-failing': 'failed on the base too',
+  known: 'known failure',
+  draft: 'draft',
+  removed: 'removed',
+  fixed: 'fixed',
+  new: 'new',
+  unchanged: 'still passes',
+}
+
+const COVERAGE_WORDS = {
+  live: 'run live in',
+  imported: 'covered only by imported transcripts, in',
+  stale: 'not yet recorded in',
+  none: 'no case exercises it',
+}
+
+const listed = (lines: readonly string[]): string => lines.map((line) => `- ${line}`).join('\n')
+const section = (heading: string, ...parts: string[]): string[] =>
+  parts.some(Boolean) ? [`### ${heading}`, ...parts.filter(Boolean)] : []
+
+/** A note's command is set as code, so that it can be copied. */
+function note(text: string): string {
+  const [, words = text, command] = /^(.*?)(npx replayer .*)$/.exec(text) ?? []
+  return `${proseForMarkdown(words)}${command ? ` ${codeSpan(command)}` : ''}`
+}
+
+function side(standing: Side | undefined): string {
+  if (!standing?.of) return standing ? 'not graded' : ''
+  return `${describeRate(standing)}${standing.words ? `: ${proseCell(standing.words)}` : ''}`
+}
+
+function isWorthARow({ status, before, after }: ItemReport): boolean {
+  if (status === 'unchanged') return before?.rate !== after?.rate
+  return !['stale', 'draft', 'removed'].includes(status) && !(status === 'known' && before?.rate === after?.rate)
+}
+
+function caseSection({ id, items, notes, blocks }: CaseReport): string[] {
+  // A fault of the whole case is in its notes, and is not repeated for each item.
+  const isFaulted = notes.length > 0 && items.every(({ status }) => status === 'error')
+  const rows = (isFaulted ? [] : items.filter(isWorthARow)).map((item) => [
+    proseCell(item.title),
+    item.blocks ? `**${STATUS_WORDS[item.status]}**` : STATUS_WORDS[item.status],
+    side(item.before),
+    item.status === 'error' ? proseCell(item.after?.words ?? '') : side(item.underBaseRubric ?? item.after),
+    item.p?.toFixed(2) ?? '',
+  ])
+  const changes = rows.length ? table(['Item', 'Result', 'Before', 'After', 'p'], rows) : ''
+  return section(`${forMarkdown(id)}${blocks ? ' (blocks)' : ''}`, changes, listed(notes.map(note)))
+}
+
+function comparison({ better, worse, same, p }: GateReport['suite']): string[] {
+  const compared = better + worse + same
+  const test = better + worse ? ` (sign test, p = ${p.toFixed(2)})` : ''
+  return compared ? [`Of ${plural(compared, 'comparable case')}, ${better} did better and ${worse} worse${test}.`] : []
+}
+
+function footer({ cases, suite, base, live }: GateReport): string {
+  const run = cases.reduce((sum, { diagnoses }) => sum + diagnoses, 0)
+  const drafts = cases.filter(({ status }) => status === 'draft').map(({ id }) => inCell(codeSpan(id)))
+  return [
+    `Unaided results against ${codeSpan(base.ref)} at ${base.commit.slice(0, 7)}, from ${live ? plural(run, 'live diagnosis', 'live diagnoses') : 'the committed recordings'}.`,
+    ...comparison(suite),
+    ...(drafts.length
+      ? [`Drafts, which do not block: ${drafts.slice(0, 20).join(', ')}${drafts.length > 20 ? ' and more' : ''}.`]
+      : []),
+  ].join(' ')
+}
+
+/** The verdict, then changes to the tests, then each changed item before and after. What blocks comes first, in case it is cut. */
+export function gateSummary(report: GateReport): string {
+  const changes = report.testChanges
+    .toSorted((a, b) => Number(b.hides) - Number(a.hides))
+    .map(
+      (change) =>
+        `${change.case ? `${codeSpan(change.case)}: ` : ''}${proseForMarkdown(change.what)}${change.hides ? ' (**needs --accept-rubric-changes**)' : ''}`,
+    )
+  const skills = report.skills.map(({ file, coverage, cases }) => {
+    const named = cases.length > 5 ? plural(cases.length, 'case') : cases.map(codeSpan).join(', ')
+    return `${codeSpan(file)}: ${COVERAGE_WORDS[coverage]} ${named}`.trimEnd()
+  })
+  const parts = [
+    `## Replayer gate: ${report.verdict === 'pass' ? 'pass' : 'blocked'}`,
+    listed(report.reasons.map((reason) => `${proseForMarkdown(reason)}.`)),
+    ...section('Changes to the tests', listed(changes)),
+    ...section('Changed skills', listed(skills)),
+    ...report.cases.toSorted((a, b) => Number(b.blocks) - Number(a.blocks)).flatMap(caseSection),
+    ...report.notes.map(proseForMarkdown),
+    footer(report),
+  ]
+  return `${parts.filter(Boolean).join('\n\n')}\n`
+}

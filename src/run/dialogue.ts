@@ -1,0 +1,81 @@
+import { attempt, withDeadline } from '../system/deadline.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
+import { versionedJson } from '../system/files/versioned-json.ts'
+import { relativeTo } from '../system/files/walk.ts'
+import { scratchPath, writeFile } from '../system/files/write.ts'
+import { readReply } from '../target/reply.ts'
+import type { Conversation } from '../target/target.ts'
+import { describeCall } from '../transcript/describe-call.ts'
+import { redactJson, redactTranscript } from '../transcript/redact-transcript.ts'
+import { breaksOff, callsOf, type Round, type Transcript } from '../transcript/transcript.ts'
+import type { Activity } from './progress.ts'
+import type { Session } from './session.ts'
+
+/** Keeps what a failed run leaves behind under .replayer/partial/, and returns its path. */
+export function keepPartial(session: Session, name: string, content: object): string {
+  const { root } = session.project
+  const file = scratchPath(root, 'partial', `${name.replace(/[^\p{L}\p{N}._-]+/gu, '-')}.json`)
+  const redacted = redactJson(JSON.parse(JSON.stringify(content)), session.redact)
+  writeFile(file, versionedJson({ version: 1 }, { partial: redacted }))
+  return relativeTo(root, file)
+}
+
+/** One live conversation, round by round. Its transcript is redacted as it grows. */
+export class Dialogue {
+  transcript: Transcript = { showsCalls: true, rounds: [] }
+  readonly #session: Session
+  readonly #conversation: Conversation
+  readonly #activity: Activity
+  /** Unredacted, and only in memory: it is compared with what the agent prints again. */
+  readonly #history: Round[] = []
+
+  constructor(session: Session, conversation: Conversation, activity: Activity) {
+    this.#session = session
+    this.#conversation = conversation
+    this.#activity = activity
+  }
+
+  /** Runs a round. If it fails in any way, the remote run is stopped and what there is of it is kept. */
+  async say(message: string): Promise<void> {
+    try {
+      await this.#runRound(message)
+    } catch (error) {
+      await attempt(() => this.#conversation.stop?.())
+      const latest = await attempt(() => this.#conversation.partial?.())
+      const partial = {
+        error: messageOf(error),
+        workspace: this.#conversation.workspace,
+        transcript: this.transcript,
+        latest,
+      }
+      const kept = await attempt(() => keepPartial(this.#session, this.#activity.name, partial))
+      throw new ReplayerError(`${messageOf(error)}${kept ? `\nWhat there was of the run is in ${kept}` : ''}`)
+    }
+  }
+
+  async #runRound(message: string): Promise<void> {
+    const { project, progress, redact, signal: run } = this.#session
+    const activity = this.#activity
+    const round = this.#history.length
+    activity.round = round
+    progress.note(activity, round ? 'following up' : 'started')
+    const reply = await withDeadline(project.settings.timeout, run, (signal) =>
+      this.#conversation.send(message, { round, signal, onCall: () => void activity.calls++ }),
+    )
+    const raw = readReply(reply, { name: "the agent's reply", message, history: this.#history })
+    this.#history.push(...raw.rounds)
+    const { rounds, showsCalls, model, skillsLoaded } = redactTranscript(raw, redact)
+    const before = this.transcript
+    const loadedBefore = round ? before.skillsLoaded : []
+    this.transcript = {
+      showsCalls: before.showsCalls && showsCalls,
+      model: model ?? before.model,
+      skillsLoaded: skillsLoaded && loadedBefore && [...new Set([...loadedBefore, ...skillsLoaded])],
+      rounds: [...before.rounds, ...rounds],
+    }
+    activity.calls = callsOf(this.transcript.rounds).length
+    const stuck = callsOf(rounds).find(({ status }) => status === 'stuck')
+    if (stuck) throw new ReplayerError(`The round ended with a tool call stuck at running: ${describeCall(stuck)}.`)
+    if (breaksOff(this.transcript)) throw new ReplayerError('The round ended before the agent gave an answer.')
+  }
+}

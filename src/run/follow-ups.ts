@@ -1,0 +1,62 @@
+import type { Grade } from '../grade/graded-case.ts'
+import { isNegativeItem } from '../judge/item-kind.ts'
+import type { CallPattern } from '../rubric/check.ts'
+import { evaluateCheck } from '../rubric/evaluate.ts'
+import type { Item } from '../rubric/rubric.ts'
+import { fold } from '../system/text/fold.ts'
+import { plainAnswer, type Transcript } from '../transcript/transcript.ts'
+
+export const LOOK_AGAIN =
+  'Your diagnosis may be incomplete. Look at the evidence again, then give your full conclusion.'
+
+/** Whether some item wants the agent to say this text, so that a follow-up must not. */
+function givesAway(text: string, own: Item | undefined, items: readonly Item[]): boolean {
+  const said = plainAnswer(text)
+  const overlaps = (expected: string): boolean => fold(expected).includes(fold(text))
+  return items.some((item) =>
+    item.checks.length
+      ? item.checks.some((check) => {
+          if (check.never || check.kind === 'calls') return false
+          if (check.kind === 'field') return overlaps(check.source)
+          return (check.kind === 'says' && overlaps(check.text)) || evaluateCheck(check, said, 1).result === 'met'
+        })
+      : item !== own && !isNegativeItem(item.text) && overlaps(item.text),
+  )
+}
+
+export function askForCall(call: CallPattern, own: Item | undefined, items: readonly Item[]): string {
+  const detail = call.with && !givesAway(call.with, own, items) ? ` with \`${call.with}\`` : ''
+  if (call.tool === '*' && !detail) return LOOK_AGAIN
+  const tool = call.tool === '*' ? 'a tool' : `\`${call.tool}\``
+  return `Call ${tool}${detail}, then give your full conclusion.`
+}
+
+/** What to say about a failing item, or undefined where no later round could mend it. */
+function messageFor(item: Item, items: readonly Item[], transcript: Transcript): string | undefined {
+  const isUnmet = (check: Item['checks'][number]): boolean =>
+    evaluateCheck(check, transcript, transcript.rounds.length).result === 'unmet'
+  const unmet = item.checks.filter(isUnmet)
+  if (item.known || unmet.some(({ never }) => never)) return undefined
+  const missing = unmet
+    .flatMap((check) => (check.kind === 'calls' ? [check.first, ...(check.before ? [check.before] : [])] : []))
+    .find((first) => isUnmet({ kind: 'calls', first, never: false, source: '' }))
+  return item.hint ?? (missing ? askForCall(missing, item, items) : LOOK_AGAIN)
+}
+
+/**
+ * The next follow-up, about one gap, or undefined where none is due. Gaps take turns, so that one which the agent cannot
+ * close does not use up every round. A gap in coverage is raised once, after the rubric's.
+ */
+export function nextFollowUp(
+  items: readonly Item[],
+  grades: readonly Grade[],
+  transcript: Transcript,
+  coverageGaps: readonly string[],
+): string | undefined {
+  const timesSent = (message: string): number => transcript.rounds.filter((round) => round.message === message).length
+  const failing = items.filter((_, index) => grades[index]?.result === 'unmet')
+  const messages = failing.flatMap((item) => messageFor(item, items, transcript) ?? [])
+  messages.sort((a, b) => Number(a === LOOK_AGAIN) - Number(b === LOOK_AGAIN))
+  const candidates = [...messages, ...coverageGaps.filter((message) => !timesSent(message))]
+  return candidates.sort((a, b) => timesSent(a) - timesSent(b))[0]
+}

@@ -1,0 +1,75 @@
+import { setMaxListeners } from 'node:events'
+import pLimit, { type LimitFunction } from 'p-limit'
+import { redactorOf } from '../config/credentials.ts'
+import type { Mode } from '../config/mode.ts'
+import type { Project } from '../config/project.ts'
+import type { Judge } from '../judge/judge.ts'
+import { noUsage, openJudge } from '../judge/open-judge.ts'
+import { Checkout } from '../recording/checkout.ts'
+import { ReplayerError } from '../system/errors.ts'
+import type { Redact } from '../system/text/redact.ts'
+import { Progress } from './progress.ts'
+
+interface SessionOptions {
+  ownsTerminal?: boolean
+  /** Skills that another thread of this run has hashed. */
+  skillSets?: Checkout['skillSets']
+}
+
+/** What the cases of one run share: the checkout, the judge, the limits on concurrency, and the way to stop. */
+export class Session {
+  readonly project: Project
+  readonly mode: Mode
+  readonly checkout: Checkout
+  readonly progress: Progress
+  readonly usage = noUsage()
+  readonly #stop = new AbortController()
+  readonly signal: AbortSignal = this.#stop.signal
+  readonly #judging: LimitFunction
+  readonly #diagnosing: LimitFunction
+  readonly #open = new Set<Promise<unknown>>()
+  #judge?: Promise<Judge>
+  #redact?: Redact
+
+  constructor(project: Project, mode: Mode, { ownsTerminal = false, skillSets }: SessionOptions = {}) {
+    this.project = project
+    this.mode = mode
+    this.checkout = new Checkout(project.root, skillSets)
+    this.progress = new Progress(ownsTerminal)
+    this.#judging = pLimit(project.settings.concurrency)
+    this.#diagnosing = pLimit(project.settings.concurrency)
+    setMaxListeners(0, this.signal)
+  }
+
+  readonly redact: Redact = (text) => {
+    this.#redact ??= redactorOf(this.project)
+    return this.#redact(text)
+  }
+
+  /** Asks the project's judge, `concurrency` requests at a time. */
+  readonly judge: Judge = async (items, transcript) => {
+    this.#judge ??= openJudge(this.project, this.usage)
+    const judge = await this.#judge
+    return this.#inTurn(this.#judging, () => judge(items, transcript, this.signal))
+  }
+
+  /** Runs a live diagnosis, `concurrency` at a time. */
+  diagnose<T>(work: () => Promise<T>): Promise<T> {
+    return this.#inTurn(this.#diagnosing, work)
+  }
+
+  /** Stops all that is under way, starts nothing more, and waits until every backend has been told. */
+  async stop(): Promise<void> {
+    this.#stop.abort()
+    await Promise.allSettled(this.#open)
+  }
+
+  #inTurn<T>(limit: LimitFunction, work: () => Promise<T>): Promise<T> {
+    const turn = limit(() => {
+      if (this.signal.aborted) throw new ReplayerError('The run was stopped before this began.')
+      return work()
+    })
+    this.#open.add(turn)
+    return turn.finally(() => this.#open.delete(turn))
+  }
+}
