@@ -3,7 +3,7 @@ import path from 'node:path'
 import { ReplayerError } from '../system/errors.ts'
 import { readText } from '../system/files/read.ts'
 import { isFolder, namesIn } from '../system/files/walk.ts'
-import { nearest } from '../system/text/nearest.ts'
+import { nearest } from '../system/text/compare.ts'
 import type { Project } from './project.ts'
 import type { Settings } from './settings.ts'
 

@@ -1,5 +1,5 @@
 import { ReplayerError } from '../system/errors.ts'
-import { nearest } from '../system/text/nearest.ts'
+import { nearest } from '../system/text/compare.ts'
 import type { Env } from './project.ts'
 
 const MODES = ['replay', 'grade', 'record', 'live'] as const

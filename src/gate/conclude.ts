@@ -1,5 +1,4 @@
-import { fisherExact, passAtK, passHatK, signTest } from '../system/statistics/tests.ts'
-import { wilson } from '../system/statistics/wilson.ts'
+import { fisherExact, passAtK, passHatK, signTest, wilson } from '../system/statistics.ts'
 import { plural } from '../system/text/shorten.ts'
 import { blocks, isReworded, type Row, type Status } from './compare-case.ts'
 import type { CaseReport, GateReport, ItemReport, Side } from './gate-report.ts'

@@ -1,4 +1,4 @@
-import type { Rate } from '../system/statistics/wilson.ts'
+import type { Rate } from '../system/statistics.ts'
 import type { Status } from './compare-case.ts'
 import type { Standing } from './standing.ts'
 import type { TestChange } from './test-changes.ts'

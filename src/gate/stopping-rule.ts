@@ -1,5 +1,5 @@
 import { reaches } from '../grade/reduce.ts'
-import type { Tally } from '../system/statistics/tests.ts'
+import type { Tally } from '../system/statistics.ts'
 
 interface Rule {
   minPassRate: number

@@ -1,10 +1,9 @@
 import fs from 'node:fs'
 import { pipeline } from 'node:stream/promises'
 import { z } from 'zod'
+import { deadline } from '../system/deadline.ts'
 import { decode, withLf } from '../system/files/read.ts'
-import { httpFetch } from '../system/http/fetch.ts'
-import { describeNetworkFault } from '../system/http/network-fault.ts'
-import { deadline } from './deadline.ts'
+import { describeNetworkFault, httpFetch } from '../system/http.ts'
 import { GitHubError, parseReply } from './fault.ts'
 import type { GitHub } from './github.ts'
 

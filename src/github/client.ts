@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Octokit } from '@octokit/rest'
 import pLimit from 'p-limit'
-import { httpFetch } from '../system/http/fetch.ts'
-import { deadline } from './deadline.ts'
+import { deadline } from '../system/deadline.ts'
+import { httpFetch } from '../system/http.ts'
 import { type Connection, explainFault, GitHubError } from './fault.ts'
 
 const API_VERSION = '2022-11-28'

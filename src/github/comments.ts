@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { withLf } from '../system/files/read.ts'
 import { fitBody } from './body.ts'
-import { createOnce } from './create-once.ts'
 import { parseReply } from './fault.ts'
 import type { GitHub } from './github.ts'
+import { createOnce } from './github.ts'
 import { userSchema } from './identity.ts'
 
 export const bodySchema = z
@@ -61,4 +61,22 @@ export async function upsertComment(
     return !own || found?.body.trim() === body ? found : undefined
   })
   return { action: own ? 'updated' : 'created', url }
+}
+
+/** Adds a comment that is already inert, redacted and fitted, once. Returns its address. */
+export async function postComment(github: GitHub, number: number, body: string): Promise<string> {
+  const { octokit, owner, repo } = github
+  const { url } = await createOnce<{ url?: string }>(
+    github,
+    async () => {
+      const { data } = await octokit.rest.issues.createComment({ owner, repo, issue_number: number, body })
+      return { url: data.html_url }
+    },
+    async () => {
+      for (const comment of await listComments(github, number))
+        if (comment.body.trim() === body.trim() && (await github.isOwn(comment.user))) return comment
+      return undefined
+    },
+  )
+  return url ?? `${owner}/${repo}#${number}`
 }

@@ -1,8 +1,7 @@
 import { z } from 'zod'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { firstFault } from '../system/files/schema-fault.ts'
-import { describeNetworkFault } from '../system/http/network-fault.ts'
-import { retryAfterMs } from '../system/http/retry-after.ts'
+import { describeNetworkFault, retryAfterMs } from '../system/http.ts'
 import type { Redact } from '../system/text/redact.ts'
 import { oneLine } from '../system/text/shorten.ts'
 

@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Octokit } from '@octokit/rest'
 import { redactorOf } from '../config/credentials.ts'
 import type { Project } from '../config/project.ts'
 import { ReplayerError } from '../system/errors.ts'
-import { isLoopback } from '../system/http/loopback.ts'
+import { isLoopback } from '../system/http.ts'
 import type { Redact } from '../system/text/redact.ts'
+import { GitHubError } from './fault.ts'
 import { type Identity, identityOf } from './identity.ts'
 import { findToken } from './token.ts'
 
@@ -65,4 +67,25 @@ export async function openGitHub(project: Project, options: { repo?: string } = 
   const octokit = clientFor()
   const { source: tokenSource, warning } = token
   return { octokit, owner, repo, redact, tokenSource, warning, pauseMs, clientFor, ...identityOf(octokit) }
+}
+
+const MOST_SENDS = 3
+
+/** GitHub can answer 502, or not at all, to a write that it carried out. So `find` looks before it is sent again. */
+export async function createOnce<T>(
+  github: GitHub,
+  create: () => Promise<T>,
+  find: () => Promise<T | undefined>,
+): Promise<T> {
+  for (let sends = 1; ; sends++) {
+    try {
+      return await create()
+    } catch (error) {
+      if (!(error instanceof GitHubError && error.isUncertain) || github.stop?.aborted) throw error
+      await sleep(github.pauseMs * 5 * sends, undefined, { signal: github.stop })
+      const found = await find()
+      if (found) return found
+      if (sends === MOST_SENDS) throw error
+    }
+  }
 }

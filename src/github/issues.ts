@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { fitBody, fitTitle } from './body.ts'
 import { bodySchema, type Comment, listComments } from './comments.ts'
-import { createOnce } from './create-once.ts'
 import { parseReply } from './fault.ts'
 import type { GitHub } from './github.ts'
+import { createOnce } from './github.ts'
 import { userSchema } from './identity.ts'
 
 const labelSchema = z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)])

@@ -1,4 +1,4 @@
-import { type Rate, wilson } from '../system/statistics/wilson.ts'
+import { type Rate, wilson } from '../system/statistics.ts'
 import type { Verdict } from './verdict.ts'
 
 /** One labelled item, and what the judge said of it. */

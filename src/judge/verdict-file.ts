@@ -4,7 +4,7 @@ import { z } from 'zod'
 import type { Case } from '../config/cases.ts'
 import { readVersioned, versionedJson } from '../system/files/versioned-json.ts'
 import { writeFile } from '../system/files/write.ts'
-import { byText } from '../system/text/order.ts'
+import { byText } from '../system/text/compare.ts'
 
 const recorded = z.object({
   item: z.string(),

@@ -1,7 +1,7 @@
 import type { Env } from '../config/project.ts'
 import type { ModelSettings } from '../config/settings.ts'
 import { ReplayerError } from '../system/errors.ts'
-import { isLoopback } from '../system/http/loopback.ts'
+import { isLoopback } from '../system/http.ts'
 
 const PROVIDERS = {
   openai: { origin: 'https://api.openai.com', keyName: 'OPENAI_API_KEY' },

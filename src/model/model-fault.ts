@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { ModelSettings } from '../config/settings.ts'
 import { ReplayerError } from '../system/errors.ts'
-import { describeNetworkFault } from '../system/http/network-fault.ts'
+import { describeNetworkFault } from '../system/http.ts'
 import type { Redact } from '../system/text/redact.ts'
 import { oneLine } from '../system/text/shorten.ts'
 import { baseUrlOf, keyNameOf } from './endpoint.ts'

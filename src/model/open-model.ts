@@ -2,7 +2,7 @@ import type { LanguageModel } from 'ai'
 import type { Env } from '../config/project.ts'
 import type { ModelSettings } from '../config/settings.ts'
 import { ReplayerError } from '../system/errors.ts'
-import { httpFetch } from '../system/http/fetch.ts'
+import { httpFetch } from '../system/http.ts'
 import { baseUrlOf, isProvidersOwn, keyOf } from './endpoint.ts'
 
 /** OpenAI's reasoning models refuse `max_tokens`, while many compatible servers know nothing else. */

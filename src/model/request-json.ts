@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { FinishReason, JSONSchema7, LanguageModel } from 'ai'
-import { wasDropped } from '../system/http/network-fault.ts'
-import { retryAfterMs } from '../system/http/retry-after.ts'
+import { retryAfterMs, wasDropped } from '../system/http.ts'
 import { httpFaultOf, overflowsContext } from './model-fault.ts'
 
 /** Parts of a request that some models refuse, and how their servers speak of them. */

@@ -1,6 +1,6 @@
 import type { Status } from '../gate/compare-case.ts'
 import type { CaseReport, GateReport, ItemReport, Side } from '../gate/gate-report.ts'
-import { describeRate } from '../system/statistics/wilson.ts'
+import { describeRate } from '../system/statistics.ts'
 import { codeSpan, forMarkdown, inCell, proseCell, proseForMarkdown, table } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
 

@@ -1,5 +1,5 @@
 import type { Outcome } from '../grade/graded-case.ts'
-import { byText } from '../system/text/order.ts'
+import { byText } from '../system/text/compare.ts'
 import { plural } from '../system/text/shorten.ts'
 
 export interface RanTest {

@@ -1,6 +1,6 @@
 import { MIXED_ENCODINGS } from '../system/files/read.ts'
+import { withinTime } from '../system/text/run-pattern.ts'
 import { clip } from '../system/text/shorten.ts'
-import { withinTime } from '../system/text/time-limit.ts'
 import { parseCheck } from './check.ts'
 import { collectItems } from './collect-items.ts'
 import { type Line, outline } from './outline.ts'

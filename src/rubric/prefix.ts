@@ -1,4 +1,4 @@
-import { editDistance } from '../system/text/nearest.ts'
+import { editDistance } from '../system/text/compare.ts'
 import { singleSpaced } from '../system/text/shorten.ts'
 
 const CHECK_KINDS = ['says', 'matches', 'calls', 'field'] as const

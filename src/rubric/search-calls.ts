@@ -1,5 +1,5 @@
+import { nearest } from '../system/text/compare.ts'
 import { foldCharacters } from '../system/text/fold.ts'
-import { nearest } from '../system/text/nearest.ts'
 import { oneLine, plural } from '../system/text/shorten.ts'
 import { describeCall } from '../transcript/describe-call.ts'
 import type { Call, Json } from '../transcript/transcript.ts'

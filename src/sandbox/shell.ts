@@ -1,11 +1,11 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import type { Ran } from '../agents/investigate/workbench/workbench.ts'
 import type { Env } from '../config/project.ts'
 import { messageOf } from '../system/errors.ts'
 import { type CommandResult, runCommand } from '../system/process/run-command.ts'
 import type { HostView } from './host-view.ts'
 import { removeTree } from './tree.ts'
-import type { Ran } from './workbench.ts'
 
 /** Where commands see the stage: the folder that holds the copy, its read-only .git, and our tools. */
 export const INSIDE = '/sandbox'

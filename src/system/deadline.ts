@@ -49,3 +49,10 @@ export async function withDeadline<T>(
 export function attempt<T>(work: () => T | Promise<T>): Promise<T | undefined> {
   return withDeadline(5, new AbortController().signal, work).catch(() => undefined)
 }
+
+/** Aborts after `ms`, or when `stop` does. Inside `AbortSignal.any`, Node 20 may collect an `AbortSignal.timeout` unfired. */
+export function deadline(ms: number, stop?: AbortSignal): AbortSignal {
+  const late = new AbortController()
+  setTimeout(() => late.abort(new DOMException('The time is up.', 'TimeoutError')), ms).unref()
+  return stop ? AbortSignal.any([late.signal, stop]) : late.signal
+}

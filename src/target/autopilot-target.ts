@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { diagnose } from '../agents/autopilot/diagnose.ts'
+import { diagnose } from '../agents/autopilot/diagnosis.ts'
 import { openFrozen } from '../agents/autopilot/frozen-source.ts'
 import { readingKit } from '../agents/autopilot/toolkit.ts'
 import { requireAgent } from '../agents/loop/run-agent.ts'

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { whyNot } from '../../src/agents/investigate/gates.ts'
+import { whyNot } from '../../src/agents/investigate/pipeline.ts'
 import { STAGES } from '../../src/agents/investigate/result.ts'
 
 const REPRODUCTIONS = {

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { requireSandbox } from '../../src/sandbox/open-workbench.ts'
+import { requireSandbox } from '../../src/agents/investigate/workbench/workbench.ts'
 import { benchOn, folderWith, gitIn, repositoryWith, sandboxTest } from '../support/sandbox.ts'
 
 const FILES = { 'a.txt': 'one\n', 'lib/b.txt': 'two\n', '.gitignore': 'out/\n*.log\n.repro\n', 'kept.log': 'tracked\n' }

@@ -1,8 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { httpFetch } from '../../src/system/http/fetch.ts'
-import { isLoopback } from '../../src/system/http/loopback.ts'
-import { describeNetworkFault } from '../../src/system/http/network-fault.ts'
-import { retryAfterMs } from '../../src/system/http/retry-after.ts'
+import { describeNetworkFault, httpFetch, isLoopback, retryAfterMs } from '../../src/system/http.ts'
 import { serve } from '../support/server.ts'
 
 const echo = (_request, response) => response.json(200, {})

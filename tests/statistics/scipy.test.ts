@@ -1,7 +1,6 @@
 // Every expected value in these tables was computed with scipy.stats 1.17.1, by the call named above its table.
 import { expect, test } from 'vitest'
-import { fisherExact, passAtK, passHatK, signTest } from '../../src/system/statistics/tests.ts'
-import { wilson } from '../../src/system/statistics/wilson.ts'
+import { fisherExact, passAtK, passHatK, signTest, wilson } from '../../src/system/statistics.ts'
 
 /** Compares by ratio, so that a tiny p is held to as many digits as a large one. */
 function expectSame(actual: number, expected: number) {

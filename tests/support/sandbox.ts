@@ -3,9 +3,9 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { onTestFinished, test } from 'vitest'
+import { openWorkbench, requireSandbox } from '../../src/agents/investigate/workbench/workbench.ts'
 import { investigateSettings } from '../../src/config/investigate-settings.ts'
-import { openWorkbench, requireSandbox } from '../../src/sandbox/open-workbench.ts'
-import { findProgram } from '../../src/system/process/find-program.ts'
+import { findProgram } from '../../src/system/process/run-command.ts'
 
 export const hasSandbox = await requireSandbox(process.env).then(
   () => true,

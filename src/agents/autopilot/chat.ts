@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import type { Project } from '../../config/project.ts'
 import { fitBody, inertMarkdown } from '../../github/body.ts'
+import { postComment } from '../../github/comments.ts'
 import { openGitHub } from '../../github/github.ts'
 import { NO_TOKEN } from '../../github/token.ts'
 import { messageOf } from '../../system/errors.ts'
@@ -11,7 +12,6 @@ import { type AgentEvent, type AgentRun, requireAgent, runAgent } from '../loop/
 import { defineTool, type Tool } from '../loop/tool.ts'
 import { idInput, repoInput } from './github-tools.ts'
 import { LiveSource } from './live-source.ts'
-import { postComment } from './post.ts'
 import { projectKit, systemPrompt } from './toolkit.ts'
 
 interface Chat {

@@ -3,9 +3,9 @@ import type { Job } from '../../github/actions.ts'
 import type { Redact } from '../../system/text/redact.ts'
 import { clip } from '../../system/text/shorten.ts'
 import { excerptLog, type LogLine, pageLog, searchLog } from '../logs/log-file.ts'
+import { RESULT_ROOM } from '../loop/run-agent.ts'
 import { defineTool, type Tool } from '../loop/tool.ts'
 import { idInput, repoInput } from './github-tools.ts'
-import { RESULT_ROOM } from './result-room.ts'
 import { type FullRun, failedJobs, type Source } from './source.ts'
 
 /** The logs that the agent has opened, by file, each with the name that a report gives it. */

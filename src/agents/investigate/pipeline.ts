@@ -1,6 +1,5 @@
 import type { Project } from '../../config/project.ts'
 import type { SkillSet } from '../../recording/skills.ts'
-import type { Workbench } from '../../sandbox/workbench.ts'
 import { messageOf, ReplayerError } from '../../system/errors.ts'
 import { digest } from '../../system/files/hash.ts'
 import type { Redact } from '../../system/text/redact.ts'
@@ -9,8 +8,6 @@ import { redactJson } from '../../transcript/redact-transcript.ts'
 import type { Step } from '../../transcript/transcript.ts'
 import { type AgentEvent, requireAgent, runAgent } from '../loop/run-agent.ts'
 import { SkillLibrary } from '../tools/skill-library.ts'
-import { benchTools } from './bench-tools.ts'
-import { whyNot } from './gates.ts'
 import { type Investigation, STAGES, type Stage, verifySchema } from './result.ts'
 import {
   type Closing,
@@ -20,6 +17,8 @@ import {
   fixClosing,
   reproduceClosing,
 } from './stages.ts'
+import { benchTools } from './workbench/tools.ts'
+import type { Workbench } from './workbench/workbench.ts'
 
 interface PipelineOptions {
   project: Project
@@ -165,4 +164,26 @@ export async function investigate(options: PipelineOptions): Promise<PipelineRun
     change: evidence.change,
     screenshots: evidence.screenshots,
   }
+}
+
+function whyNoFix({ reproduce, diagnose, verify }: Investigation, requireReproduction: boolean): string | undefined {
+  if (!diagnose || !verify) return 'There is no verified diagnosis.'
+  if (verify.verdict !== 'bug') return `The verdict is ${verify.verdict}, not bug.`
+  if (diagnose.confidence === 'low') return 'Confidence in the cause is low.'
+  if (diagnose.fixApproach === 'needs-design-decision') return 'The fix needs a design decision.'
+  if (requireReproduction && !reproduce?.reproduced)
+    return 'The bug was not reproduced, and requireReproduction is set.'
+  return undefined
+}
+
+/** Why a stage must not run, given the ones before it, or undefined where it must. */
+function whyNot(stage: Stage, soFar: Investigation, requireReproduction: boolean): string | undefined {
+  const { classify, reproduce, failed } = soFar
+  if (failed) return `The ${failed.stage} stage failed.`
+  if (stage === 'classify') return undefined
+  if (classify?.kind !== 'bug') return `The issue is not a bug report: it was classified as ${classify?.kind}.`
+  if (reproduce?.skipped && stage !== 'verify') return 'Reproduction was skipped.'
+  if (reproduce?.skipped && !reproduce.staticEvidence.length)
+    return 'Reproduction was skipped, and there is not enough static evidence.'
+  return stage === 'fix' ? whyNoFix(soFar, requireReproduction) : undefined
 }

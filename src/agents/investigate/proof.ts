@@ -1,6 +1,6 @@
 import type { InvestigateSettings } from '../../config/investigate-settings.ts'
-import type { ChangedFile, Ran, Snapshot, Workbench } from '../../sandbox/workbench.ts'
 import type { ProofCheck } from './result.ts'
+import type { ChangedFile, Ran, Snapshot, Workbench } from './workbench/workbench.ts'
 
 /** Throwaway scripts and screenshots. Nothing in it becomes part of a fix. */
 export const SCRATCH = '.repro/'

@@ -1,7 +1,6 @@
 import path from 'node:path'
 import { z } from 'zod'
 import type { InvestigateSettings } from '../../config/investigate-settings.ts'
-import type { Snapshot, Workbench } from '../../sandbox/workbench.ts'
 import { readBytes } from '../../system/files/read.ts'
 import { statOf } from '../../system/files/walk.ts'
 import type { AgentTask } from '../loop/run-agent.ts'
@@ -17,6 +16,7 @@ import {
   type Reproduction,
   reproduceSchema,
 } from './result.ts'
+import type { Snapshot, Workbench } from './workbench/workbench.ts'
 
 export type Closing<Result> = NonNullable<AgentTask<Result>['closing']>
 

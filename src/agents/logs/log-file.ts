@@ -1,7 +1,7 @@
 import { ReplayerError } from '../../system/errors.ts'
 import type { Redact } from '../../system/text/redact.ts'
+import { withinTime } from '../../system/text/run-pattern.ts'
 import { REDACTED } from '../../system/text/secret-shapes.ts'
-import { withinTime } from '../../system/text/time-limit.ts'
 import { type Block, blocksOf } from './blocks.ts'
 import { cleanLines, clipped, type LogLine, safeLines } from './clean.ts'
 import { bestLines } from './rank.ts'

@@ -221,3 +221,6 @@ export async function runAgent<Result = never>(task: AgentTask<Result>): Promise
   await tracing.end(failure !== undefined)
   return failure ? { round: loop.run.round, tokens: loop.run.tokens, failure } : loop.run
 }
+
+/** The characters that a tool may fill. It leaves room for notes below the size at which the loop cuts a result. */
+export const RESULT_ROOM = MOST_RESULT_CHARACTERS - 2000

@@ -3,7 +3,7 @@ import type { Project } from '../../config/project.ts'
 import { readSkills } from '../../recording/skills.ts'
 import { sha256 } from '../../system/files/hash.ts'
 import { readBytes } from '../../system/files/read.ts'
-import { Refusal } from './refusal.ts'
+import { Refusal } from './request.ts'
 
 /** The SHA-256 of each tracked skill file as it is on disk now, by its path in the project. */
 export function skillHashes({ root, settings }: Project): Record<string, string> {

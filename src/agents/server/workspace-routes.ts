@@ -1,10 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { z } from 'zod'
 import { oneLine } from '../../system/text/shorten.ts'
-import { readBody } from './json-body.ts'
 import { messagesOf } from './messages.ts'
 import { type Backend, OpenRound } from './open-round.ts'
-import { Refusal } from './refusal.ts'
+import { Refusal, readBody } from './request.ts'
 import { skillHashes } from './skill-hashes.ts'
 
 const KEEP_ALIVE_MS = 10_000

@@ -7,7 +7,7 @@ import { namesIn, statOf } from '../../system/files/walk.ts'
 import { scratchPath, writeFile } from '../../system/files/write.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { transcriptSchema } from '../../transcript/schema.ts'
-import { Refusal } from './refusal.ts'
+import { Refusal } from './request.ts'
 
 const ID = /^ws-[0-9a-f]{12}$/
 

@@ -1,5 +1,5 @@
 import type { Env } from '../../config/project.ts'
-import { findProgram } from '../../system/process/find-program.ts'
+import { findProgram } from '../../system/process/run-command.ts'
 
 const BY_PROGRAM = {
   claude: '{ type: command, command: [claude, -p] }',

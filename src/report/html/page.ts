@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
-import { packageFile } from '../../system/files/package-file.ts'
 import { requireText } from '../../system/files/read.ts'
+import { packageFile } from '../../system/files/walk.ts'
 import type { Report } from './report.ts'
 
 const OPENING = '<!doctype html>\n<!-- Written by replayer report, which may replace this file. -->\n'

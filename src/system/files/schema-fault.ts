@@ -1,5 +1,5 @@
 import type { z } from 'zod'
-import { nearest } from '../text/nearest.ts'
+import { nearest } from '../text/compare.ts'
 
 export interface SchemaFault {
   path: PropertyKey[]

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
+import { createRequire } from 'node:module'
 import path from 'node:path'
-import { byText } from '../text/order.ts'
+import { byText } from '../text/compare.ts'
 
 /** What editors, interpreters and desktops leave behind, and no agent reads. */
 const LITTER =
@@ -59,4 +60,9 @@ export function relativeTo(folder: string, file: string): string {
 export function isWithin(folder: string, file: string): boolean {
   const relative = path.relative(folder, file)
   return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative)
+}
+
+/** The path of something that ships with this package. */
+export function packageFile(...parts: string[]): string {
+  return path.join(path.dirname(createRequire(import.meta.url).resolve('vitest-replayer/package.json')), ...parts)
 }

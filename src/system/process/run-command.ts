@@ -1,5 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process'
+import path from 'node:path'
 import { systemCode } from '../errors.ts'
+import { statOf } from '../files/walk.ts'
 import { oneLine } from '../text/shorten.ts'
 
 export interface CommandOptions {
@@ -108,4 +110,17 @@ export function runCommand(
 export function describeFailure(program: string, result: CommandResult, redact: (text: string) => string): string {
   const said = redact(result.stderr).trim().split('\n').slice(-6).join(' ')
   return `\`${program}\` ${result.failure}${said ? `: ${oneLine(said.slice(-500), 500)}` : '.'}`
+}
+
+/** Where a program is on PATH, if it is. */
+export function findProgram(name: string, env: Record<string, string | undefined>): string | undefined {
+  const isWindows = process.platform === 'win32'
+  return (env.PATH ?? '')
+    .split(path.delimiter)
+    .filter(Boolean)
+    .map((folder) => path.join(folder, isWindows ? `${name}.exe` : name))
+    .find((file) => {
+      const stat = statOf(file)
+      return stat?.isFile() && (isWindows || stat.mode & 0o111)
+    })
 }

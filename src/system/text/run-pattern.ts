@@ -1,4 +1,4 @@
-import { withinTime } from './time-limit.ts'
+import { type Context, createContext, Script } from 'node:vm'
 
 const MOST_UNGUARDED_STEPS = 5e7
 
@@ -13,4 +13,17 @@ function mayRunAway(source: string, text: string): boolean {
 /** Runs a search with a user's pattern, and throws if it takes too long. The guard starts a thread, so it is spared where it can be. */
 export function runPattern<T>(source: string, text: string, milliseconds: number, search: () => T): T {
   return mayRunAway(source, text) ? withinTime(milliseconds, search) : search()
+}
+
+let sandbox: { context: Context; script: Script } | undefined
+
+/** Runs synchronous work and throws if it takes too long. Only node:vm can interrupt a regular expression. */
+export function withinTime<T>(milliseconds: number, work: () => T): T {
+  sandbox ??= { context: createContext(), script: new Script('work()') }
+  sandbox.context.work = work
+  try {
+    return sandbox.script.runInContext(sandbox.context, { timeout: milliseconds })
+  } finally {
+    sandbox.context.work = undefined
+  }
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { messageOf } from '../../system/errors.ts'
 import { firstFault } from '../../system/files/schema-fault.ts'
-import { describeNetworkFault } from '../../system/http/network-fault.ts'
+import { describeNetworkFault } from '../../system/http.ts'
 import { createRedactor } from '../../system/text/redact.ts'
 import { plural } from '../../system/text/shorten.ts'
 import { type Imported, importTranscript } from '../../transcript/import.ts'

@@ -1,8 +1,8 @@
 import path from 'node:path'
 import { ReplayerError } from '../../system/errors.ts'
-import { packageFile } from '../../system/files/package-file.ts'
 import { readText, requireText } from '../../system/files/read.ts'
-import { nearest } from '../../system/text/nearest.ts'
+import { packageFile } from '../../system/files/walk.ts'
+import { nearest } from '../../system/text/compare.ts'
 
 /** Each part of a postmortem, and the headings under which a template with no placeholders wants it. */
 const HEADINGS = {

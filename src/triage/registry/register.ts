@@ -1,7 +1,7 @@
 import { statOf } from '../../system/files/walk.ts'
 import { createFile } from '../../system/files/write.ts'
+import { byText } from '../../system/text/compare.ts'
 import { printable } from '../../system/text/escape.ts'
-import { byText } from '../../system/text/order.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import type { Sighting } from '../finding.ts'
 import { type Entry, editRegistry, grouped, planFile } from './entries.ts'

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events'
 import { Worker } from 'node:worker_threads'
-import { packageFile } from '../../system/files/package-file.ts'
+import { packageFile } from '../../system/files/walk.ts'
 import type { Assignment, GradedCase } from './protocol.ts'
 
 /** Near the main thread's, so that both refuse the same depth of nesting. */

@@ -1,5 +1,5 @@
-import type { PrivateGit } from './private-git.ts'
-import type { RawPath } from './tree.ts'
+import type { PrivateGit } from '../../../sandbox/private-git.ts'
+import type { RawPath } from '../../../sandbox/tree.ts'
 
 /** A file or link as git sees it. */
 export interface Blob {

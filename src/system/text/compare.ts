@@ -1,3 +1,8 @@
+/** Orders by code unit, so that written files are the same in every locale. */
+export function byText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b)
+}
+
 /** Edits between two words, counting a swap of neighbours as one. */
 export function editDistance(a: string, b: string): number {
   const rows: number[][] = [Array.from({ length: b.length + 1 }, (_, j) => j)]

@@ -2,20 +2,57 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import pLimit from 'p-limit'
-import type { InvestigateSettings } from '../config/investigate-settings.ts'
-import type { Env } from '../config/project.ts'
-import { messageOf, ReplayerError } from '../system/errors.ts'
-import { findProgram } from '../system/process/find-program.ts'
-import { git } from '../system/process/git.ts'
-import { runCommand } from '../system/process/run-command.ts'
-import { oneLine } from '../system/text/shorten.ts'
+import { caseIds } from '../../../config/cases.ts'
+import type { InvestigateSettings } from '../../../config/investigate-settings.ts'
+import type { Env, Project } from '../../../config/project.ts'
+import { commitCopy, copySource, leftOut, outerRules, type Source } from '../../../sandbox/copy.ts'
+import { hostView, pathFolders } from '../../../sandbox/host-view.ts'
+import { INSIDE, ISOLATION, runInShell, type Shell } from '../../../sandbox/shell.ts'
+import { removeTree } from '../../../sandbox/tree.ts'
+import { messageOf, ReplayerError } from '../../../system/errors.ts'
+import { shown } from '../../../system/files/read.ts'
+import { isWithin, relativeTo } from '../../../system/files/walk.ts'
+import { git } from '../../../system/process/git.ts'
+import { findProgram, runCommand } from '../../../system/process/run-command.ts'
+import { oneLine } from '../../../system/text/shorten.ts'
 import { findBrowser, installBrowse } from './browser.ts'
-import { hostView, pathFolders } from './host-view.ts'
 import { Original } from './original.ts'
-import { INSIDE, ISOLATION, runInShell, type Shell } from './shell.ts'
-import { commitCopy, copySource, leftOut, outerRules, type Source } from './source.ts'
-import { removeTree } from './tree.ts'
-import type { Workbench } from './workbench.ts'
+
+/** How a command ended. */
+export interface Ran {
+  /** Null where it was stopped: by its time limit, its output limit, or the signal. */
+  exitCode: number | null
+  /** Standard output and error in order, with the middle left out if long. It says so where the command was stopped. */
+  output: string
+}
+
+export interface ChangedFile {
+  /** Relative, with forward slashes. */
+  path: string
+  kind: 'added' | 'modified' | 'deleted'
+}
+
+/** The state of some files, apart from any one copy. */
+export interface Snapshot {
+  files: ChangedFile[]
+  /** What `git apply` takes to make these changes to the original. Binary-safe. */
+  patch: Buffer
+}
+
+/** A disposable copy of a repository, in which commands run under the sandbox. */
+export interface Workbench {
+  /** The copy, for file tools. Commands see it under another path. */
+  readonly folder: string
+  /** Whether the `browse` command works in it. */
+  readonly hasBrowser: boolean
+  /** A string goes to `sh -c`. No process outlives the call. It never rejects for what the command does. */
+  run(command: string | readonly string[], signal: AbortSignal): Promise<Ran>
+  /** What differs from the original, by git, less what the original's own rules ignore. `only` narrows it. */
+  snapshot(only?: (file: ChangedFile) => boolean): Promise<Snapshot>
+  /** Makes the copy what it was just after set-up, ignored files included, and then applies these. */
+  reset(...snapshots: Snapshot[]): Promise<void>
+  dispose(): void
+}
 
 interface WorkbenchOptions {
   source: Source
@@ -128,5 +165,23 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
       `Cannot copy ${options.source.folder} for the sandbox: ${messageOf(error)}. Check that it can be read, and that the temporary folder has room.`,
       { cause: error },
     )
+  }
+}
+
+/** HEAD of the configured repository, less the project's own cases and fixtures, which hold the expected answers. */
+export function checkoutSource({ root, settings }: Project): {
+  source: { folder: string; commit: string }
+  omit: string[]
+} {
+  const folder = path.resolve(root, settings.investigate.repository)
+  const commit = git(folder, ['rev-parse', '--verify', '--quiet', 'HEAD']).stdout.trim()
+  if (!commit)
+    throw new ReplayerError(
+      `${shown(folder)} is not a git checkout with a commit. Commit it, or set investigate.repository.`,
+    )
+  const own = caseIds(root).flatMap((id) => [path.join(root, 'cases', id), path.join(root, 'fixtures', id)])
+  return {
+    source: { folder, commit },
+    omit: own.filter((one) => isWithin(folder, one)).map((one) => relativeTo(folder, one)),
   }
 }

@@ -1,11 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
-import { ReplayerError } from '../system/errors.ts'
-import { MOST_FILE_BYTES } from '../system/files/read.ts'
-import { type Blob, type Change, patchOf } from './patch.ts'
-import type { PrivateGit } from './private-git.ts'
-import type { LeftOut, OuterRules } from './source.ts'
+import type { LeftOut, OuterRules } from '../../../sandbox/copy.ts'
+import type { PrivateGit } from '../../../sandbox/private-git.ts'
 import {
   copyEntry,
   joinPaths,
@@ -16,7 +13,10 @@ import {
   readable,
   removeTree,
   splitPaths,
-} from './tree.ts'
+} from '../../../sandbox/tree.ts'
+import { ReplayerError } from '../../../system/errors.ts'
+import { MOST_FILE_BYTES } from '../../../system/files/read.ts'
+import { type Blob, type Change, patchOf } from './patch.ts'
 import type { ChangedFile, Snapshot } from './workbench.ts'
 
 interface Options {

@@ -1,10 +1,9 @@
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
-import type { Env } from '../config/project.ts'
-import { packageFile } from '../system/files/package-file.ts'
-import { statOf } from '../system/files/walk.ts'
-import { findProgram } from '../system/process/find-program.ts'
+import type { Env } from '../../../config/project.ts'
+import { packageFile, statOf } from '../../../system/files/walk.ts'
+import { findProgram } from '../../../system/process/run-command.ts'
 
 interface Browser {
   chromium: string

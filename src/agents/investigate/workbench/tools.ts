@@ -1,12 +1,12 @@
 import { z } from 'zod'
-import type { Workbench } from '../../sandbox/workbench.ts'
-import { relativeTo } from '../../system/files/walk.ts'
-import type { Redact } from '../../system/text/redact.ts'
-import { defineTool, type Tool } from '../loop/tool.ts'
-import { FileAccess } from '../tools/file-access.ts'
-import { readTools } from '../tools/read-tools.ts'
-import { writeTools } from '../tools/write-tools.ts'
-import { isProtected } from './proof.ts'
+import { relativeTo } from '../../../system/files/walk.ts'
+import type { Redact } from '../../../system/text/redact.ts'
+import { defineTool, type Tool } from '../../loop/tool.ts'
+import { FileAccess } from '../../tools/file-access.ts'
+import { readTools } from '../../tools/read-tools.ts'
+import { writeTools } from '../../tools/write-tools.ts'
+import { isProtected } from '../proof.ts'
+import type { Workbench } from './workbench.ts'
 
 /** Reading the copy, running commands in it and, where `mayWrite`, editing it. */
 export function benchTools(bench: Workbench, redact: Redact, mayWrite: boolean): Tool[] {

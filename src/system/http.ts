@@ -1,5 +1,5 @@
 import type { Dispatcher } from 'undici'
-import { isLoopback } from './loopback.ts'
+import { messageOf, systemCode } from './errors.ts'
 
 const MOST_REDIRECTS = 5
 const REDIRECTS = [301, 302, 303, 307, 308]
@@ -59,4 +59,50 @@ export async function httpFetch(input: string | URL | Request, init?: RequestIni
     }
     url = next
   }
+}
+
+/** Whether an address is on this machine. `URL` has already put every spelling of an IP address in one form. */
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(?:(?:.+\.)?localhost\.?|127\.\d+\.\d+\.\d+|0\.0\.0\.0|\[::1\]|\[::ffff:7f\w\w:\w+\])$/.test(hostname)
+}
+
+const DROPPED = /^(?:ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH)$/
+const FAULTS: readonly (readonly [code: RegExp, words: string])[] = [
+  [/^ECONNREFUSED$/, 'the connection was refused'],
+  [/^(?:ENOTFOUND|EAI_AGAIN)$/, 'the host name was not found'],
+  [/^E(?:HOST|NET)UNREACH$/, 'the host cannot be reached'],
+  [/^(?:ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT)$/, 'the connection timed out'],
+  [DROPPED, 'the connection was closed before the reply was complete'],
+  [/CERT|^UNABLE_TO_VERIFY/, 'its TLS certificate is not trusted (NODE_EXTRA_CA_CERTS adds a private authority)'],
+  [/^ERR_SSL_|^EPROTO$/, 'the TLS handshake failed (the server may speak plain http)'],
+  [/^HPE_/, 'the reply was not HTTP'],
+  [/^TimeoutError$/, 'it did not answer in time'],
+  [/^AbortError$/, 'the request was stopped'],
+]
+
+/** An error and what lies behind it. `fetch` says only "fetch failed", and keeps the reason in a cause. */
+function causesOf(error: unknown, depth = 8): Error[] {
+  if (!(error instanceof Error) || depth === 0) return []
+  return [error, ...causesOf(error instanceof AggregateError ? error.errors[0] : error.cause, depth - 1)]
+}
+
+/** Why a request got no whole reply, as a clause: "the connection was refused". */
+export function describeNetworkFault(error: unknown): string {
+  const causes = causesOf(error)
+  const codes = causes.map((cause) => systemCode(cause) ?? cause.name)
+  const known = FAULTS.find(([pattern]) => codes.some((code) => pattern.test(code)))
+  return known?.[1] ?? messageOf(causes.at(-1) ?? error)
+}
+
+/** Whether a connection was made and then lost, which another try may cure. */
+export function wasDropped(error: unknown): boolean {
+  return causesOf(error).some((cause) => DROPPED.test(systemCode(cause) ?? ''))
+}
+
+/** The wait that a Retry-After header asks for, in either of its forms: seconds, or a date. */
+export function retryAfterMs(header: string | null | undefined, now = Date.now()): number | undefined {
+  const value = header?.trim() ?? ''
+  if (/^\d+(?:\.\d+)?$/.test(value)) return Number(value) * 1000
+  const date = /^[a-z]{3}/i.test(value) ? Date.parse(value) : Number.NaN
+  return Number.isNaN(date) ? undefined : Math.max(0, date - now)
 }
