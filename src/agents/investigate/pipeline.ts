@@ -177,7 +177,7 @@ function whyNoFix({ reproduce, diagnose, verify }: Investigation, requireReprodu
 }
 
 /** Why a stage must not run, given the ones before it, or undefined where it must. */
-function whyNot(stage: Stage, soFar: Investigation, requireReproduction: boolean): string | undefined {
+export function whyNot(stage: Stage, soFar: Investigation, requireReproduction: boolean): string | undefined {
   const { classify, reproduce, failed } = soFar
   if (failed) return `The ${failed.stage} stage failed.`
   if (stage === 'classify') return undefined
