@@ -1,13 +1,15 @@
 import assert from 'node:assert/strict'
 import { Bench } from 'tinybench'
-import { evaluateCheck } from '../build/src/rubric/evaluate.js'
-import { parseRubric } from '../build/src/rubric/parse-rubric.js'
+import { evaluateCheck } from '../build/src/rubric/check.js'
+import { parseRubric } from '../build/src/rubric/rubric.js'
 import { createRedactor } from '../build/src/system/text/redact.js'
-import { importTranscript } from '../build/src/transcript/import.js'
+import { loadImporter } from '../build/src/transcript/import.js'
 import { redactTranscript } from '../build/src/transcript/redact-transcript.js'
 import { IssueIndex } from '../build/src/triage/registry/similar.js'
 import { printRow, startTable, whole } from './support/markdown.mjs'
 import { CHECKS, conversationOf, rubricOf } from './support/workload.mjs'
+
+const importTranscript = await loadImporter()
 
 const ISSUES = 5000
 const SECRET = 'bench-credential-0123456789'

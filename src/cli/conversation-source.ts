@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import type { Imported } from '../recording/imported-trial.ts'
 import type { Session } from '../run/session.ts'
 import type { WorkspaceApi } from '../target/investibook/workspace-api.ts'
-import { readTranscriptFile } from '../transcript/read-file.ts'
+import type { Imported } from '../transcript/import.ts'
+import { readTranscriptFile } from '../transcript/import.ts'
 import { redactTranscript } from '../transcript/redact-transcript.ts'
 
 export async function readWorkspace(session: Session, api: WorkspaceApi, workspace: string): Promise<Imported> {

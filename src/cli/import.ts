@@ -1,7 +1,6 @@
 import path from 'node:path'
 import { caseIds, caseOf, requireCaseId } from '../config/cases.ts'
 import { redactorOf } from '../config/credentials.ts'
-import type { Format } from '../config/formats.ts'
 import { Checkout } from '../recording/checkout.ts'
 import { importedTrial } from '../recording/imported-trial.ts'
 import { salvageRecording, writeRecording } from '../recording/recording.ts'
@@ -12,7 +11,8 @@ import { filesBelow, isFolder } from '../system/files/walk.ts'
 import { createFile } from '../system/files/write.ts'
 import { forShell } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
-import { readTranscriptFile } from '../transcript/read-file.ts'
+import type { Format } from '../transcript/formats.ts'
+import { readTranscriptFile } from '../transcript/import.ts'
 import { breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts'
 import { currentProject } from './current-project.ts'
 import { type ExitCode, say, tell } from './output.ts'
@@ -45,7 +45,7 @@ function describe(format: string, transcript: Transcript): string {
   return `${format}, ${plural(transcript.rounds.length, 'round')}${calls}${cut}`
 }
 
-export function run(paths: string[], options: Options): ExitCode {
+export async function run(paths: string[], options: Options): Promise<ExitCode> {
   const project = currentProject()
   const redact = redactorOf(project)
   const checkout = new Checkout(project.root)
@@ -59,7 +59,7 @@ export function run(paths: string[], options: Options): ExitCode {
       if (twin !== id)
         tell(`warning: ${id} and ${twin} differ only in letter case, and are one folder on macOS and Windows.`)
       // One bad file spoils its case: dropping it would drop a trial.
-      const imported = files.map((file) => readTranscriptFile(file, redact, options.format))
+      const imported = await Promise.all(files.map((file) => readTranscriptFile(file, redact, options.format)))
       for (const { warning } of imported) if (warning) tell(`warning: ${warning}`)
       const earlier = salvageRecording(testCase)
       writeRecording(

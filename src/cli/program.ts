@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import { Command, InvalidArgumentError, Option } from 'commander'
-import { FORMATS } from '../config/formats.ts'
+import { FORMATS } from '../transcript/formats.ts'
 import type { ExitCode } from './output.ts'
 
 type Run<Args extends unknown[]> = (...args: Args) => ExitCode | Promise<ExitCode>

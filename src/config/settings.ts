@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { FORMATS } from './formats.ts'
+import { FORMATS } from '../transcript/formats.ts'
 import { investigateSettings } from './investigate-settings.ts'
 import { command, list, repo, seconds, section, text, url } from './schema-parts.ts'
 

@@ -1,4 +1,4 @@
-import { evaluateCheck } from '../rubric/evaluate.ts'
+import { evaluateCheck } from '../rubric/check.ts'
 import type { Item } from '../rubric/rubric.ts'
 import { breaksOff, type Transcript } from '../transcript/transcript.ts'
 import type { Grade, TrialGrade } from './graded-case.ts'

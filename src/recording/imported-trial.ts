@@ -1,15 +1,9 @@
 import type { Case } from '../config/cases.ts'
-import type { Transcript } from '../transcript/transcript.ts'
+import type { Imported } from '../transcript/import.ts'
 import type { Checkout } from './checkout.ts'
 import { loadedSkillFolders } from './loaded-skills.ts'
 import { skillPins } from './pins.ts'
 import { type Trial, transcriptDigest } from './trial-file.ts'
-
-export interface Imported {
-  transcript: Transcript
-  format: string
-  workspace?: string
-}
 
 /**
  * Pins a redacted transcript to the files on disk. One that is among the case's `earlier` trials keeps its skill hashes,

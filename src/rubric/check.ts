@@ -1,7 +1,12 @@
 import { fold } from '../system/text/fold.ts'
 import { oneLine } from '../system/text/shorten.ts'
+import { breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts'
 import { type FieldValue, parseFieldValue } from './field-value.ts'
 import { readPrefix } from './prefix.ts'
+import type { Search } from './search.ts'
+import { searchMatches, searchSays } from './search-answers.ts'
+import { searchCalls } from './search-calls.ts'
+import { searchField } from './search-field.ts'
 
 /** A tool's name, in which `*` is a wildcard, and text that its arguments contain. */
 export interface CallPattern {
@@ -121,4 +126,57 @@ function readField(body: string): Condition | string {
   return value
     ? { kind: 'field', pointer, value }
     : 'has a tolerance that cannot be read. Write `4.2 ± 0.1` or `2026-03-06 06:20:00 ± 60s`, or put the value in double quotes.'
+}
+
+export interface CheckResult {
+  result: 'met' | 'unmet' | 'error'
+  /** The check, on one line. */
+  wanted: string
+  /** For an unmet check, on one line: what came closest, or what broke a `never`. */
+  closest?: string
+  /** For a met positive check: a verbatim excerpt of the answer, or the call. */
+  quote?: string
+  /** For an error: its cause and remedy. */
+  problem?: string
+}
+
+function search(check: Check, transcript: Transcript, roundCount: number): Search {
+  const rounds = transcript.rounds.slice(0, Math.max(0, roundCount))
+  if (rounds.length === 0 || breaksOff(transcript)) {
+    return { state: 'error', problem: 'The transcript breaks off before its answer. Record or import a complete run.' }
+  }
+  if (check.kind === 'says') return searchSays(check, rounds)
+  if (check.kind === 'matches') return searchMatches(check, rounds)
+  if (check.kind === 'field') return searchField(check, rounds)
+  if (transcript.showsCalls) return searchCalls(check, callsOf(rounds))
+  const problem =
+    'This recording is plain text, which cannot show calls. Import a transcript that has its tool calls, or remove the `calls:` check.'
+  return { state: 'error', problem }
+}
+
+function describe({ kind, never, source }: Check): string {
+  const body = source.slice(source.search(/[:：]/) + 1).trim()
+  return oneLine(never ? `never ${kind}: ${body}` : body)
+}
+
+/** Grades a check on all calls and answers of the first `roundCount` rounds. */
+export function evaluateCheck(check: Check, transcript: Transcript, roundCount: number): CheckResult {
+  const wanted = describe(check)
+  try {
+    const found = search(check, transcript, roundCount)
+    switch (found.state) {
+      case 'error':
+        return { result: 'error', wanted, problem: found.problem }
+      case 'unreadable':
+        return { result: 'unmet', wanted, closest: found.shown }
+      case 'absent':
+        return check.never ? { result: 'met', wanted } : { result: 'unmet', wanted, closest: found.closest() }
+      case 'found':
+        if (check.never) return { result: 'unmet', wanted, closest: found.shown() }
+        return { result: 'met', wanted, ...(found.quote && { quote: found.quote }) }
+    }
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error
+    return { result: 'error', wanted, problem: "The transcript's JSON is nested too deeply to read. Record it again." }
+  }
 }

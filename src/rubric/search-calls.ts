@@ -1,8 +1,8 @@
 import { nearest } from '../system/text/compare.ts'
 import { foldCharacters } from '../system/text/fold.ts'
 import { oneLine, plural } from '../system/text/shorten.ts'
-import { describeCall } from '../transcript/describe-call.ts'
 import type { Call, Json } from '../transcript/transcript.ts'
+import { describeCall } from '../transcript/transcript.ts'
 import type { CallPattern, CheckOf } from './check.ts'
 import type { Search } from './search.ts'
 

@@ -5,9 +5,8 @@ import { relativeTo } from '../system/files/walk.ts'
 import { scratchPath, writeFile } from '../system/files/write.ts'
 import { readReply } from '../target/reply.ts'
 import type { Conversation } from '../target/target.ts'
-import { describeCall } from '../transcript/describe-call.ts'
 import { redactJson, redactTranscript } from '../transcript/redact-transcript.ts'
-import { breaksOff, callsOf, type Round, type Transcript } from '../transcript/transcript.ts'
+import { breaksOff, callsOf, describeCall, type Round, type Transcript } from '../transcript/transcript.ts'
 import type { Activity } from './progress.ts'
 import type { Session } from './session.ts'
 
@@ -62,7 +61,7 @@ export class Dialogue {
     const reply = await withDeadline(project.settings.timeout, run, (signal) =>
       this.#conversation.send(message, { round, signal, onCall: () => void activity.calls++ }),
     )
-    const raw = readReply(reply, { name: "the agent's reply", message, history: this.#history })
+    const raw = await readReply(reply, { name: "the agent's reply", message, history: this.#history })
     this.#history.push(...raw.rounds)
     const { rounds, showsCalls, model, skillsLoaded } = redactTranscript(raw, redact)
     const before = this.transcript

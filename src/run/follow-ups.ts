@@ -1,7 +1,7 @@
 import type { Grade } from '../grade/graded-case.ts'
 import { isNegativeItem } from '../judge/item-kind.ts'
 import type { CallPattern } from '../rubric/check.ts'
-import { evaluateCheck } from '../rubric/evaluate.ts'
+import { evaluateCheck } from '../rubric/check.ts'
 import type { Item } from '../rubric/rubric.ts'
 import { fold } from '../system/text/fold.ts'
 import { plainAnswer, type Transcript } from '../transcript/transcript.ts'

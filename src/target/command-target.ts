@@ -1,13 +1,13 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import type { Format } from '../config/formats.ts'
 import type { Project } from '../config/project.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { decode, withLf } from '../system/files/read.ts'
 import { describeFailure, runCommand } from '../system/process/run-command.ts'
 import type { Redact } from '../system/text/redact.ts'
-import { MOST_TRANSCRIPT_BYTES } from '../transcript/read-file.ts'
+import type { Format } from '../transcript/formats.ts'
+import { MOST_TRANSCRIPT_BYTES } from '../transcript/import.ts'
 import { answerText, type Round, type Transcript } from '../transcript/transcript.ts'
 import { readReply } from './reply.ts'
 import type { Conversation, Target } from './target.ts'
@@ -56,7 +56,7 @@ export function commandTarget({ command, format }: CommandSettings, project: Pro
           )
           printed = result.stdout.toString('utf8', 0, 1 << 20)
           if (result.failure) throw new ReplayerError(describeFailure(command[0] ?? '', result, redact))
-          const transcript = readReply(withLf(decode(result.stdout, name)), { name, format, message, history })
+          const transcript = await readReply(withLf(decode(result.stdout, name)), { name, format, message, history })
           history.push(...transcript.rounds)
           return transcript
         },

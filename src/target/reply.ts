@@ -1,5 +1,5 @@
-import type { Format } from '../config/formats.ts'
-import { importTranscript } from '../transcript/import.ts'
+import type { Format } from '../transcript/formats.ts'
+import { loadImporter } from '../transcript/import.ts'
 import type { Round, Step, Transcript } from '../transcript/transcript.ts'
 
 interface ReplyOptions {
@@ -29,7 +29,8 @@ function asOneRound(rounds: readonly Round[], message: string): Round {
 }
 
 /** What a target returned, as a transcript of exactly one round. It is not redacted yet. */
-export function readReply(reply: unknown, { name, format, message, history }: ReplyOptions): Transcript {
+export async function readReply(reply: unknown, { name, format, message, history }: ReplyOptions): Promise<Transcript> {
+  const importTranscript = await loadImporter()
   const text = typeof reply === 'string' ? reply : (JSON.stringify(reply) ?? '')
   const { transcript } = importTranscript(text, { name, format, plainFallback: reply !== null })
   const rounds = transcript.rounds.slice(repeatsHistory(transcript.rounds, history) ? history.length : 0)

@@ -1,20 +1,23 @@
 import path from 'node:path'
-import { FORMATS, type Format } from '../config/formats.ts'
 import { ReplayerError } from '../system/errors.ts'
-import { importAtif } from './importers/atif.ts'
-import { importClaudeSession } from './importers/claude-code-session.ts'
-import { importClaudeStream } from './importers/claude-code-stream-json.ts'
-import { importCodexExec } from './importers/codex-exec-json.ts'
-import { importCodexRollout } from './importers/codex-rollout.ts'
-import { detectFormat, resemblesTranscript } from './importers/detect.ts'
-import { unfenced } from './importers/json-text.ts'
-import { importMessageList } from './importers/message-list.ts'
-import { importOtel } from './importers/otel-genai.ts'
-import { importPydanticAi } from './importers/pydantic-ai.ts'
-import { buildRounds } from './importers/rounds.ts'
-import { Damage, onlyRow, type Row, read, readRows } from './importers/rows.ts'
+import { requireText, shown } from '../system/files/read.ts'
+import type { Redact } from '../system/text/redact.ts'
+import { importAtif } from './formats/atif.ts'
+import { importClaudeSession } from './formats/claude-code-session.ts'
+import { importClaudeStream } from './formats/claude-code-stream-json.ts'
+import { importCodexExec } from './formats/codex-exec-json.ts'
+import { importCodexRollout } from './formats/codex-rollout.ts'
+import { importOtel } from './formats/otel-genai.ts'
+import { importPydanticAi } from './formats/pydantic-ai.ts'
+import { FORMATS, type Format } from './formats.ts'
+import { detectFormat, resemblesTranscript } from './reading/detect.ts'
+import { unfenced } from './reading/json-text.ts'
+import { importMessageList } from './reading/message-list.ts'
+import { buildRounds } from './reading/rounds.ts'
+import { Damage, onlyRow, type Row, read, readRows } from './reading/rows.ts'
+import { redactTranscript } from './redact-transcript.ts'
 import { transcriptSchema } from './schema.ts'
-import type { Transcript } from './transcript.ts'
+import { callsOf, type Transcript } from './transcript.ts'
 
 export interface ImportOptions {
   /** The file's name, for messages and for its extension. */
@@ -28,6 +31,8 @@ export interface ImportOptions {
 export interface Imported {
   format: Format
   transcript: Transcript
+  /** The workspace that held it, where it came from a backend and not from a file. */
+  workspace?: string
 }
 
 const IMPORTERS: Record<Exclude<Format, 'text'>, (rows: Row[]) => Transcript> = {
@@ -45,7 +50,13 @@ const IMPORTERS: Record<Exclude<Format, 'text'>, (rows: Row[]) => Transcript> = 
 }
 
 /** Reads a transcript in any supported format. Nothing is redacted here. */
-export function importTranscript(text: string, options: ImportOptions): Imported {
+export type Importer = (text: string, options: ImportOptions) => Imported
+
+export async function loadImporter(): Promise<Importer> {
+  return importTranscript
+}
+
+function importTranscript(text: string, options: ImportOptions): Imported {
   try {
     const { format, transcript } = convert(text, options)
     if (transcript.model === undefined) delete transcript.model
@@ -81,4 +92,41 @@ function convert(text: string, { name, format, plainFallback }: ImportOptions): 
 
 function plain(text: string): Imported {
   return { format: 'text', transcript: { rounds: buildRounds([{ kind: 'text', text }]), showsCalls: false } }
+}
+
+/** A stored recording is larger than its source, and must stay within what can be read back. */
+export const MOST_TRANSCRIPT_BYTES = 100 * 1024 * 1024
+
+function textOf(file: string): string {
+  try {
+    return requireText(file, MOST_TRANSCRIPT_BYTES)
+  } catch (error) {
+    const isBinary = error instanceof ReplayerError && error.message.includes('UTF-8')
+    throw isBinary ? new ReplayerError(`${error.message} Supported formats: ${FORMATS.join(', ')}.`) : error
+  }
+}
+
+function isTranscript(text: string): boolean {
+  try {
+    return callsOf(importTranscript(text, { name: '' }).transcript.rounds).length > 0
+  } catch {
+    return false
+  }
+}
+
+/** A user's transcript file, with its secrets removed. */
+export async function readTranscriptFile(
+  file: string,
+  redact: Redact,
+  format?: Format,
+): Promise<Imported & { warning?: string }> {
+  const text = textOf(file)
+  const imported = importTranscript(text, { name: shown(file), format })
+  const isMisnamed = !format && imported.format === 'text' && /^\s*[[{]/.test(text) && isTranscript(text)
+  const warning = `${shown(file)} holds a transcript, but its name makes all of it a plain answer, tool output included. Rename it to .json or .jsonl.`
+  return {
+    format: imported.format,
+    transcript: redactTranscript(imported.transcript, redact),
+    ...(isMisnamed && { warning }),
+  }
 }

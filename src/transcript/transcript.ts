@@ -1,3 +1,4 @@
+import { oneLine } from '../system/text/shorten.ts'
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json }
 
 /** One use of a tool. */
@@ -86,4 +87,13 @@ export function breaksOff(transcript: Transcript): boolean {
 /** A transcript that is nothing but an answer. */
 export function plainAnswer(text: string): Transcript {
   return { showsCalls: false, rounds: [{ message: '', steps: [], answer: { text } }] }
+}
+
+/** A call on one line, as in `slowquery(column="plan")`. */
+export function describeCall({ name, arguments: args }: Call, most = 160): string {
+  const listed =
+    args !== null && typeof args === 'object' && !Array.isArray(args)
+      ? Object.entries(args).map(([key, value]) => `${key}=${JSON.stringify(value)}`)
+      : [JSON.stringify(args)]
+  return `${oneLine(name, 80)}(${oneLine(listed.join(', '), most)})`
 }

@@ -2,8 +2,7 @@ import type { CaseRun } from '../grade/grade-case.ts'
 import { skillsLoadedBy } from '../recording/loaded-skills.ts'
 import { digest } from '../system/files/hash.ts'
 import { oneLine } from '../system/text/shorten.ts'
-import { describeCall } from '../transcript/describe-call.ts'
-import { answerText, callsOf } from '../transcript/transcript.ts'
+import { answerText, callsOf, describeCall } from '../transcript/transcript.ts'
 import type { TrialFinding } from './assess.ts'
 
 const MOST_CALLS = 12

@@ -8,8 +8,7 @@ import { digest } from '../system/files/hash.ts'
 import { readVersioned, versionedJson } from '../system/files/versioned-json.ts'
 import { writeFile } from '../system/files/write.ts'
 import { clip } from '../system/text/shorten.ts'
-import { describeCall } from '../transcript/describe-call.ts'
-import { answerText, callsOf } from '../transcript/transcript.ts'
+import { answerText, callsOf, describeCall } from '../transcript/transcript.ts'
 
 const reply = z.strictObject({ analysis: z.string(), fix: z.string() })
 const stored = z.object({ ...reply.shape, by: z.string(), transcript: z.string(), basis: z.string() })

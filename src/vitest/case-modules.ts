@@ -1,6 +1,6 @@
 import type { TestSpecification } from 'vitest/node'
-import { readRubric } from '../rubric/read-rubric.ts'
 import type { Rubric } from '../rubric/rubric.ts'
+import { readRubric } from '../rubric/rubric.ts'
 import { caseModule, moduleIdOf } from './case-module.ts'
 
 /** The modules that stand for a project's cases. Each keeps the rubric that it came from, so that its tests and their grades cannot disagree. */

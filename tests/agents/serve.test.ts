@@ -4,10 +4,12 @@ import { HeldText, hasMultilineSecrets } from '../../src/agents/server/held-text
 import { openProject } from '../../src/config/project.ts'
 import { sha256 } from '../../src/system/files/hash.ts'
 import { createRedactor } from '../../src/system/text/redact.ts'
-import { importTranscript } from '../../src/transcript/import.ts'
+import { loadImporter } from '../../src/transcript/import.ts'
 import { autopilotServer, PATIENT, slowModel, startServing, TOKEN } from '../support/autopilot-server.ts'
 import { toolCalls } from '../support/model.ts'
 import { project, skill } from '../support/project.ts'
+
+const importTranscript = await loadImporter()
 
 const GUIDE = 'skills/disks/SKILL.md'
 const SKILLS = { [GUIDE]: skill('disks', 'Look at the disk.') }

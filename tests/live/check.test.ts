@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest'
-import { importTranscript } from '../../src/transcript/import.ts'
+import { loadImporter } from '../../src/transcript/import.ts'
 import { answerQuality } from '../../src/triage/answer-quality.ts'
 import { checkTranscript } from '../../src/triage/audit.ts'
 import { round, transcript } from '../support/project.ts'
+
+const importTranscript = await loadImporter()
 
 const trueKeys = (flags) => Object.keys(flags).filter((key) => flags[key])
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { gradeRound } from '../../src/grade/grade-trial.ts'
-import { parseRubric } from '../../src/rubric/parse-rubric.ts'
+import { parseRubric } from '../../src/rubric/rubric.ts'
 import { LOOK_AGAIN, nextFollowUp } from '../../src/run/follow-ups.ts'
 import { round, rubric, transcript } from '../support/project.ts'
 

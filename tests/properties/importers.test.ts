@@ -2,10 +2,12 @@ import fs from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { ReplayerError } from '../../src/system/errors.ts'
-import { importTranscript } from '../../src/transcript/import.ts'
+import { loadImporter } from '../../src/transcript/import.ts'
 import { transcriptSchema } from '../../src/transcript/schema.ts'
 import { answerText, breaksOff } from '../../src/transcript/transcript.ts'
 import { runs } from './runs.ts'
+
+const importTranscript = await loadImporter()
 
 const FOLDER = new URL('../samples/transcripts/', import.meta.url)
 const NAMES = fs.readdirSync(FOLDER).filter((name) => /\.jsonl?$/.test(name))

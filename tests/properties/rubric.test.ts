@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { evaluateCheck } from '../../src/rubric/evaluate.ts'
-import { parseRubric } from '../../src/rubric/parse-rubric.ts'
+import { evaluateCheck } from '../../src/rubric/check.ts'
+import { parseRubric } from '../../src/rubric/rubric.ts'
 import { plainAnswer } from '../../src/transcript/transcript.ts'
 import { runs } from './runs.ts'
 

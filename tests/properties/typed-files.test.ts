@@ -1,11 +1,13 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { openProject } from '../../src/config/project.ts'
-import { parseRubric } from '../../src/rubric/parse-rubric.ts'
+import { parseRubric } from '../../src/rubric/rubric.ts'
 import { heldProfileTokens } from '../../src/target/investibook/profiles.ts'
-import { importTranscript } from '../../src/transcript/import.ts'
+import { loadImporter } from '../../src/transcript/import.ts'
 import { callsOf } from '../../src/transcript/transcript.ts'
 import { put, temporaryFolder } from '../support/project.ts'
+
+const importTranscript = await loadImporter()
 
 function folderWith(name, text) {
   const root = temporaryFolder()

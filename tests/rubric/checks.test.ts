@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest'
-import { parseCheck } from '../../src/rubric/check.ts'
-import { evaluateCheck } from '../../src/rubric/evaluate.ts'
+import { evaluateCheck, parseCheck } from '../../src/rubric/check.ts'
 import type { Call, Json, Round } from '../../src/transcript/transcript.ts'
 
 const round = (text: string, steps: Call[] = []): Round => ({ message: 'Why?', steps, answer: { text } })

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { MOST_RUBRIC_BYTES, parseRubric } from '../../src/rubric/parse-rubric.ts'
+import { MOST_RUBRIC_BYTES, parseRubric } from '../../src/rubric/rubric.ts'
 
 const itemsOf = (body: string) => parseRubric(`## Rubric\n\n${body}\n`).items
 const summary = (markdown: string) =>

@@ -1,9 +1,11 @@
 import fs from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { FORMATS } from '../../src/config/formats.ts'
-import { importTranscript } from '../../src/transcript/import.ts'
+import { FORMATS } from '../../src/transcript/formats.ts'
+import { loadImporter } from '../../src/transcript/import.ts'
 import { transcriptSchema } from '../../src/transcript/schema.ts'
 import { answerText, breaksOff, callsOf } from '../../src/transcript/transcript.ts'
+
+const importTranscript = await loadImporter()
 
 const SAMPLES = new URL('../samples/transcripts/', import.meta.url)
 const sample = (name) => fs.readFileSync(new URL(name, SAMPLES), 'utf8')

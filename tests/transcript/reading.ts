@@ -1,5 +1,7 @@
-import { importTranscript } from '../../src/transcript/import.ts'
+import { loadImporter } from '../../src/transcript/import.ts'
 import { answerText, callsOf } from '../../src/transcript/transcript.ts'
+
+const importTranscript = await loadImporter()
 
 /** Imports a value as a command's output would be, so that a format that goes undetected shows as `text`. */
 export function imported(value) {

@@ -1,6 +1,5 @@
 import { clip } from '../../system/text/shorten.ts'
-import { describeCall } from '../../transcript/describe-call.ts'
-import { callsOf, type Transcript } from '../../transcript/transcript.ts'
+import { callsOf, describeCall, type Transcript } from '../../transcript/transcript.ts'
 
 export interface CallDigest {
   text: string

@@ -1,7 +1,6 @@
 import { type FoldedText, findPhrase, fold, foldText } from '../../system/text/fold.ts'
 import { REDACTED } from '../../system/text/secret-shapes.ts'
-import { describeCall } from '../../transcript/describe-call.ts'
-import { answerText, type Call, callsOf, flatten, type Transcript } from '../../transcript/transcript.ts'
+import { answerText, type Call, callsOf, describeCall, flatten, type Transcript } from '../../transcript/transcript.ts'
 import { termsOf } from '../builtin/terms.ts'
 import type { Question } from './question.ts'
 

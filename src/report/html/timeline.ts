@@ -1,9 +1,8 @@
 import { isMetAtLast, isMetUnaided, type TrialGrade } from '../../grade/graded-case.ts'
 import type { Trial } from '../../recording/trial-file.ts'
 import { clip } from '../../system/text/shorten.ts'
-import { describeCall } from '../../transcript/describe-call.ts'
 import { redactJson } from '../../transcript/redact-transcript.ts'
-import { answerText, type Call, callsOf, flatten } from '../../transcript/transcript.ts'
+import { answerText, type Call, callsOf, describeCall, flatten } from '../../transcript/transcript.ts'
 import { clipped, type Mark, type Passage, passagesOf, type Quote } from './passages.ts'
 
 /** Makes text fit to show, without its secrets. It runs before any clipping, which could cut a secret in two. */

@@ -4,7 +4,7 @@ import { firstFault } from '../../system/files/schema-fault.ts'
 import { describeNetworkFault } from '../../system/http.ts'
 import { createRedactor } from '../../system/text/redact.ts'
 import { plural } from '../../system/text/shorten.ts'
-import { type Imported, importTranscript } from '../../transcript/import.ts'
+import { type Imported, loadImporter } from '../../transcript/import.ts'
 import { changeRoute, type Route, type RouteKey, resolveRoute } from './routes.ts'
 import { readEvents, type StreamEnd, type StreamOptions } from './sse.ts'
 import { type Connection, type Exchange, exchange, pause, quote, requestText, SEE_LOG, stepError } from './transport.ts'
@@ -141,6 +141,7 @@ export class WorkspaceApi {
     if (/"has_more"\s*:\s*true/.test(text) && firstPageSchema.safeParse(jsonIn(text)).success) {
       throw this.fault(route, 'the reply is only one page of the conversation (has_more)')
     }
+    const importTranscript = await loadImporter()
     try {
       return { text, ...importTranscript(text, { name: 'the reply' }) }
     } catch (error) {

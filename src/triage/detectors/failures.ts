@@ -1,6 +1,5 @@
 import { clip, oneLine } from '../../system/text/shorten.ts'
-import { describeCall } from '../../transcript/describe-call.ts'
-import { isClosingTool } from '../../transcript/transcript.ts'
+import { describeCall, isClosingTool } from '../../transcript/transcript.ts'
 import type { Finding, Severity } from '../finding.ts'
 import { type ErrorKind, kindOf, UNKNOWN_KIND } from './error-kinds.ts'
 import { faultKey, gistOf, withoutParticulars } from './error-text.ts'

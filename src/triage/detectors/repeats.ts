@@ -1,6 +1,6 @@
 import { digest } from '../../system/files/hash.ts'
 import { oneLine } from '../../system/text/shorten.ts'
-import { describeCall } from '../../transcript/describe-call.ts'
+import { describeCall } from '../../transcript/transcript.ts'
 import type { Finding } from '../finding.ts'
 import { commandOf, toolOf } from './shell.ts'
 import { cite, finding, groupBy, type PlacedCall, sequenceAround, type Timeline } from './timeline.ts'

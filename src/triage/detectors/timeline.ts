@@ -1,8 +1,7 @@
 import { skillsLoadedBy } from '../../recording/loaded-skills.ts'
 import { digest } from '../../system/files/hash.ts'
 import { oneLine } from '../../system/text/shorten.ts'
-import { describeCall } from '../../transcript/describe-call.ts'
-import { answerText, type Call, isClosingTool, type Transcript } from '../../transcript/transcript.ts'
+import { answerText, type Call, describeCall, isClosingTool, type Transcript } from '../../transcript/transcript.ts'
 import type { DetectorId, Finding } from '../finding.ts'
 import { gistOf } from './error-text.ts'
 

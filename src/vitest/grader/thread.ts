@@ -1,6 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads'
 import { caseOf } from '../../config/cases.ts'
-import { readRubric } from '../../rubric/read-rubric.ts'
+import { readRubric } from '../../rubric/rubric.ts'
 import { Session } from '../../run/session.ts'
 import { reportOn } from '../../triage/suite.ts'
 import type { Assignment, GradedCase } from './protocol.ts'

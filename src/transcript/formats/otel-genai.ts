@@ -1,10 +1,10 @@
+import { isAdkModelCall } from '../reading/otel-adk.ts'
+import { type Exchange, exchangeOf } from '../reading/otel-messages.ts'
+import { readSpans, type Span } from '../reading/otel-spans.ts'
+import { Timeline } from '../reading/otel-timeline.ts'
+import { buildRounds } from '../reading/rounds.ts'
+import { Damage, type Row, textOf } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
-import { isAdkModelCall } from './otel-adk.ts'
-import { type Exchange, exchangeOf } from './otel-messages.ts'
-import { readSpans, type Span } from './otel-spans.ts'
-import { Timeline } from './otel-timeline.ts'
-import { buildRounds } from './rounds.ts'
-import { Damage, type Row, textOf } from './rows.ts'
 
 function operationOf({ attributes }: Span): string {
   return textOf(attributes['gen_ai.operation.name']) ?? textOf(attributes['llm.request.type']) ?? ''

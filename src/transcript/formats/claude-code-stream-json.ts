@@ -1,8 +1,8 @@
 import { z } from 'zod'
+import { claudeEntries, claudeModel, isSubagent } from '../reading/claude-code-event.ts'
+import { buildRounds, type Entry, stopEntries } from '../reading/rounds.ts'
+import { anyJson, fieldsOf, maybeText, type Row, read } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
-import { claudeEntries, claudeModel, isSubagent } from './claude-code-event.ts'
-import { buildRounds, type Entry, stopEntries } from './rounds.ts'
-import { anyJson, fieldsOf, maybeText, type Row, read } from './rows.ts'
 
 const resultSchema = z.object({
   subtype: maybeText,

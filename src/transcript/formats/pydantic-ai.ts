@@ -1,8 +1,8 @@
 import { z } from 'zod'
+import { contentText } from '../reading/content.ts'
+import { buildRounds, type Entry, stopEntries } from '../reading/rounds.ts'
+import { anyJson, argumentsOf, child, elements, fieldsOf, maybeText, type Row, read, textOf } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
-import { contentText } from './content.ts'
-import { buildRounds, type Entry, stopEntries } from './rounds.ts'
-import { anyJson, argumentsOf, child, elements, fieldsOf, maybeText, type Row, read, textOf } from './rows.ts'
 
 const messageSchema = z.object({ kind: z.enum(['request', 'response']), finish_reason: maybeText, state: maybeText })
 const partSchema = z.object({

@@ -1,9 +1,9 @@
 import { z } from 'zod'
+import { contentText } from '../reading/content.ts'
+import { flagsFailure } from '../reading/failure.ts'
+import { buildRounds, type Entry } from '../reading/rounds.ts'
+import { argumentsOf, child, type Fields, fieldsOf, maybeText, type Row, read, textOf } from '../reading/rows.ts'
 import type { Json, Transcript } from '../transcript.ts'
-import { contentText } from './content.ts'
-import { flagsFailure } from './failure.ts'
-import { buildRounds, type Entry } from './rounds.ts'
-import { argumentsOf, child, type Fields, fieldsOf, maybeText, type Row, read, textOf } from './rows.ts'
 
 const eventSchema = z.object({ type: z.string() })
 const itemSchema = z.object({ id: maybeText, type: maybeText, item_type: maybeText, status: maybeText })

@@ -1,4 +1,4 @@
-import type { Format } from '../../config/formats.ts'
+import type { Format } from '../formats.ts'
 import { openBrackets } from './json-text.ts'
 import { holdsMessages, messagesOf } from './message-list.ts'
 import { type Fields, fieldsOf, isFields, type Row, textOf } from './rows.ts'

@@ -1,8 +1,8 @@
+import { claudeEntries, claudeModel, isSubagent } from '../reading/claude-code-event.ts'
+import { contentText } from '../reading/content.ts'
+import { buildRounds, type Entry } from '../reading/rounds.ts'
+import { fieldsOf, type Row, textOf } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
-import { claudeEntries, claudeModel, isSubagent } from './claude-code-event.ts'
-import { contentText } from './content.ts'
-import { buildRounds, type Entry } from './rounds.ts'
-import { fieldsOf, type Row, textOf } from './rows.ts'
 
 interface Line {
   row: Row

@@ -1,8 +1,8 @@
+import { flagsFailure, headerOf } from '../reading/failure.ts'
+import { responseItemEntries } from '../reading/response-item.ts'
+import { buildRounds, type Entry, type ResultEntry } from '../reading/rounds.ts'
+import { child, type Fields, fieldsOf, invalid, isFields, type Row, textOf } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
-import { flagsFailure, headerOf } from './failure.ts'
-import { responseItemEntries } from './response-item.ts'
-import { buildRounds, type Entry, type ResultEntry } from './rounds.ts'
-import { child, type Fields, fieldsOf, invalid, isFields, type Row, textOf } from './rows.ts'
 
 const REFUSED =
   /^(?:aborted\b|failed (?:to|in) |exec(?:_command| command)? (?:failed|rejected)|execution error|write_stdin failed|apply_patch verification failed|patch rejected|unsupported call|tool call error|unsupported custom tool call|retry failed:|command timed out after|err: )/

@@ -1,9 +1,9 @@
 import { z } from 'zod'
+import { contentText } from '../reading/content.ts'
+import { messageEntries } from '../reading/message.ts'
+import type { Entry } from '../reading/rounds.ts'
+import { anyJson, argumentsOf, elementsAt, fieldsOf, type Row, read } from '../reading/rows.ts'
 import { isClosingTool } from '../transcript.ts'
-import { contentText } from './content.ts'
-import { messageEntries } from './message.ts'
-import type { Entry } from './rounds.ts'
-import { anyJson, argumentsOf, elementsAt, fieldsOf, type Row, read } from './rows.ts'
 
 const callSchema = z.object({
   name: z.string().min(1),

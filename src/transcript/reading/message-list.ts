@@ -1,9 +1,9 @@
+import { workspaceEntries } from '../formats/workspace.ts'
 import type { Transcript } from '../transcript.ts'
 import { messageEntries } from './message.ts'
 import { isRolelessItem, responseItemEntries, showsResponseItem } from './response-item.ts'
 import { buildRounds, type Entry } from './rounds.ts'
 import { child, Damage, elements, elementsAt, fieldsOf, invalid, isFields, type Row, textOf } from './rows.ts'
-import { workspaceEntries } from './workspace.ts'
 
 /** Whether a value is a message or an item, or a request or response that holds some. */
 export function holdsMessages({ value }: Row): boolean {

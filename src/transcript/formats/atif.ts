@@ -1,8 +1,7 @@
 import { z } from 'zod'
-import { callsOf, type Transcript } from '../transcript.ts'
-import { contentText, withoutContext } from './content.ts'
-import { flagsFailure, resultOf } from './failure.ts'
-import { buildRounds, delegated, type Entry, stopEntries } from './rounds.ts'
+import { contentText, withoutContext } from '../reading/content.ts'
+import { flagsFailure, resultOf } from '../reading/failure.ts'
+import { buildRounds, delegated, type Entry, stopEntries } from '../reading/rounds.ts'
 import {
   anyJson,
   argumentsOf,
@@ -16,7 +15,8 @@ import {
   type Row,
   read,
   textOf,
-} from './rows.ts'
+} from '../reading/rows.ts'
+import { callsOf, type Transcript } from '../transcript.ts'
 
 const stepSchema = z.object({
   source: z.enum(['system', 'user', 'agent']),
