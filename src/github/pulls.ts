@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { decodeLoosely } from '../system/text/encoding.ts'
 import { bodySchema } from './comments.ts'
 import { GitHubError, parseReply } from './fault.ts'
 import type { GitHub } from './github.ts'
@@ -67,7 +68,7 @@ export async function readDiff(github: GitHub, number: number): Promise<string> 
     const reply = await octokit.rest.pulls.get({ owner, repo, pull_number: number, mediaType: { format: 'diff' } })
     const data: unknown = reply.data
     // Octokit decodes only what is labelled as UTF-8.
-    return parseReply(z.string(), data instanceof ArrayBuffer ? Buffer.from(data).toString() : data, 'a diff')
+    return parseReply(z.string(), data instanceof ArrayBuffer ? decodeLoosely(Buffer.from(data)) : data, 'a diff')
   } catch (error) {
     if (error instanceof GitHubError && (error.status === 406 || error.status === 422))
       return diffOfFiles(github, number)

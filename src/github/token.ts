@@ -2,9 +2,9 @@ import { redactorOf } from '../config/credentials.ts'
 import type { Project } from '../config/project.ts'
 import { readTokenFile, TOKEN_FILES } from '../config/token-files.ts'
 import { ReplayerError } from '../system/errors.ts'
-import { decode } from '../system/files/read.ts'
 import { git } from '../system/process/git.ts'
 import { describeFailure, runCommand } from '../system/process/run-command.ts'
+import { decode } from '../system/text/encoding.ts'
 
 export interface Token {
   value: string

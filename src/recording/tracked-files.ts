@@ -1,6 +1,7 @@
 import { digest } from '../system/files/hash.ts'
-import { decode, readBytes, withLf } from '../system/files/read.ts'
+import { readBytes, withLf } from '../system/files/read.ts'
 import { git, pathsOf } from '../system/process/git.ts'
+import { decode } from '../system/text/encoding.ts'
 
 /** A text file's content, whatever its encoding and line ends. Other files stay bytes. */
 export function contentOf(file: string): string | Buffer {

@@ -1,8 +1,9 @@
-import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { ReplayerError } from '../system/errors.ts'
+import { launcher } from '../system/process/programs.ts'
+import { decodeLoosely } from '../system/text/encoding.ts'
 import { oneLine } from '../system/text/shorten.ts'
 
 interface Call {
@@ -33,7 +34,7 @@ export class PrivateGit {
       'user.name=replayer',
       'user.email=replayer@localhost',
     ]
-    const run = spawnSync('git', [...settings.flatMap((setting) => ['-c', setting]), ...args], {
+    const run = launcher().sync('git', [...settings.flatMap((setting) => ['-c', setting]), ...args], {
       cwd: tree ?? this.#folder,
       input,
       maxBuffer: 1 << 30,
@@ -48,7 +49,7 @@ export class PrivateGit {
       },
     })
     if (run.status === 0 || run.status === allow) return run.stdout
-    const cause = oneLine(run.stderr?.toString() || (run.error?.message ?? ''), 500)
+    const cause = oneLine(run.stderr?.length ? decodeLoosely(run.stderr) : (run.error?.message ?? ''), 500)
     throw new ReplayerError(`\`git ${args[0]}\` failed on the sandbox's copy: ${cause}`)
   }
 }

@@ -1,5 +1,5 @@
-import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
+import { launcher } from '../system/process/programs.ts'
 
 /** A relative path with one character for each byte, because a command may make names that are not UTF-8. */
 export type RawPath = string
@@ -65,7 +65,7 @@ export function removeTree(root: string): void {
   try {
     fs.rmSync(root, { recursive: true, force: true })
   } catch {
-    spawnSync('chmod', ['-R', 'u+rwx', root])
-    spawnSync('rm', ['-rf', root])
+    launcher().sync('chmod', ['-R', 'u+rwx', root])
+    launcher().sync('rm', ['-rf', root])
   }
 }

@@ -1,5 +1,5 @@
 import { onTestFinished, test } from 'vitest'
-import { findProgram } from '../../src/system/process/run-command.ts'
+import { findProgram } from '../../src/system/process/programs.ts'
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
 

@@ -5,7 +5,7 @@ import path from 'node:path'
 import { onTestFinished, test } from 'vitest'
 import { openWorkbench, requireSandbox } from '../../src/agents/investigate/workbench/workbench.ts'
 import { investigateSettings } from '../../src/config/investigate-settings.ts'
-import { findProgram } from '../../src/system/process/run-command.ts'
+import { findProgram } from '../../src/system/process/programs.ts'
 
 export const hasSandbox = await requireSandbox(process.env).then(
   () => true,

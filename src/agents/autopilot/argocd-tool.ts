@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Project } from '../../config/project.ts'
-import { decode } from '../../system/files/read.ts'
 import { describeFailure, runCommand } from '../../system/process/run-command.ts'
+import { decode } from '../../system/text/encoding.ts'
 import type { Redact } from '../../system/text/redact.ts'
 import { defineTool, type Tool } from '../loop/tool.ts'
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
-import { StringDecoder } from 'node:string_decoder'
 import { messageOf, ReplayerError, systemCode } from '../../system/errors.ts'
-import { encodingOf, shown } from '../../system/files/read.ts'
+import { shown } from '../../system/files/read.ts'
+import { decodeStream } from '../../system/text/encoding.ts'
 
 /** A run of whole raw lines. Work is done by the block, since a log may have a hundred million lines. */
 export interface Block {
@@ -25,30 +25,13 @@ const BLOCK_LINES = 2048
 const TINY_RUN = 128
 const TINY_LINES = new RegExp(String.raw`(?:[^\n]{0,40}\n){${TINY_RUN}}`, 'y')
 
-function decoderFor(start: Buffer): { write(bytes: Buffer): string; end(): string } {
-  const encoding = encodingOf(start)
-  if (encoding === 'utf-8') return new StringDecoder()
-  const decoder = new TextDecoder(encoding)
-  return { write: (bytes) => decoder.decode(bytes, { stream: true }), end: () => decoder.decode() }
-}
-
 async function* textOf(file: string): AsyncGenerator<string> {
-  let decoder: ReturnType<typeof decoderFor> | undefined
-  let start = Buffer.alloc(0)
   try {
-    for await (const bytes of file === '-' ? process.stdin : fs.createReadStream(file)) {
-      // A pipe may deliver a BOM one byte at a time.
-      if (!decoder) start = Buffer.concat([start, bytes])
-      if (start.length < 2) continue
-      const next = decoder ? bytes : start
-      decoder ??= decoderFor(start)
-      yield decoder.write(next)
-    }
+    yield* await decodeStream(() => (file === '-' ? process.stdin : fs.createReadStream(file)))
   } catch (error) {
     const fault = systemCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${messageOf(error)})`
     throw new ReplayerError(`${shown(file)} ${fault}. Check the path of the log.`, { cause: error })
   }
-  yield decoder ? decoder.end() : start.toString()
 }
 
 /** Shortens a line, or as much as has come of it, to the start of its last redraw. */

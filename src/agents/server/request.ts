@@ -3,8 +3,8 @@ import type { IncomingMessage } from 'node:http'
 import type { z } from 'zod'
 import { ReplayerError } from '../../system/errors.ts'
 import { sha256 } from '../../system/files/hash.ts'
-import { decode } from '../../system/files/read.ts'
 import { firstFault } from '../../system/files/schema-fault.ts'
+import { decode } from '../../system/text/encoding.ts'
 
 /** A request that is turned down, with the HTTP status to answer it with. */
 export class Refusal extends ReplayerError {

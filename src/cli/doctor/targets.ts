@@ -3,7 +3,7 @@ import type { TargetSettings } from '../../config/settings.ts'
 import type { Session } from '../../run/session.ts'
 import { messageOf } from '../../system/errors.ts'
 import { statOf } from '../../system/files/walk.ts'
-import { findProgram } from '../../system/process/run-command.ts'
+import { findProgram } from '../../system/process/programs.ts'
 import { openTarget } from '../../target/open-target.ts'
 import { type DoctorOptions, type Observation, ok, problem } from './examination.ts'
 

@@ -1,5 +1,5 @@
 import type { Env } from '../../config/project.ts'
-import { findProgram } from '../../system/process/run-command.ts'
+import { findProgram } from '../../system/process/programs.ts'
 
 const BY_PROGRAM = {
   claude: '{ type: command, command: [claude, -p] }',

@@ -1,17 +1,10 @@
+import { decode, encodeLike } from '../text/encoding.ts'
 import { withLock } from './lock.ts'
-import { decode, encodingOf, readBytes, shown } from './read.ts'
+import { readBytes, shown } from './read.ts'
 import { writeFile } from './write.ts'
 
 /** Gets a file's text with its own line ends (undefined where there is no file), and returns the text it should have. */
 export type Edit = (text: string | undefined) => string | undefined
-
-/** Text in the encoding, and with the BOM, that the file had. */
-function encodeLike(old: Buffer | undefined, text: string): Buffer {
-  const encoding = old ? encodingOf(old) : 'utf-8'
-  if (encoding === 'utf-8') return Buffer.from(old?.toString('utf8', 0, 3) === '\ufeff' ? `\ufeff${text}` : text)
-  const bytes = Buffer.from(`\ufeff${text}`, 'utf16le')
-  return encoding === 'utf-16be' ? bytes.swap16() : bytes
-}
 
 function plan(file: string, edit: Edit): { old: Buffer | undefined; next: Buffer | undefined } {
   const old = readBytes(file)

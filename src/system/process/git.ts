@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process'
+import { decodeLoosely } from '../text/encoding.ts'
+import { launcher } from './programs.ts'
 
 export interface GitResult {
   ok: boolean
@@ -8,14 +9,9 @@ export interface GitResult {
 
 /** Runs git. Not having git, or a repository, is a result like any other failure. */
 export function git(cwd: string, args: readonly string[], env: Record<string, string> = {}, input = ''): GitResult {
-  const run = spawnSync('git', args, {
-    cwd,
-    input,
-    encoding: 'utf8',
-    maxBuffer: 1 << 29,
-    env: { ...process.env, ...env },
-  })
-  return { ok: run.status === 0, stdout: run.stdout ?? '', stderr: (run.error?.message ?? run.stderr).trim() }
+  const run = launcher().sync('git', args, { cwd, input, maxBuffer: 1 << 29, env: { ...process.env, ...env } })
+  const [stdout = '', stderr = ''] = [run.stdout, run.stderr].map((bytes) => (bytes ? decodeLoosely(bytes) : ''))
+  return { ok: run.status === 0, stdout, stderr: (run.error?.message ?? stderr).trim() }
 }
 
 /** The paths that a `-z` command printed. */

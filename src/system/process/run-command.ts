@@ -1,8 +1,8 @@
-import { type ChildProcess, spawn } from 'node:child_process'
-import path from 'node:path'
+import type { ChildProcess } from 'node:child_process'
 import { systemCode } from '../errors.ts'
-import { statOf } from '../files/walk.ts'
+import { decodeLoosely } from '../text/encoding.ts'
 import { oneLine } from '../text/shorten.ts'
+import { launcher } from './programs.ts'
 
 export interface CommandOptions {
   cwd: string
@@ -53,12 +53,12 @@ export function runCommand(
   if (signal?.aborted)
     return Promise.resolve({ stdout: Buffer.alloc(0), stderr: '', exitCode: null, failure: 'was stopped' })
   return new Promise((resolve) => {
-    const child = spawn(program, args, { cwd, env, detached: process.platform !== 'win32' })
+    const child = launcher().spawn(program, args, { cwd, env, detached: process.platform !== 'win32' })
     const chunks: Buffer[] = []
     const timers: NodeJS.Timeout[] = []
     if (timeoutSeconds)
       timers.push(setTimeout(() => stop(`did not finish within ${timeoutSeconds} s`), timeoutSeconds * 1000))
-    let [size, stderr] = [0, '']
+    let [size, stderr] = [0, Buffer.alloc(0)]
     let failure: string | undefined
     const onAbort = (): void => stop('was stopped')
 
@@ -77,7 +77,7 @@ export function runCommand(
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy()
       if (child.signalCode) failure ??= `was killed by ${child.signalCode}`
       else if (child.exitCode !== 0) failure ??= `exited with code ${child.exitCode}`
-      resolve({ stdout: Buffer.concat(chunks), stderr, exitCode: child.exitCode, failure })
+      resolve({ stdout: Buffer.concat(chunks), stderr: decodeLoosely(stderr), exitCode: child.exitCode, failure })
     }
 
     if (!running.size) process.on('exit', killAll)
@@ -88,8 +88,8 @@ export function runCommand(
       if (size <= mostBytes) chunks.push(chunk)
       else stop(`printed more than ${Math.round(mostBytes / 1024)} kB`)
     })
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      stderr = (stderr + text).slice(-MOST_STDERR)
+    child.stderr.on('data', (chunk: Buffer) => {
+      stderr = Buffer.concat([stderr, chunk]).subarray(-MOST_STDERR)
     })
     // A command need not read its input.
     child.stdin.on('error', () => {}).end(input)
@@ -110,17 +110,4 @@ export function runCommand(
 export function describeFailure(program: string, result: CommandResult, redact: (text: string) => string): string {
   const said = redact(result.stderr).trim().split('\n').slice(-6).join(' ')
   return `\`${program}\` ${result.failure}${said ? `: ${oneLine(said.slice(-500), 500)}` : '.'}`
-}
-
-/** Where a program is on PATH, if it is. */
-export function findProgram(name: string, env: Record<string, string | undefined>): string | undefined {
-  const isWindows = process.platform === 'win32'
-  return (env.PATH ?? '')
-    .split(path.delimiter)
-    .filter(Boolean)
-    .map((folder) => path.join(folder, isWindows ? `${name}.exe` : name))
-    .find((file) => {
-      const stat = statOf(file)
-      return stat?.isFile() && (isWindows || stat.mode & 0o111)
-    })
 }

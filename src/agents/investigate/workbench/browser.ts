@@ -3,7 +3,7 @@ import { createRequire } from 'node:module'
 import path from 'node:path'
 import type { Env } from '../../../config/project.ts'
 import { packageFile, statOf } from '../../../system/files/walk.ts'
-import { findProgram } from '../../../system/process/run-command.ts'
+import { findProgram } from '../../../system/process/programs.ts'
 
 interface Browser {
   chromium: string
