@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { pipeline } from 'node:stream/promises'
 import { z } from 'zod'
-import { deadline } from '../system/deadline.ts'
+import { within } from '../system/deadline.ts'
 import { withLf } from '../system/files/read.ts'
 import { describeNetworkFault, httpFetch } from '../system/http.ts'
 import { decode } from '../system/text/encoding.ts'
@@ -84,9 +84,12 @@ export function workflowPathOf({ path }: Run): string | undefined {
 }
 
 /** Streams a job's log to a file. False where the log has expired, or does not exist yet. */
-export async function downloadLog(github: GitHub, jobId: number, file: string): Promise<boolean> {
+export function downloadLog(github: GitHub, jobId: number, file: string): Promise<boolean> {
+  return within({ ms: DOWNLOAD_MS, stop: github.stop }, (signal) => saveLog(github, jobId, file, signal))
+}
+
+async function saveLog(github: GitHub, jobId: number, file: string, signal: AbortSignal): Promise<boolean> {
   const { octokit, owner, repo } = github
-  const signal = deadline(DOWNLOAD_MS, github.stop)
   const request = { redirect: 'manual', parseSuccessResponseBody: false } as const
   try {
     const reply = await octokit.rest.actions.downloadJobLogsForWorkflowRun({ owner, repo, job_id: jobId, request })

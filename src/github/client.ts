@@ -1,13 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { Octokit } from '@octokit/rest'
 import pLimit from 'p-limit'
-import { deadline } from '../system/deadline.ts'
+import { pause, retry, within } from '../system/deadline.ts'
 import { httpFetch } from '../system/http.ts'
 import { type Connection, explainFault, GitHubError } from './fault.ts'
 
 const API_VERSION = '2022-11-28'
 const TIMEOUT_MS = 30_000
-/** For a reply that the caller streams, such as a job's log. */
+/** For the start of a reply that the caller streams, such as a job's log. The caller limits the rest. */
 const STREAM_TIMEOUT_MS = 300_000
 const MOST_TRIES = 4
 const LONGEST_WAIT_MS = 120_000
@@ -48,16 +47,10 @@ function requireWhole<T extends { status: number; headers: { 'content-type'?: st
 }
 
 /** A rate limit refuses a request before it has any effect, so that is the only reason to send a write again. */
-function waitBeforeRetry(fault: GitHubError, isRead: boolean, pauseMs: number, tries: number): number | undefined {
+function waitBeforeRetry(fault: unknown, isRead: boolean, pauseMs: number, tries: number): number | undefined {
+  if (!(fault instanceof GitHubError) || tries === MOST_TRIES) return undefined
   if (fault.waitMs === undefined) return isRead && fault.isUncertain ? pauseMs * tries ** 2 : undefined
   return fault.waitMs <= LONGEST_WAIT_MS ? Math.max(fault.waitMs, pauseMs) : undefined
-}
-
-/** Ends early on a stop. The request that follows is then refused before it is sent, with the usual error. */
-async function pauseUntil(time: number, signal?: AbortSignal): Promise<void> {
-  // A timer may fire a little early.
-  while (performance.now() < time && !signal?.aborted)
-    await sleep(time - performance.now(), undefined, { signal }).catch(ignore)
 }
 
 /**
@@ -86,26 +79,29 @@ export function createClients(connection: Connection, token: string, pauseMs: nu
       const fetch = isStream ? streaming : buffered(streaming)
       options.headers['x-github-api-version'] = API_VERSION
 
-      async function send(): Promise<Awaited<ReturnType<typeof request>>> {
-        for (let tries = 1; ; tries++) {
+      const pathOf = (): string => new URL(octokit.request.endpoint.parse(options).url).pathname
+
+      const sendOnce = (): ReturnType<typeof send> =>
+        within({ ms: isStream ? STREAM_TIMEOUT_MS : TIMEOUT_MS, stop }, async (signal) => {
           // Inner hooks are bound to this very object, so a copy would not reach them.
-          options.request = { ...given, fetch, signal: deadline(isStream ? STREAM_TIMEOUT_MS : TIMEOUT_MS, stop) }
-          try {
-            return requireWhole(await request(options))
-          } catch (error) {
-            const { pathname } = new URL(octokit.request.endpoint.parse(options).url)
-            if (stop?.aborted) throw new GitHubError(`${method} ${pathname} was stopped.`)
-            const fault = explainFault(error, method, pathname, connection)
-            const waitMs = waitBeforeRetry(fault, isRead, pauseMs, tries)
-            if (waitMs === undefined || tries === MOST_TRIES) throw fault
-            await pauseUntil(performance.now() + waitMs, stop)
-          }
-        }
+          options.request = { ...given, fetch, signal }
+          return requireWhole(await request(options))
+        }).catch((error: unknown) => {
+          throw explainFault(error, method, pathOf(), connection)
+        })
+
+      function send(): Promise<Awaited<ReturnType<typeof request>>> {
+        return retry(sendOnce, (fault, tries) => waitBeforeRetry(fault, isRead, pauseMs, tries), stop).catch(
+          (fault: unknown) => {
+            throw stop?.aborted ? new GitHubError(`${method} ${pathOf()} was stopped.`) : fault
+          },
+        )
       }
 
       if (isRead) return send()
       return oneAtATime(async () => {
-        await pauseUntil(nextWriteAt, stop)
+        // After a stop, the request is refused before it is sent, with the usual error.
+        await pause(nextWriteAt - performance.now(), stop)
         return send().finally(() => {
           nextWriteAt = performance.now() + pauseMs
         })

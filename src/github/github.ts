@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Octokit } from '@octokit/rest'
 import { redactorOf } from '../config/credentials.ts'
 import type { Project } from '../config/project.ts'
+import { retry } from '../system/deadline.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { isLoopback } from '../system/http.ts'
 import type { Redact } from '../system/text/redact.ts'
@@ -72,20 +72,24 @@ export async function openGitHub(project: Project, options: { repo?: string } = 
 const MOST_SENDS = 3
 
 /** GitHub can answer 502, or not at all, to a write that it carried out. So `find` looks before it is sent again. */
-export async function createOnce<T>(
+export function createOnce<T>(
   github: GitHub,
   create: () => Promise<T>,
   find: () => Promise<T | undefined>,
 ): Promise<T> {
-  for (let sends = 1; ; sends++) {
-    try {
-      return await create()
-    } catch (error) {
-      if (!(error instanceof GitHubError && error.isUncertain) || github.stop?.aborted) throw error
-      await sleep(github.pauseMs * 5 * sends, undefined, { signal: github.stop })
-      const found = await find()
-      if (found) return found
-      if (sends === MOST_SENDS) throw error
-    }
+  let doubt: GitHubError | undefined
+  async function send(tries: number): Promise<T> {
+    const found = doubt && (await find())
+    if (found) return found
+    if (tries > MOST_SENDS) throw doubt
+    return create().catch((error: unknown) => {
+      if (error instanceof GitHubError && error.isUncertain) doubt = error
+      throw error
+    })
   }
+  return retry(
+    send,
+    (error, tries) => (error === doubt && tries <= MOST_SENDS ? github.pauseMs * 5 * tries : undefined),
+    github.stop,
+  )
 }

@@ -1,10 +1,14 @@
 import { z } from 'zod'
 import type { ModelSettings } from '../config/settings.ts'
+import { retry } from '../system/deadline.ts'
 import { ReplayerError } from '../system/errors.ts'
-import { describeNetworkFault } from '../system/http.ts'
+import { describeNetworkFault, retryAfterMs } from '../system/http.ts'
 import type { Redact } from '../system/text/redact.ts'
 import { oneLine } from '../system/text/shorten.ts'
 import { baseUrlOf, keyNameOf } from './endpoint.ts'
+
+const MOST_RETRIES = 3
+const LONGEST_WAIT_MS = 60_000
 
 const httpFault = z.object({
   statusCode: z.number().min(300),
@@ -27,6 +31,22 @@ export function overflowsContext(error: unknown): boolean {
   return !!fault && fault.statusCode !== 429 && (fault.statusCode === 413 || words.test(fault.responseBody ?? ''))
 }
 
+interface Retries {
+  /** Whether another try may cure this fault. */
+  mayPass(error: unknown): boolean
+  /** Later waits double, unless the server names one. */
+  firstWaitMs: number
+  signal: AbortSignal
+}
+
+export function retryRequest<T>(request: () => Promise<T>, { mayPass, firstWaitMs, signal }: Retries): Promise<T> {
+  function waitAfter(error: unknown, tries: number): number | undefined {
+    const ms = retryAfterMs(httpFaultOf(error)?.responseHeaders?.['retry-after']) ?? firstWaitMs * 2 ** (tries - 1)
+    return mayPass(error) && tries <= MOST_RETRIES && ms <= LONGEST_WAIT_MS ? ms : undefined
+  }
+  return retry(request, waitAfter, signal)
+}
+
 function remedyFor(status: number, settings: ModelSettings): string {
   const keyName = keyNameOf(settings)
   if (status === 401 || status === 403) {
@@ -40,8 +60,7 @@ function remedyFor(status: number, settings: ModelSettings): string {
 }
 
 /** A failed request to a model: its cause and remedy. `redact` runs before the server's words are cut. */
-export function describeModelFault(thrown: unknown, settings: ModelSettings, redact: Redact = (text) => text): string {
-  const error = thrown instanceof Error && 'lastError' in thrown ? thrown.lastError : thrown
+export function describeModelFault(error: unknown, settings: ModelSettings, redact: Redact = (text) => text): string {
   if (error instanceof ReplayerError) return redact(error.message)
   const { origin, pathname } = baseUrlOf(settings)
   const model = redact(`The model ${settings.model} at ${origin}${pathname}`)

@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { FinishReason, JSONSchema7, LanguageModel } from 'ai'
-import { retryAfterMs, wasDropped } from '../system/http.ts'
-import { httpFaultOf, overflowsContext } from './model-fault.ts'
+import { wasDropped } from '../system/http.ts'
+import { httpFaultOf, overflowsContext, retryRequest } from './model-fault.ts'
 
 /** Parts of a request that some models refuse, and how their servers speak of them. */
 const OPTIONAL = {
@@ -29,9 +28,7 @@ export interface Completion {
   outputTokens: number
 }
 
-const MOST_RETRIES = 3
 const FIRST_WAIT_MS = 500
-const LONGEST_WAIT_MS = 60_000
 
 function refusedPart(error: unknown, sent: readonly OptionalPart[]): OptionalPart | undefined {
   const fault = httpFaultOf(error)
@@ -39,13 +36,9 @@ function refusedPart(error: unknown, sent: readonly OptionalPart[]): OptionalPar
   return sent.find((part) => OPTIONAL[part].test(fault.responseBody ?? ''))
 }
 
-/** How long to wait before another try, or undefined where one is of no use. */
-function waitAfter(error: unknown, retries: number): number | undefined {
-  const fault = httpFaultOf(error)
-  const passing = fault ? [408, 429].includes(fault.statusCode) || fault.statusCode >= 500 : wasDropped(error)
-  if (!passing || retries === MOST_RETRIES || overflowsContext(error)) return undefined
-  const wait = retryAfterMs(fault?.responseHeaders?.['retry-after']) ?? FIRST_WAIT_MS * 2 ** retries
-  return wait <= LONGEST_WAIT_MS ? wait : undefined
+function mayPass(error: unknown): boolean {
+  const status = httpFaultOf(error)?.statusCode
+  return status ? ([408, 429].includes(status) || status >= 500) && !overflowsContext(error) : wasDropped(error)
 }
 
 /** Asks for JSON, with bounded retries. It sets no limit on output: reasoning models spend theirs before they answer. */
@@ -53,7 +46,8 @@ export async function requestJson(model: LanguageModel, request: JsonRequest): P
   const { generateText, Output } = await import('ai')
   const { prompt, schema, signal, refused } = request
   const constrained = { ...Output.text(), responseFormat: Promise.resolve({ type: 'json' as const, schema }) }
-  for (let retries = 0; ; ) {
+
+  async function ask(): Promise<Completion> {
     signal.throwIfAborted()
     const sent = (['temperature', 'schema'] as const).filter((part) => !refused.has(part))
     request.onRequest()
@@ -77,13 +71,10 @@ export async function requestJson(model: LanguageModel, request: JsonRequest): P
       }
     } catch (error) {
       const part = refusedPart(error, sent)
-      if (part) {
-        refused.add(part)
-        continue
-      }
-      const wait = waitAfter(error, retries++)
-      if (wait === undefined) throw error
-      await sleep(wait, undefined, { signal })
+      if (!part) throw error
+      refused.add(part)
+      return ask()
     }
   }
+  return retryRequest(ask, { mayPass, firstWaitMs: FIRST_WAIT_MS, signal })
 }

@@ -1,5 +1,14 @@
-import { type FinishReason, type JSONSchema7, jsonSchema, type LanguageModel, type ModelMessage, streamText } from 'ai'
+import {
+  APICallError,
+  type FinishReason,
+  type JSONSchema7,
+  jsonSchema,
+  type LanguageModel,
+  type ModelMessage,
+  streamText,
+} from 'ai'
 import { z } from 'zod'
+import { retryRequest } from '../../model/model-fault.ts'
 import { jsonSchema as anyJson } from '../../transcript/schema.ts'
 import { answerText, type Call, type Json, type Round } from '../../transcript/transcript.ts'
 import type { Tool } from './tool.ts'
@@ -24,6 +33,9 @@ interface StepRequest {
   onText(delta: string): void
 }
 
+/** Longer than a judge's, because a failed request loses the whole round. */
+const FIRST_WAIT_MS = 2000
+
 /** Tools are only declared here. The loop checks their arguments and runs them, so that every fault becomes a call's error. */
 function declared({
   name,
@@ -34,14 +46,28 @@ function declared({
   return [name, { description, inputSchema: jsonSchema(schema as JSONSchema7) }]
 }
 
-export async function requestStep({ model, system, messages, tools, signal, onText }: StepRequest): Promise<ModelStep> {
+/** A request that fails after some of its text was shown is not made again, since that text would be shown twice. */
+export function requestStep(request: StepRequest): Promise<ModelStep> {
+  let hasShown = false
+  function onText(delta: string): void {
+    hasShown = true
+    request.onText(delta)
+  }
+  return retryRequest(() => streamStep({ ...request, onText }), {
+    mayPass: (error) => !hasShown && APICallError.isInstance(error) && error.isRetryable,
+    firstWaitMs: FIRST_WAIT_MS,
+    signal: request.signal,
+  })
+}
+
+async function streamStep({ model, system, messages, tools, signal, onText }: StepRequest): Promise<ModelStep> {
   const reply = streamText({
     model,
     system,
     messages,
     tools: Object.fromEntries(tools.map(declared)),
     abortSignal: signal,
-    maxRetries: 3,
+    maxRetries: 0,
     onError(): void {},
   })
   const calls: ModelStep['calls'] = []

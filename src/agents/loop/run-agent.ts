@@ -4,6 +4,7 @@ import type { Env, Project } from '../../config/project.ts'
 import type { AgentSettings } from '../../config/settings.ts'
 import { describeModelFault } from '../../model/model-fault.ts'
 import { openModel } from '../../model/open-model.ts'
+import { within } from '../../system/deadline.ts'
 import { messageOf, ReplayerError } from '../../system/errors.ts'
 import type { Redact } from '../../system/text/redact.ts'
 import { redactJson } from '../../transcript/redact-transcript.ts'
@@ -52,7 +53,9 @@ export interface AgentRun<Result> {
 
 type Failure = NonNullable<AgentRun<unknown>['failure']>
 
-export const MOST_RESULT_CHARACTERS = 30_000
+const MOST_RESULT_CHARACTERS = 30_000
+/** The characters that a tool may fill. It leaves room for notes below the size at which the loop cuts a result. */
+export const RESULT_ROOM = MOST_RESULT_CHARACTERS - 2000
 /** How often a model may miss the closing tool, or its shape, before the run fails. */
 const MOST_MISSES = 3
 
@@ -202,25 +205,23 @@ class Loop<Result> {
 }
 
 /** Runs one round of an agent, within its limits on steps, tokens and time. It never throws: see `failure`. */
-export async function runAgent<Result = never>(task: AgentTask<Result>): Promise<AgentRun<Result>> {
+export function runAgent<Result = never>(task: AgentTask<Result>): Promise<AgentRun<Result>> {
+  return within({ ms: task.settings.timeout * 1000, stop: task.signal }, (signal) => runLoop(task, signal))
+}
+
+async function runLoop<Result>(task: AgentTask<Result>, signal: AbortSignal): Promise<AgentRun<Result>> {
   const { settings, redact } = task
-  const deadline = new AbortController()
-  const timer = setTimeout(() => deadline.abort(), settings.timeout * 1000)
   const tracing = await startTracing(task.env, task.name)
-  const loop = new Loop(task, tracing, AbortSignal.any([task.signal, deadline.signal]))
+  const loop = new Loop(task, tracing, signal)
   const failure = await loop.toEnd().catch((error: unknown): Failure => {
     if (task.signal.aborted) return { kind: 'stopped', message: 'The agent was stopped.' }
-    if (deadline.signal.aborted)
+    if (signal.aborted)
       return { kind: 'timeout', message: `The agent did not finish within ${settings.timeout} s. Raise agent.timeout.` }
     return {
       kind: 'model',
       message: error instanceof ReplayerError ? error.message : describeModelFault(error, settings, redact),
     }
   })
-  clearTimeout(timer)
   await tracing.end(failure !== undefined)
   return failure ? { round: loop.run.round, tokens: loop.run.tokens, failure } : loop.run
 }
-
-/** The characters that a tool may fill. It leaves room for notes below the size at which the loop cuts a result. */
-export const RESULT_ROOM = MOST_RESULT_CHARACTERS - 2000

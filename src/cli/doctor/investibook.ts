@@ -1,6 +1,7 @@
+import { pause } from '../../system/deadline.ts'
 import { messageOf } from '../../system/errors.ts'
 import { changeRoute, type RouteKey } from '../../target/investibook/routes.ts'
-import { pause, StepError } from '../../target/investibook/transport.ts'
+import { StepError } from '../../target/investibook/transport.ts'
 import type { WorkspaceApi } from '../../target/investibook/workspace-api.ts'
 import { breaksOff } from '../../transcript/transcript.ts'
 import { type Observation, ok, problem, warning } from './examination.ts'

@@ -4,6 +4,7 @@ import { keyNameOf } from '../../model/endpoint.ts'
 import { describeModelFault } from '../../model/model-fault.ts'
 import { openModel } from '../../model/open-model.ts'
 import { type Completion, type OptionalPart, requestJson } from '../../model/request-json.ts'
+import { within } from '../../system/deadline.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { createRedactor, type Redact } from '../../system/text/redact.ts'
 import type { Judge } from '../judge.ts'
@@ -74,22 +75,23 @@ export function modelAsker(
   const failure = (what: string): ReplayerError =>
     new ReplayerError(redact(`The judge's model ${settings.model} ${what}.`))
 
-  async function complete(prompt: string, schema: JSONSchema7, stop?: AbortSignal): Promise<Completion> {
-    const deadline = AbortSignal.timeout(Math.ceil(settings.timeout * 1000))
-    try {
-      return await requestJson(await openModel(settings, env), {
-        prompt,
-        schema,
-        signal: stop ? AbortSignal.any([stop, deadline]) : deadline,
-        refused,
-        onRequest: () => usage.calls++,
-      })
-    } catch (error) {
-      if (stop?.aborted) throw failure('was stopped')
-      if (deadline.aborted) throw failure(`did not answer within ${settings.timeout} s. Raise judge.timeout`)
-      // The library's error holds the request and the reply unredacted, so it is not kept as a cause.
-      throw new ReplayerError(describeModelFault(error, settings, redact))
-    }
+  function complete(prompt: string, schema: JSONSchema7, stop?: AbortSignal): Promise<Completion> {
+    return within({ ms: settings.timeout * 1000, stop }, async (signal) => {
+      try {
+        return await requestJson(await openModel(settings, env), {
+          prompt,
+          schema,
+          signal,
+          refused,
+          onRequest: () => usage.calls++,
+        })
+      } catch (error) {
+        if (stop?.aborted) throw failure('was stopped')
+        if (signal.aborted) throw failure(`did not answer within ${settings.timeout} s. Raise judge.timeout`)
+        // The library's error holds the request and the reply unredacted, so it is not kept as a cause.
+        throw new ReplayerError(describeModelFault(error, settings, redact))
+      }
+    })
   }
 
   return async (prompt, schema, signal) => {

@@ -1,7 +1,7 @@
+import { pause } from '../../system/deadline.ts'
 import { singleSpaced } from '../../system/text/shorten.ts'
 import { breaksOff, callsOf, type Round, type Transcript } from '../../transcript/transcript.ts'
 import type { Conversation, RoundContext, Target } from '../target.ts'
-import { pause } from './transport.ts'
 import { CLEAN_UP_MS, type Stored, type WorkspaceApi } from './workspace-api.ts'
 
 const MOST_READS = 5

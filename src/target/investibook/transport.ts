@@ -1,8 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises'
+import { Readable } from 'node:stream'
+import { retry, within } from '../../system/deadline.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { MOST_FILE_BYTES } from '../../system/files/read.ts'
 import { describeNetworkFault, httpFetch, retryAfterMs, wasDropped } from '../../system/http.ts'
-import { decode } from '../../system/text/encoding.ts'
+import { decode, decodeLoosely } from '../../system/text/encoding.ts'
 import type { Redact } from '../../system/text/redact.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { changeRoute, type Route, type RouteKey, type Routes } from './routes.ts'
@@ -55,6 +56,16 @@ interface Failure {
   waitMs?: number
 }
 
+/** One try that failed, on its way to another try or to a StepError. */
+class FailedTry extends Error {
+  readonly failure: Failure
+
+  constructor(failure: Failure) {
+    super(failure.cause)
+    this.failure = failure
+  }
+}
+
 export function stepError(connection: Connection, route: Route, { cause, remedy, status }: Failure): StepError {
   const request = `${route.method} ${connection.baseUrl}${route.path}`
   return new StepError(connection.redact(`Cannot ${route.purpose} (${request}): ${cause}. ${remedy}`), status)
@@ -89,10 +100,10 @@ function refusal(connection: Connection, { key }: Route, response: Response, tex
   return { ...failure, remedy: `Check ${suspect}. ${changeRoute(key)}` }
 }
 
-async function bytesOf(response: Response, most: number): Promise<Buffer> {
+async function bytesOf({ body }: Response, most: number, signal?: AbortSignal): Promise<Buffer> {
   const chunks: Uint8Array[] = []
   let size = 0
-  for await (const chunk of response.body ?? []) {
+  for await (const chunk of body ? Readable.fromWeb(body, { signal }) : []) {
     chunks.push(chunk)
     size += chunk.length
     if (size > most) break
@@ -102,45 +113,41 @@ async function bytesOf(response: Response, most: number): Promise<Buffer> {
 
 async function tryOnce<T>(
   connection: Connection,
-  { route, body, signal, tolerated, onTry }: Exchange,
+  { route, body, signal: stop, tolerated, onTry }: Exchange,
   consume: (response: Response) => Promise<T>,
-): Promise<{ value: T } | Failure> {
+  signal: AbortSignal,
+): Promise<T> {
   const { baseUrl, token, requestMs } = connection
-  const streams = route.key === 'diagnose'
-  const deadline = new AbortController()
-  const startClock = (): NodeJS.Timeout => setTimeout(() => deadline.abort(), requestMs)
-  let clock = streams ? undefined : startClock()
+  let response: Response
   try {
-    signal?.throwIfAborted()
+    signal.throwIfAborted()
     onTry?.()
-    const response = await httpFetch(baseUrl + route.path, {
+    response = await httpFetch(baseUrl + route.path, {
       method: route.method,
       headers: {
-        accept: streams ? 'text/event-stream' : 'application/json',
+        accept: route.key === 'diagnose' ? 'text/event-stream' : 'application/json',
         ...(token && { authorization: `Bearer ${token}` }),
         ...(body && { 'content-type': 'application/json' }),
       },
       body: body && JSON.stringify(body),
-      signal: signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal,
+      signal,
     })
     onTry?.(response.status)
-    if (response.ok || response.status === tolerated) return { value: await consume(response) }
-    clock ??= startClock()
-    return refusal(connection, route, response, await bytesOf(response, MOST_QUOTED_CHARS).then(String, () => ''))
+    if (response.ok || response.status === tolerated) return await consume(response)
   } catch (error) {
     if (error instanceof StepError) throw error
-    if (signal?.aborted) return { cause: 'the backend had not answered', remedy: SEE_LOG }
-    if (deadline.signal.aborted) return { cause: `it did not answer in ${requestMs / 1000} s`, remedy: SEE_LOG }
+    if (stop?.aborted) throw new FailedTry({ cause: 'the backend had not answered', remedy: SEE_LOG })
+    if (signal.aborted) throw new FailedTry({ cause: `it did not answer in ${requestMs / 1000} s`, remedy: SEE_LOG })
     const remedy = 'Check the address, that the backend is running, and any proxy.'
-    return { cause: describeNetworkFault(error), remedy, retry: REPEATABLE.includes(route.key) && wasDropped(error) }
-  } finally {
-    clearTimeout(clock)
+    throw new FailedTry({
+      cause: describeNetworkFault(error),
+      remedy,
+      retry: REPEATABLE.includes(route.key) && wasDropped(error),
+    })
   }
-}
-
-/** Waits, and returns false if the signal cut that short. */
-export function pause(ms: number, signal?: AbortSignal): Promise<boolean> {
-  return sleep(ms, true, { signal }).catch(() => false)
+  // A stream has no deadline, but its refusal does.
+  const said = within({ ms: requestMs }, (late) => bytesOf(response, MOST_QUOTED_CHARS, late))
+  throw new FailedTry(refusal(connection, route, response, await said.then(decodeLoosely, () => '')))
 }
 
 /** Makes a request. It is made again only where it was refused, or where a repeat does no harm. */
@@ -149,15 +156,25 @@ export async function exchange<T>(
   request: Exchange,
   consume: (response: Response) => Promise<T>,
 ): Promise<T> {
-  for (let tries = 1; ; tries++) {
-    const result = await tryOnce(connection, request, consume)
-    if ('value' in result) return result.value
-    const waitMs = Math.max(result.waitMs ?? 0, connection.pauseMs * 2 ** (tries - 1))
-    const tooLong = waitMs > LONGEST_WAIT_MS
-    if (result.retry && tries < MOST_TRIES && !tooLong && (await pause(waitMs, request.signal))) continue
-    const asked = tooLong ? `, and it asks for a wait of ${Math.ceil(waitMs / 1000)} s` : ''
-    const cause = `${result.cause}${tries > 1 ? `, after ${tries} tries` : ''}${asked}`
-    throw stepError(connection, request.route, { ...result, cause })
+  const limits = { ms: request.route.key === 'diagnose' ? undefined : connection.requestMs, stop: request.signal }
+  let [tried, waitMs] = [0, 0]
+  function waitAfter(error: unknown, tries: number): number | undefined {
+    if (!(error instanceof FailedTry)) return undefined
+    tried = tries
+    waitMs = Math.max(error.failure.waitMs ?? 0, connection.pauseMs * 2 ** (tries - 1))
+    return error.failure.retry && tries < MOST_TRIES && waitMs <= LONGEST_WAIT_MS ? waitMs : undefined
+  }
+  try {
+    return await retry(
+      () => within(limits, (signal) => tryOnce(connection, request, consume, signal)),
+      waitAfter,
+      request.signal,
+    )
+  } catch (error) {
+    if (!(error instanceof FailedTry)) throw error
+    const asked = waitMs > LONGEST_WAIT_MS ? `, and it asks for a wait of ${Math.ceil(waitMs / 1000)} s` : ''
+    const cause = `${error.message}${tried > 1 ? `, after ${tried} tries` : ''}${asked}`
+    throw stepError(connection, request.route, { ...error.failure, cause })
   }
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { pause } from '../../system/deadline.ts'
 import { messageOf } from '../../system/errors.ts'
 import { firstFault } from '../../system/files/schema-fault.ts'
 import { describeNetworkFault } from '../../system/http.ts'
@@ -7,7 +8,7 @@ import { plural } from '../../system/text/shorten.ts'
 import { type Imported, loadImporter } from '../../transcript/import.ts'
 import { changeRoute, type Route, type RouteKey, resolveRoute } from './routes.ts'
 import { readEvents, type StreamEnd, type StreamOptions } from './sse.ts'
-import { type Connection, type Exchange, exchange, pause, quote, requestText, SEE_LOG, stepError } from './transport.ts'
+import { type Connection, type Exchange, exchange, quote, requestText, SEE_LOG, stepError } from './transport.ts'
 
 export interface Workspace {
   id: string
