@@ -1,8 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { CREDENTIALS } from '../agents/tools/file-access.ts'
 import { ReplayerError } from '../system/errors.ts'
-import { isFolder } from '../system/files/walk.ts'
+import { CREDENTIALS } from '../system/files/walk.ts'
 import { git } from '../system/process/git.ts'
 import { PrivateGit } from './private-git.ts'
 import { copyEntry, joinPaths, list, type RawPath, readable, splitPaths } from './tree.ts'
@@ -15,7 +14,7 @@ export interface Source {
 
 export type LeftOut = (file: RawPath) => boolean
 
-/** What is in neither the copy nor a snapshot: credential files, .git at any depth, and the omitted folders. */
+/** What is left out of a copy: credential files, .git at any depth, and the omitted folders. */
 export function leftOut(omit: readonly string[]): LeftOut {
   const folders = omit.map((folder) => path.posix.join(folder, '/'))
   return (raw) => {
@@ -26,7 +25,7 @@ export function leftOut(omit: readonly string[]): LeftOut {
   }
 }
 
-function revParse({ folder, commit }: Source, ...args: string[]): string {
+export function revParse({ folder, commit }: Source, ...args: string[]): string {
   const { ok, stdout, stderr } = git(folder, ['rev-parse', ...args])
   if (ok) return stdout.trim()
   throw new ReplayerError(`Cannot copy ${folder} at ${commit}: ${stderr} Check that the folder is committed.`)
@@ -34,8 +33,6 @@ function revParse({ folder, commit }: Source, ...args: string[]): string {
 
 /** Fills `copy`, which must not exist yet, only reading the source. It returns a private git directory, made at `store`. */
 export function copySource(source: Source, copy: string, store: string, isLeftOut: LeftOut): PrivateGit {
-  if (!isFolder(source.folder))
-    throw new ReplayerError(`${source.folder} is not a folder. Check investigate.repository.`)
   if (!source.commit) {
     const folder = fs.realpathSync(source.folder)
     // The temporary folder may lie inside the source.
@@ -55,38 +52,4 @@ export function copySource(source: Source, copy: string, store: string, isLeftOu
   const files = splitPaths(own.run(['ls-files', '-z'], { tree: copy, env })).filter((file) => !isLeftOut(file))
   own.run(['checkout-index', '-z', '--stdin'], { tree: copy, env, input: joinPaths(files) })
   return own
-}
-
-/** Where a subfolder lies in its repository, and the text of the .gitignore in each folder above it. */
-export interface OuterRules {
-  prefix: string
-  texts: Map<string, string>
-}
-
-export function outerRules(source: Source): OuterRules {
-  const prefix = source.commit ? revParse(source, '--show-prefix') : ''
-  const folders = prefix
-    .split('/')
-    .slice(0, -1)
-    .map((_, depth, names) => names.slice(0, depth).join('/'))
-  const files = folders.map((folder) => path.posix.join(folder, '.gitignore'))
-  return {
-    prefix,
-    texts: new Map(
-      files.map((file) => [file, git(source.folder, ['cat-file', 'blob', `${source.commit}:${file}`]).stdout]),
-    ),
-  }
-}
-
-/**
- * Makes the repository that commands see, in the folder above the copy, and returns the files that it tracks.
- * It has one commit, since the real history holds what was left out. Once a command has run, we never use it again.
- */
-export function commitCopy(copy: string, withIgnored: boolean): Set<RawPath> {
-  const view = new PrivateGit(path.join(copy, '../.git'), 'sha1')
-  view.run(['config', 'core.bare', 'false'])
-  view.run(['config', 'core.worktree', `../${path.basename(copy)}`])
-  view.run(['add', '--all', ...(withIgnored ? ['--force'] : [])], { tree: copy })
-  view.run(['commit', '--quiet', '--allow-empty', '--message=The code under investigation'], { tree: copy })
-  return new Set(splitPaths(view.run(['ls-files', '-z'], { tree: copy })))
 }

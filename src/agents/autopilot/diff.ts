@@ -1,8 +1,8 @@
+import { CREDENTIALS } from '../../system/files/walk.ts'
 import type { Redact } from '../../system/text/redact.ts'
 import { clip } from '../../system/text/shorten.ts'
 import { safeLines } from '../logs/clean.ts'
 import { RESULT_ROOM } from '../loop/run-agent.ts'
-import { CREDENTIALS } from '../tools/file-access.ts'
 
 const MARK = /^(?:@@ [^@]*@@ ?|[-+ ])/
 const CUT_NOTE = '\n(The rest of this file is left out.)\n'

@@ -1,6 +1,7 @@
 import type { InvestigateSettings } from '../../config/investigate-settings.ts'
+import type { Ran } from '../../sandbox/sandbox.ts'
 import type { ProofCheck } from './result.ts'
-import type { ChangedFile, Ran, Snapshot, Workbench } from './workbench/workbench.ts'
+import type { ChangedFile, Snapshot, Workbench } from './workbench/workbench.ts'
 
 /** Throwaway scripts and screenshots. Nothing in it becomes part of a fix. */
 export const SCRATCH = '.repro/'

@@ -1,9 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { isWithin, relativeTo } from '../../system/files/walk.ts'
-
-export const CREDENTIALS =
-  /^(\.env(rc|\..*)?|.*\.env|\.git|\.github_token|\.git-credentials|\.(npm|net|pypi|yarn)rc(\.yml)?|\.pgpass|\.my\.cnf|\.(ssh|aws|kube|gnupg|docker|azure|investibook|replayer)|kubeconfig|credentials(\.\w+)?(?<!\.(ts|js|py|go|rs|rb|md|java))|id_(rsa|dsa|ecdsa|ed25519).*|.*\.(pem|key|p12|pfx|jks|keystore|tfstate|tfvars))$/i
+import { CREDENTIALS, isWithin, relativeTo } from '../../system/files/walk.ts'
 
 /** Where a path really leads, even if its last parts do not exist yet. A dangling link is followed too. */
 function realLocation(location: string, hops = 0): string {

@@ -7,6 +7,10 @@ import { byText } from '../text/compare.ts'
 const LITTER =
   /^(\.git|node_modules|__pycache__|\.DS_Store|Thumbs\.db|desktop\.ini|\._.*|\.#.*|.*~|\..*\.sw[a-p]|.*\.replayer-tmp)$/
 
+/** The names of files and folders that may hold credentials, which no agent reads. */
+export const CREDENTIALS =
+  /^(\.env(rc|\..*)?|.*\.env|\.git|\.github_token|\.git-credentials|\.(npm|net|pypi|yarn)rc(\.yml)?|\.pgpass|\.my\.cnf|\.(ssh|aws|kube|gnupg|docker|azure|investibook|replayer)|kubeconfig|credentials(\.\w+)?(?<!\.(ts|js|py|go|rs|rb|md|java))|id_(rsa|dsa|ecdsa|ed25519).*|.*\.(pem|key|p12|pfx|jks|keystore|tfstate|tfvars))$/i
+
 export function isLitter(file: string): boolean {
   return file
     .split(path.sep)

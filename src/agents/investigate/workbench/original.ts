@@ -1,8 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
-import type { LeftOut, OuterRules } from '../../../sandbox/copy.ts'
-import type { PrivateGit } from '../../../sandbox/private-git.ts'
+import { type LeftOut, revParse, type Source } from '../../../sandbox/copy.ts'
+import { PrivateGit } from '../../../sandbox/private-git.ts'
 import {
   copyEntry,
   joinPaths,
@@ -16,8 +16,43 @@ import {
 } from '../../../sandbox/tree.ts'
 import { ReplayerError } from '../../../system/errors.ts'
 import { MOST_FILE_BYTES } from '../../../system/files/read.ts'
+import { git as runGit } from '../../../system/process/git.ts'
 import { type Blob, type Change, patchOf } from './patch.ts'
 import type { ChangedFile, Snapshot } from './workbench.ts'
+
+/** Where a subfolder lies in its repository, and the text of the .gitignore in each folder above it. */
+interface OuterRules {
+  prefix: string
+  texts: Map<string, string>
+}
+
+function outerRules(source: Source): OuterRules {
+  const prefix = source.commit ? revParse(source, '--show-prefix') : ''
+  const folders = prefix
+    .split('/')
+    .slice(0, -1)
+    .map((_, depth, names) => names.slice(0, depth).join('/'))
+  const files = folders.map((folder) => path.posix.join(folder, '.gitignore'))
+  return {
+    prefix,
+    texts: new Map(
+      files.map((file) => [file, runGit(source.folder, ['cat-file', 'blob', `${source.commit}:${file}`]).stdout]),
+    ),
+  }
+}
+
+/**
+ * Makes the repository that commands see, in the folder above the copy, and returns the files that it tracks.
+ * It has one commit, since the real history holds what was left out. Once a command has run, we never use it again.
+ */
+export function commitCopy(copy: string, withIgnored: boolean): Set<RawPath> {
+  const view = new PrivateGit(path.join(copy, '../.git'), 'sha1')
+  view.run(['config', 'core.bare', 'false'])
+  view.run(['config', 'core.worktree', `../${path.basename(copy)}`])
+  view.run(['add', '--all', ...(withIgnored ? ['--force'] : [])], { tree: copy })
+  view.run(['commit', '--quiet', '--allow-empty', '--message=The code under investigation'], { tree: copy })
+  return new Set(splitPaths(view.run(['ls-files', '-z'], { tree: copy })))
+}
 
 interface Options {
   copy: string
@@ -27,7 +62,7 @@ interface Options {
   /** The source's own files, as opposed to what set-up left. */
   tracked: Set<RawPath>
   isLeftOut: LeftOut
-  outer: OuterRules
+  source: Source
 }
 
 /** Longer than a tick of the clock that stamps files, so that a later write cannot carry the same stamp. */
@@ -55,6 +90,7 @@ function blobAt(root: string, file: RawPath, stat: fs.BigIntStats | undefined): 
 /** The copy as it was just after set-up, kept where no command can reach it. */
 export class Original {
   readonly #options: Options
+  readonly #outer: OuterRules
   readonly #files: string
   /** Only the original's .gitignore files. */
   readonly #rules: string
@@ -62,8 +98,10 @@ export class Original {
   readonly #stamps: Listing
 
   constructor(options: Options) {
-    const { copy, vault, outer } = options
+    const { copy, vault, source } = options
+    const outer = outerRules(source)
     this.#options = options
+    this.#outer = outer
     this.#files = path.join(vault, 'original')
     this.#rules = path.join(vault, 'rules')
     this.#stamps = new Map([...listOwn(copy)].filter(([, stat]) => stat.isDirectory() || isBlob(stat)))
@@ -132,7 +170,7 @@ export class Original {
 
   /** The files that may have changed and that belong in a snapshot, in order. */
   #touched(now: Listing): RawPath[] {
-    const { git, tracked, isLeftOut, outer } = this.#options
+    const { git, tracked, isLeftOut } = this.#options
     const touched = [...new Set([...this.#stamps.keys(), ...now.keys()])].filter((file) => {
       const [was, is] = [this.#stamps.get(file), now.get(file)]
       if (isUntouched(was, is) || !file || isLeftOut(file)) return false
@@ -140,7 +178,7 @@ export class Original {
       return isBlob(was) ? tracked.has(file) || file.startsWith('.repro/') : isBlob(is)
     })
     // The ./ keeps a name that starts with a colon from being read as a pattern.
-    const base = `./${Buffer.from(outer.prefix).toString('latin1')}`
+    const base = `./${Buffer.from(this.#outer.prefix).toString('latin1')}`
     const asked = touched.filter((file) => !tracked.has(file) && !file.startsWith('.repro/')).map((file) => base + file)
     const call = { tree: this.#rules, input: joinPaths(asked), allow: 1 }
     const ignored = new Set(

@@ -4,6 +4,9 @@ import path from 'node:path'
 import type { Env } from '../config/project.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { isFolder, isWithin, namesIn } from '../system/files/walk.ts'
+import { findProgram } from '../system/process/programs.ts'
+import { runCommand } from '../system/process/run-command.ts'
+import { oneLine } from '../system/text/shorten.ts'
 
 /** What commands see of this machine. */
 export interface HostView {
@@ -14,6 +17,13 @@ export interface HostView {
   variables: Record<string, string>
 }
 
+/** Folders that the user lets commands read, and the setting that lists them, for messages. */
+export interface Exposed {
+  folders: readonly string[]
+  setting: string
+}
+
+export const ISOLATION = ['--unshare-all', '--clearenv', '--cap-drop', 'ALL', '--die-with-parent', '--new-session']
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32']
 const ETC =
   /^(alternatives|ca-certificates|chromium(\.d)?|crypto-policies|fonts|group|java.*|ld\.so\..*|ld-musl.*|localtime|mime\.types|nsswitch\.conf|os-release|passwd|protocols|python[\d.]*|services)$/
@@ -54,7 +64,7 @@ export function pathFolders(env: Env): string[] {
 export function hostView(
   env: Env,
   checkouts: readonly string[],
-  expose: readonly string[],
+  expose?: Exposed,
   programs: readonly string[] = [],
 ): HostView {
   const home = real(env.HOME || os.homedir())
@@ -66,16 +76,16 @@ export function hostView(
   const isPrivate = (folder: string): boolean =>
     [...secret, '/home', '/run', '/tmp'].some((one) => isWithin(one, real(folder)))
 
-  const exposed = expose.map((given) => {
+  const exposed = (expose?.folders ?? []).map((given) => {
     const folder = path.resolve(
       checkouts[0] ?? '',
       given.replace(/^~(?=\/|$)/, () => home),
     )
     if (!fs.existsSync(folder))
-      throw new ReplayerError(`investigate.expose names ${given}, which does not exist. Correct or remove it.`)
+      throw new ReplayerError(`${expose?.setting} names ${given}, which does not exist. Correct or remove it.`)
     if (!holdsSecret(folder)) return folder
     throw new ReplayerError(
-      `investigate.expose names ${given}, which holds the home folder, the checkout, /etc, /run or /tmp. Name only the toolchain's folder.`,
+      `${expose?.setting} names ${given}, which holds the home folder, the checkout, /etc, /run or /tmp. Name only the toolchain's folder.`,
     )
   })
   const toolchains = pathFolders(env).flatMap((folder) => {
@@ -121,5 +131,24 @@ export function hostView(
     mounts,
     path: pathFolders(env).filter((folder) => canSee(folder) || folder === path.dirname(process.execPath)),
     variables: isFolder(rustup) && canSee(rustup) ? { RUSTUP_HOME: rustup } : {},
+  }
+}
+
+/** Tries bubblewrap. Gives its path where it works, and otherwise the cause and the remedy. */
+export async function findBubblewrap(env: Env): Promise<{ program: string } | { fault: string }> {
+  const found = findProgram('bwrap', env)
+  if (!found)
+    return { fault: 'bubblewrap (bwrap) is not on PATH. Install it on Linux, as with `apt-get install bubblewrap`.' }
+  const program = path.resolve(found)
+  const probe = [program, ...ISOLATION, '--proc', '/proc', '--dev', '/dev', ...hostView(env, []).mounts]
+  const { failure, stderr } = await runCommand([...probe, '/bin/sh', '-c', ':'], {
+    cwd: '/',
+    env: {},
+    timeoutSeconds: 30,
+    mostBytes: 1024,
+  })
+  if (!failure) return { program }
+  return {
+    fault: `bubblewrap cannot make one here (${oneLine(stderr) || `it ${failure}`}). It needs unprivileged user namespaces: on Ubuntu 24.04 and later, add an AppArmor rule that grants \`userns\` to ${found}; in a container, allow them in its security options.`,
   }
 }
