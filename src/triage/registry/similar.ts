@@ -3,7 +3,7 @@ import type { Entry } from './entries.ts'
 
 type Issue = Pick<Entry, 'id' | 'title' | 'affects'>
 
-/** Titles at least this alike are linked. docs/issues.md has the measured trade-off. */
+/** Titles at least this alike are linked. docs/figures.md has the measured rates. */
 export const SIMILAR = 0.3
 const MOST_LINKS = 3
 
