@@ -86,3 +86,16 @@ test("traces go to the OTLP endpoint, without content and without Logfire's toke
   expect(JSON.stringify(collector.seen)).not.toMatch(/private words|made-up/)
   expect(destinationOf({ LOGFIRE_TOKEN: env.LOGFIRE_TOKEN }).url).toContain('logfire-eu')
 })
+
+test('a request that may pass is made again three times, and a refused one is not', async () => {
+  const recovered = await run([503, 429, 500, 'Because.'])
+  expect(recovered.round.answer).toEqual({ text: 'Because.' })
+  for (const [status, requests] of [
+    [503, 4],
+    [401, 1],
+  ]) {
+    const { failure, model } = await run([status])
+    expect(failure.message).toContain(`answered HTTP ${status}`)
+    expect(model.seen).toHaveLength(requests)
+  }
+})
