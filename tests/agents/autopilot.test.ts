@@ -78,7 +78,7 @@ describe('the run that an issue names', () => {
 describe('replayer diagnose', () => {
   test('prints a checked report, posts nothing, and leaves no log or token behind', async () => {
     const { user, github, model, storage, temporary } = await setUp({})
-    const { code, stdout, output } = await user.cli(['diagnose', '1'])
+    const { code, stdout, output } = await user.start('replayer', ['diagnose', '1']).done
     expect(code, output).toBe(0)
     expect(stdout).toContain(`3: ${CAUSE}`)
     expect(stdout).toContain('`deploy.sh`, line 2:')
@@ -160,9 +160,9 @@ test('a captured incident is recorded without GitHub, and goes stale with the sk
   expect(recorded.code, recorded.output).toBe(0)
   expect(results(model.seen.at(-1).body)[0]).toContain('Our own way.')
   user.write({ 'skills/other/SKILL.md': skill('other', 'Edited.') })
-  expect((await user.vitest()).outcomes('typo')).toEqual(['pass'])
+  expect((await user.replay()).outcomes('typo')).toEqual(['pass'])
   user.write({ 'skills/debug-workflow/SKILL.md': skill('debug-workflow', 'Edited.') })
-  expect((await user.vitest()).outcomes('typo')).toEqual(['stale'])
+  expect((await user.replay()).outcomes('typo')).toEqual(['stale'])
 })
 
 describe('chat', () => {

@@ -70,8 +70,9 @@ async function setUp(script = {}, { agent = {}, files = {}, ...settings } = {}) 
 }
 
 sandboxTest('a bug is reproduced and fixed, the checkout is untouched, and the patch works', async () => {
-  const { p, run, asked } = await setUp()
-  const { code, result, output } = await run()
+  const { p, issue, asked } = await setUp()
+  const { code, stdout, output } = await p.start('replayer', ['investigate', '--issue-file', issue, '--json']).done
+  const result = JSON.parse(stdout || '{}')
   expect([code, result.notRun], output).toEqual([0, {}])
   expect(result.fix).toMatchObject({
     proved: true,

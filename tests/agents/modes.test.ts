@@ -41,9 +41,10 @@ test.each([
   const { p, cli, json } = await setUp(where)
   const recorded = await cli('record', 'A', '--follow-ups', '0')
   expect(recorded.code, recorded.output).toBe(0)
-  const replayed = await p.vitest()
+  const replayed = await p.replay()
   expect(replayed.outcomes('A')).toEqual(['pass', 'pass'])
-  expect(recorded.output + replayed.output).not.toContain('unverified')
+  expect(recorded.output).not.toContain('unverified')
+  expect(replayed.tests.flatMap(({ flags }) => flags)).toEqual([])
   const [{ id }] = (await json('GET', '')).workspaces
   expect(await json('GET', `/${id}/sources`)).toEqual([{ type: 'jira', issue_id: 'A', status: 'ready' }])
 })
@@ -78,7 +79,7 @@ test('mode F follows up on a gap, and the item that needed it is assisted', asyn
   const { p, cli, model } = await setUp('local', '`says: cache volume` `hint: Which volume is it?`')
   await cli('record', 'A')
   expect(model.prompts().at(-1)).toContain('Which volume is it?')
-  expect((await p.vitest()).outcomes('A')).toEqual(['pass', 'pass', 'assisted'])
+  expect((await p.replay()).outcomes('A')).toEqual(['pass', 'pass', 'assisted'])
 })
 
 test('doctor finds every route working', async () => {

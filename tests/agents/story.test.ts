@@ -41,9 +41,9 @@ test('a skill is edited, its case goes stale, the live gate finds the regression
   for (const line of ['init -qb main', 'add .', 'commit -qm Base']) p.git(...line.split(' '))
 
   p.write({ [GUIDE]: skill('debug-workflow', 'Be quick.') })
-  expect((await p.vitest()).outcomes('A')).toEqual(['stale'])
+  expect((await p.replay()).outcomes('A')).toEqual(['stale'])
 
-  const gate = await p.cli(['gate', '--base', 'main', '--live'])
+  const gate = await p.start('replayer', ['gate', '--base', 'main', '--live']).done
   expect(gate.code).toBe(1)
   expect(gate.stdout).toMatch(/Blames the configuration \| \*\*regression\*\*/)
 

@@ -4,7 +4,7 @@ import { project, round, rubric, transcript } from '../support/project.ts'
 test('an import writes a recording that reads line by line, and a draft that cannot pass', async () => {
   const p = project({ 'replayer.yaml': '', 'docs/deep/.keep': '' })
   const file = p.outside('INC-7.json', transcript(round('One.\nTwo.')))
-  expect((await p.cli(['import', file], {}, 'docs/deep')).code).toBe(0)
+  expect((await p.start('replayer', ['import', file], {}, 'docs/deep').done).code).toBe(0)
   expect(p.read('fixtures/INC-7/trial-1.json')).toMatch(/^ +"One\.",\n +"Two\."$/m)
   const run = await p.vitest()
   expect([run.code, run.outcomes('INC-7')]).toEqual([1, ['error']])

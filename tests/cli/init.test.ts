@@ -4,10 +4,10 @@ import { project, rubric, skill } from '../support/project.ts'
 test('init finds the skills and makes a project that is green at once', async () => {
   const p = project({ '.claude/skills/disk/SKILL.md': skill('disk', 'Run df.'), 'package.json': {} })
   p.remove('vitest.config.ts')
-  expect((await p.cli(['init'])).code).toBe(0)
+  expect((await p.start('replayer', ['init']).done).code).toBe(0)
   expect(p.read('replayer.yaml')).toContain('skills: [.claude/skills]')
   expect((await p.vitest()).outcomes('example')).toEqual(['pass', 'pass', 'pass', 'pass'])
-  expect((await p.cli(['doctor'])).code).toBe(0)
+  expect((await p.start('replayer', ['doctor']).done).code).toBe(0)
 })
 
 test('init overwrites nothing, and says what to add to a config', async () => {
@@ -42,7 +42,9 @@ test('doctor names each problem with its place', async () => {
 
 test('bad usage exits 2', async () => {
   const p = project()
-  expect([(await p.cli(['improt'])).code, (await p.cli(['import'])).code, (await p.cli(['--help'])).code]).toEqual([
-    2, 2, 0,
-  ])
+  expect([
+    (await p.start('replayer', ['improt']).done).code,
+    (await p.cli(['import'])).code,
+    (await p.cli(['--help'])).code,
+  ]).toEqual([2, 2, 0])
 })

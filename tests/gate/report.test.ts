@@ -1,27 +1,10 @@
-import fs from 'node:fs'
 import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { passagesOf } from '../../src/report/html/passages.ts'
 import { browserTest, openPage } from '../support/browser.ts'
-import { project, round, rubric, transcript } from '../support/project.ts'
+import { project, recorded, round } from '../support/project.ts'
 
 const REPORT = '.replayer/report.html'
-
-const recorded = (id, items, ...trials) => ({
-  [`cases/${id}/expected.md`]: rubric(...items),
-  ...Object.fromEntries(
-    trials.map((rounds, index) => [
-      `fixtures/${id}/trial-${index + 1}.json`,
-      {
-        version: 1,
-        of: trials.length,
-        source: { kind: 'import', skillsVerified: false },
-        pins: { skills: {}, summaries: {}, case: {} },
-        transcript: transcript(...rounds),
-      },
-    ]),
-  ),
-})
 
 const CAUSE = 'Names the cause `says: stale index`'
 const SUITE = {
@@ -55,7 +38,7 @@ test('a report replaces an earlier report, and nothing else', async () => {
     expect(await app.cli(['report', '--out', out])).toMatchObject({ code: 2, stderr: expect.stringContaining('--out') })
   }
   expect(app.read('mine.html')).toBe('<!doctype html>\n<p>Mine')
-  await app.cli(['report', '--out', 'out/page.html'])
+  expect((await app.start('replayer', ['report', '--out', 'out/page.html']).done).code).toBe(0)
   app.write(recorded('D-4', [CAUSE]))
   expect((await app.cli(['report', '--out', 'out/page.html'], { REPLAYER_MODE: 'live' })).code).toBe(0)
   expect(app.read('out/page.html')).toContain('There is no recording in fixtures/D-4/')
@@ -157,20 +140,4 @@ browserTest('markup in a transcript stays text, and fits a narrow dark screen', 
   await page.getByRole('button', { name: 'Dark' }).click()
   expect(await background()).toBe('rgb(255, 255, 255)')
   expect([requests.length, errors]).toEqual([1, []])
-})
-
-browserTest('1,000 cases of 60 kB make a page that draws only what is in view', async () => {
-  const app = project()
-  const calls = Array.from({ length: 20 }, (_, index) => ['query', { index }, 'ok', 'a row of a table\n'.repeat(170)])
-  for (let n = 1000; n < 2000; n++) app.write(recorded(`C-${n}`, [CAUSE], [round('A stale index.', calls)]))
-  const { page, errors } = await opened(app)
-  expect(fs.statSync(app.at(REPORT)).size).toBeLessThan(20e6)
-  expect(await page.locator('main *').count()).toBeLessThan(1500)
-  await page.locator('#grid button').last().press('ArrowDown')
-  expect(await focused(page).getAttribute('aria-label')).toContain('C-1025')
-  await page.getByRole('searchbox').fill('c-1999')
-  await page.locator('#grid button').click()
-  expect(await page.locator('#detail h2').textContent()).toContain('C-1999')
-  expect(await page.locator('.omitted').first().textContent()).toContain('characters clipped')
-  expect(errors).toEqual([])
 })

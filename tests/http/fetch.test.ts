@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { describeNetworkFault, httpFetch, isLoopback, retryAfterMs } from '../../src/system/http.ts'
 import { serve } from '../support/server.ts'
 
@@ -34,7 +34,6 @@ test('a redirect loop ends', async () => {
 
 test('the proxy carries everything but loopback', async () => {
   const [proxy, local] = [await serve(echo), await serve(echo)]
-  onTestFinished(() => void vi.unstubAllEnvs())
   for (const name of ['http_proxy', 'https_proxy']) vi.stubEnv(name, proxy.url)
   vi.stubEnv('no_proxy', 'other.invalid')
   await httpFetch(local.url)

@@ -32,37 +32,37 @@ async function judgedProject(items, source = { 'A.txt': ANSWER }) {
 
 test('verdicts are asked for once, replay offline, and follow edits to the rubric', async () => {
   const { p, asked, recorded } = await judgedProject(['Blames the statistics', 'Blames the disk', '`says: week`'])
-  const unjudged = await p.vitest()
+  const unjudged = await p.replay()
   expect(unjudged.outcomes('A')).toEqual(['undecided', 'undecided', 'pass'])
-  expect(unjudged.output).toContain('REPLAYER_MODE=grade npx vitest run cases/A')
+  expect(unjudged.messages).toContain('REPLAYER_MODE=grade npx vitest run cases/A')
 
   const graded = await p.vitest([], GRADE)
   expect(graded.tests).toMatchObject([{ outcome: 'pass', quote: ANSWER }, { outcome: 'fail' }, { outcome: 'pass' }])
   expect(graded.output).toMatch(/judge: 1 call, \d+ tokens in/)
-  expect((await p.vitest()).outcomes('A')).toEqual(['pass', 'fail', 'pass'])
+  expect((await p.replay()).outcomes('A')).toEqual(['pass', 'fail', 'pass'])
 
   p.write({ 'cases/A/expected.md': rubric('Blames the statistics', 'Blames the slow disk') })
-  await p.vitest([], GRADE)
+  await p.replay(GRADE)
   expect(asked).toEqual([['Blames the statistics', 'Blames the disk'], ['Blames the slow disk']])
   expect(recorded().map(({ item }) => item)).toEqual(['Blames the slow disk', 'Blames the statistics'])
 })
 
 test('a verdict of an older prompt replays and is refreshed, and one of another judge or transcript is not used', async () => {
   const { p, asked, judge, recorded } = await judgedProject(['Blames the statistics'])
-  await p.vitest([], GRADE)
+  await p.replay(GRADE)
   const [current] = recorded()
   p.write({ 'fixtures/A/verdicts.json': { version: 1, verdicts: [{ ...current, prompt: 0 }] } })
-  expect((await p.vitest()).outcomes('A')).toEqual(['pass'])
-  await p.vitest([], GRADE)
+  expect((await p.replay()).outcomes('A')).toEqual(['pass'])
+  await p.replay(GRADE)
   expect([asked.length, recorded()]).toEqual([2, [current]])
 
   p.write({ 'fixtures/A/verdicts.json': { version: 1, verdicts: [{ ...current, quote: 'Never said.' }] } })
-  expect((await p.vitest()).outcomes('A')).toEqual(['error'])
+  expect((await p.replay()).outcomes('A')).toEqual(['error'])
   p.write({ 'replayer.yaml': { judge: { ...judge, model: 'two' } } })
-  expect((await p.vitest()).outcomes('A')).toEqual(['undecided'])
+  expect((await p.replay()).outcomes('A')).toEqual(['undecided'])
   p.write({ 'replayer.yaml': { judge } })
   await p.import({ 'A.txt': `${ANSWER} Or not.` })
-  expect((await p.vitest()).outcomes('A')).toEqual(['undecided'])
+  expect((await p.replay()).outcomes('A')).toEqual(['undecided'])
 })
 
 test('a conversation is judged after its first round and after its last', async () => {
@@ -70,7 +70,7 @@ test('a conversation is judged after its first round and after its last', async 
     'A.json': transcript(round('It is the disk.'), round('Still looking.'), round(ANSWER)),
   })
   // The scripted quote is not in the first round, so that verdict is asked twice and left undecided.
-  expect((await p.vitest([], GRADE)).outcomes('A')).toEqual(['assisted'])
+  expect((await p.replay(GRADE)).outcomes('A')).toEqual(['assisted'])
   expect(asked).toHaveLength(3)
 })
 
@@ -84,7 +84,7 @@ test('an override settles one item for one transcript, and is shown', async () =
   expect(run.outcomes('A')).toEqual(['pass', 'pass'])
   expect(run.output).toContain('settled by an override: Same thing.')
   await p.import({ 'A.txt': 'A week of rain.' })
-  expect((await p.vitest()).outcomes('A')).toEqual(['undecided', 'pass'])
+  expect((await p.replay()).outcomes('A')).toEqual(['undecided', 'pass'])
 })
 
 test.for(['openai', 'anthropic'])(
@@ -99,8 +99,8 @@ test.for(['openai', 'anthropic'])(
       'cases/A/expected.md': rubric('Blames the statistics', 'Blames the disk'),
     })
     await p.import({ 'A.txt': ANSWER })
-    const graded = await p.vitest([], GRADE).finally(() => mock.stop())
+    const graded = await p.replay(GRADE).finally(() => mock.stop())
     expect(graded.outcomes('A')).toEqual(['pass', 'undecided'])
-    expect((await p.vitest()).tests).toEqual(graded.tests)
+    expect((await p.replay()).tests).toEqual(graded.tests)
   },
 )

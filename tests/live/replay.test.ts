@@ -33,8 +33,8 @@ test('--followup sends one message, and prints the check alone on standard outpu
 })
 
 test('--create prepares a new workspace for the ticket, and grades its case', async () => {
-  const { replay, backend } = await setUp()
-  const run = await replay('scratch', '--create', 'A')
+  const { p, backend } = await setUp()
+  const run = await p.start('replayer', ['replay', 'scratch', '--create', 'A', '--profile', 'dev']).done
   expect([run.code, backend.messages]).toEqual([0, ['Diagnose A']])
   expect(backend.seen.find(({ step }) => step === 'addSource').body).toEqual({ type: 'jira', issue_id: 'A' })
 })
@@ -60,7 +60,7 @@ test('record --workspace clears it in the same way, and the recording is fresh w
   const args = ['record', 'A', '--workspace', 'ws-old', '--profile', 'dev', '--follow-ups', '0']
   expect([(await p.cli(args)).code, (await p.cli([...args, '--yes'])).code]).toEqual([2, 0])
   expect(Object.keys(backend.spaces)).toEqual(['ws-old'])
-  expect((await p.vitest()).outcomes('A')).toEqual(['pass'])
+  expect((await p.replay()).outcomes('A')).toEqual(['pass'])
 })
 
 test('check takes a file too, and does not take a mistyped path for a workspace', async () => {

@@ -1,5 +1,5 @@
 import { generateText, streamText, tool } from 'ai'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { z } from 'zod'
 import { keyOf } from '../../src/model/endpoint.ts'
 import { describeModelFault } from '../../src/model/model-fault.ts'
@@ -31,7 +31,6 @@ test('a key that is needed and unset is named', () => {
 })
 
 test.each(['openai', 'anthropic'])("the process's own %s key does not reach another server", async (provider) => {
-  onTestFinished(() => void vi.unstubAllEnvs())
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value)
   const { settings, seen } = await scriptedModel(() => 401)
   expect(await faultOf({ ...settings, provider })).toContain('No key was sent')

@@ -4,6 +4,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { onTestFinished } from 'vitest'
+import { command, replay } from './in-process.ts'
 
 export const REPO = fileURLToPath(new URL('../..', import.meta.url))
 const BINS = {
@@ -29,6 +30,23 @@ export const round = (answer, calls = [], message = 'Diagnose it') => ({
   ...(answer !== undefined && { answer: { text: answer } }),
 })
 export const transcript = (...rounds) => ({ showsCalls: true, rounds })
+
+/** The files of a case with these items and imported trials, each a list of rounds. */
+export const recorded = (id, items, ...trials) => ({
+  [`cases/${id}/expected.md`]: rubric(...items),
+  ...Object.fromEntries(
+    trials.map((rounds, index) => [
+      `fixtures/${id}/trial-${index + 1}.json`,
+      {
+        version: 1,
+        of: trials.length,
+        source: { kind: 'import', skillsVerified: false },
+        pins: { skills: {}, summaries: {}, case: {} },
+        transcript: transcript(...rounds),
+      },
+    ]),
+  ),
+})
 
 export function temporaryFolder() {
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'replayer-test-')))
@@ -62,12 +80,19 @@ export function project(files = {}, env = {}) {
   fs.symlinkSync(REPO, at('node_modules/vitest-replayer'))
   fs.symlinkSync(path.join(REPO, 'node_modules/vitest'), at('node_modules/vitest'))
 
-  /** Starts `replayer` or `vitest`. `output` grows as it prints, and `done` resolves with `code` set. */
+  const place = (more = {}, cwd = '.') => ({
+    cwd: at(cwd),
+    env: { PATH: process.env.PATH, HOME: home, NO_COLOR: '1', ...env, ...more },
+  })
+
+  /**
+   * Starts the built `replayer`, or `vitest`, as a process: for signals, servers, runs that overlap, and to see that a
+   * command works as it ships and exits by itself. `output` grows as it prints, and `done` resolves with `code` set.
+   */
   function start(bin, args, more = {}, cwd = '.') {
     const child = spawn(process.execPath, [BINS[bin], ...args], {
-      cwd: at(cwd),
+      ...place(more, cwd),
       stdio: ['ignore', 'pipe', 'pipe'],
-      env: { PATH: process.env.PATH, HOME: home, NO_COLOR: '1', ...env, ...more },
     })
     onTestFinished(() => void child.kill('SIGKILL'))
     const run = { child, stdout: '', stderr: '', output: '', code: undefined, done: undefined }
@@ -90,7 +115,10 @@ export function project(files = {}, env = {}) {
     read: (name) => fs.readFileSync(at(name), 'utf8'),
     has: (name) => fs.existsSync(at(name)),
     remove: (name) => fs.rmSync(at(name), { recursive: true }),
-    cli: (args, more = {}, cwd = '.') => start('replayer', args, more, cwd).done,
+    /** Runs a command in this process. */
+    cli: (args, more = {}, cwd = '.') => command(place(more, cwd), args),
+    /** Grades every case in this process, for a test that wants outcomes and nothing of vitest or the reporters. */
+    replay: (more = {}) => replay(place(more)),
     git: (...args) =>
       execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
         cwd: root,
@@ -122,11 +150,11 @@ export function project(files = {}, env = {}) {
       return run
     },
     /** Runs real vitest. `tests` holds the meta of each case test that ran, and `outcomes(ID)` one case's outcomes. */
-    async vitest(args = [], more = {}, command = ['run']) {
+    async vitest(args = [], more = {}, verb = ['run']) {
       const report = path.join(base, 'report.json')
       fs.rmSync(report, { force: true })
       const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${report}`]
-      const run = await start('vitest', [...command, ...args, ...reporters], more).done
+      const run = await start('vitest', [...verb, ...args, ...reporters], more).done
       const modules = fs.existsSync(report) ? JSON.parse(fs.readFileSync(report, 'utf8')).testResults : []
       const all = modules.flatMap((module) => module.assertionResults)
       const tests = all

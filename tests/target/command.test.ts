@@ -21,7 +21,7 @@ function isRunning(pid) {
 
 test('a command gets the message and its place, and the children it leaves are ended', async () => {
   const p = withAgent('sleep 600 & echo $! > child; echo "$REPLAYER_CASE $REPLAYER_TRIAL $REPLAYER_ROUND $(cat)"')
-  expect((await p.cli(['record'])).code).toBe(0)
+  expect((await p.start('replayer', ['record']).done).code).toBe(0)
   await vi.waitFor(() => expect(isRunning(Number(p.read('child')))).toBe(false))
 })
 
@@ -50,7 +50,7 @@ test('a changed command makes its recording stale', async () => {
   const p = withAgent('echo "A 1 0 Diagnose A"')
   await p.cli(['record'])
   p.write({ 'replayer.yaml': { target: { type: 'command', command: ['bash', 'agent.sh'] } } })
-  const run = await p.vitest()
+  const run = await p.replay()
   expect(run.outcomes('A')).toEqual(['stale'])
-  expect(run.output).toMatch(/the target's command changed[\s\S]*npx replayer record A/)
+  expect(run.messages).toMatch(/the target's command changed[\s\S]*npx replayer record A/)
 })

@@ -110,7 +110,7 @@ test('discovery and filing work against emulate', async () => {
     { GITHUB_API_URL: api, GITHUB_TOKEN: TOKEN, GITHUB_ISSUE_REPO: 'acme/agent' },
   )
 
-  expect(await user.cli(['discover', '--publish'])).toMatchObject({ code: 0 })
+  expect(await user.start('replayer', ['discover', '--publish']).done).toMatchObject({ code: 0 })
   const filed = await ask('/issues?labels=replayer-triaged')
   expect(filed.length).toBeGreaterThan(1)
   user.remove('issues')

@@ -59,7 +59,7 @@ test("an old issue counts by its title, but a stranger's copy and a pull request
 
 test('two runs at once file each issue once', async () => {
   const { hub, user } = await setUp(entry('ISS-0001', 'One') + entry('ISS-0002', 'Two'))
-  const runs = await Promise.all([user.cli(['file', '--publish']), user.cli(['file', '--publish'])])
+  const runs = await Promise.all([1, 2].map(() => user.start('replayer', ['file', '--publish']).done))
   expect([runs.map(({ code }) => code), hub.issues.length]).toEqual([[0, 0], 2])
 })
 

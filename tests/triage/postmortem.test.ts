@@ -41,9 +41,9 @@ test('a recording does not replace the incident, and gets a section of its own',
   await p.import({ 'A.txt': 'Root cause: old statistics on orders.' })
   expect((await p.vitest()).outcomes('A')).toEqual(['pass'])
   expect(written()).toMatch(/A slow disk[\s\S]*## Latest regression\n\n1 trial: 1 pass[\s\S]*old statistics on orders/)
-  await p.cli(['postmortem', p.outside('A.txt', 'Another diagnosis.')])
+  await p.start('replayer', ['postmortem', p.outside('A.txt', 'Another diagnosis.')]).done
   expect(Object.values(p.tree('fixtures'))).toContain(incident)
-  expect((await p.vitest()).outcomes('A')).toEqual(['pass'])
+  expect((await p.replay()).outcomes('A')).toEqual(['pass'])
 })
 
 test('a rubric that passes the incident is warned of, and a hand-written postmortem is kept', async () => {
