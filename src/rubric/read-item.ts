@@ -1,6 +1,5 @@
-import { fold, indexOfWhole } from '../system/text/fold.ts'
 import { oneLine, singleSpaced } from '../system/text/shorten.ts'
-import { type Check, type ParsedSpan, parseCheck } from './check.ts'
+import { type Check, isSpeltOutIn, type ParsedSpan, parseCheck } from './check.ts'
 import { splitInline } from './inline.ts'
 import type { Item } from './rubric.ts'
 
@@ -69,10 +68,7 @@ function titleOf(parts: Part[]): string {
 }
 
 function leakIn(hint: string, checks: Check[]): string | undefined {
-  const folded = fold(hint)
-  const leaked = checks.find(
-    (check) => check.kind === 'says' && !check.never && indexOfWhole(folded, fold(check.text)) >= 0,
-  )
+  const leaked = checks.find((check) => isSpeltOutIn(check, hint))
   return (
     leaked && `The hint gives away \`${oneLine(leaked.source, 100)}\`. Reword it to say where to look, not what to say.`
   )

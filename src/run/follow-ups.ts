@@ -1,26 +1,20 @@
 import type { Grade } from '../grade/graded-case.ts'
 import { isNegativeItem } from '../judge/item-kind.ts'
-import type { CallPattern } from '../rubric/check.ts'
-import { evaluateCheck } from '../rubric/check.ts'
+import { type CallPattern, evaluateCheck, isGivenAwayBy, wantedCalls } from '../rubric/check.ts'
+import { wasCalled } from '../rubric/checks/calls.ts'
 import type { Item } from '../rubric/rubric.ts'
 import { fold } from '../system/text/fold.ts'
-import { plainAnswer, type Transcript } from '../transcript/transcript.ts'
+import type { Transcript } from '../transcript/transcript.ts'
 
 export const LOOK_AGAIN =
   'Your diagnosis may be incomplete. Look at the evidence again, then give your full conclusion.'
 
 /** Whether some item wants the agent to say this text, so that a follow-up must not. */
 function givesAway(text: string, own: Item | undefined, items: readonly Item[]): boolean {
-  const said = plainAnswer(text)
-  const overlaps = (expected: string): boolean => fold(expected).includes(fold(text))
   return items.some((item) =>
     item.checks.length
-      ? item.checks.some((check) => {
-          if (check.never || check.kind === 'calls') return false
-          if (check.kind === 'field') return overlaps(check.source)
-          return (check.kind === 'says' && overlaps(check.text)) || evaluateCheck(check, said, 1).result === 'met'
-        })
-      : item !== own && !isNegativeItem(item.text) && overlaps(item.text),
+      ? item.checks.some((check) => isGivenAwayBy(check, text))
+      : item !== own && !isNegativeItem(item.text) && fold(item.text).includes(fold(text)),
   )
 }
 
@@ -33,13 +27,11 @@ export function askForCall(call: CallPattern, own: Item | undefined, items: read
 
 /** What to say about a failing item, or undefined where no later round could mend it. */
 function messageFor(item: Item, items: readonly Item[], transcript: Transcript): string | undefined {
-  const isUnmet = (check: Item['checks'][number]): boolean =>
-    evaluateCheck(check, transcript, transcript.rounds.length).result === 'unmet'
-  const unmet = item.checks.filter(isUnmet)
+  const unmet = item.checks.filter(
+    (check) => evaluateCheck(check, transcript, transcript.rounds.length).result === 'unmet',
+  )
   if (item.known || unmet.some(({ never }) => never)) return undefined
-  const missing = unmet
-    .flatMap((check) => (check.kind === 'calls' ? [check.first, ...(check.before ? [check.before] : [])] : []))
-    .find((first) => isUnmet({ kind: 'calls', first, never: false, source: '' }))
+  const missing = unmet.flatMap(wantedCalls).find((call) => !wasCalled(call, transcript))
   return item.hint ?? (missing ? askForCall(missing, item, items) : LOOK_AGAIN)
 }
 

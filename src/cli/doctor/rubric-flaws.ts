@@ -3,7 +3,7 @@ import { type Case, promptOf } from '../../config/cases.ts'
 import { judgePlainly } from '../../judge/builtin/judge-plainly.ts'
 import { isNegativeItem, isProcessItem } from '../../judge/item-kind.ts'
 import { contentOf } from '../../recording/tracked-files.ts'
-import { evaluateCheck } from '../../rubric/check.ts'
+import { asksOfAnswer, evaluateCheck } from '../../rubric/check.ts'
 import type { Item, Rubric } from '../../rubric/rubric.ts'
 import { filesBelow } from '../../system/files/walk.ts'
 import { plainAnswer } from '../../transcript/transcript.ts'
@@ -19,15 +19,11 @@ const IRRELEVANT = [
   '根因：未知。证据：无。建议：无。',
 ].map(plainAnswer)
 
-function isAboutAnswer({ kind, never }: Item['checks'][number]): boolean {
-  return kind !== 'calls' && !never
-}
-
 /** Whether an item could be green for an agent that makes the right calls and then says nothing of use. */
 function asksNothingOf(item: Item, irrelevant: (typeof IRRELEVANT)[number]): boolean {
   if (item.known) return true
   if (!item.checks.length) return isNegativeItem(item.text) || isProcessItem(item.text)
-  return item.checks.filter(isAboutAnswer).every((check) => evaluateCheck(check, irrelevant, 1).result === 'met')
+  return item.checks.filter(asksOfAnswer).every((check) => evaluateCheck(check, irrelevant, 1).result === 'met')
 }
 
 function duplicates(items: readonly Item[]): Flaw[] {
@@ -53,7 +49,7 @@ function givenAway(items: readonly Item[], testCase: Case): Flaw[] {
     ...filesBelow(inputs).map((name) => [`inputs/${name}`, contentOf(path.join(inputs, name))] as const),
   ].flatMap(([name, text]) => (typeof text === 'string' && text.trim() ? { name, text, echo: plainAnswer(text) } : []))
   return items.flatMap(({ line, text, checks }) => {
-    const wanted = checks.filter(isAboutAnswer)
+    const wanted = checks.filter(asksOfAnswer)
     const source = given.find((one) =>
       checks.length
         ? wanted.length && wanted.every((check) => evaluateCheck(check, one.echo, 1).result === 'met')

@@ -1,10 +1,58 @@
-import { nearest } from '../system/text/compare.ts'
-import { foldCharacters } from '../system/text/fold.ts'
-import { oneLine, plural } from '../system/text/shorten.ts'
-import type { Call, Json } from '../transcript/transcript.ts'
-import { describeCall } from '../transcript/transcript.ts'
-import type { CallPattern, CheckOf } from './check.ts'
-import type { Search } from './search.ts'
+import { nearest } from '../../system/text/compare.ts'
+import { foldCharacters } from '../../system/text/fold.ts'
+import { oneLine, plural } from '../../system/text/shorten.ts'
+import { type Call, callsOf, describeCall, type Json, type Transcript } from '../../transcript/transcript.ts'
+import { type CallPattern, type Kind, QUOTED, type Search, unquote, type Written } from '../kind.ts'
+
+export interface Calls {
+  kind: 'calls'
+  first: CallPattern
+  before?: CallPattern
+}
+
+export const calls: Kind<Calls> = {
+  prefix: 'calls',
+  about: 'calls',
+  ordinaryWords: 'cells walls falls halls balls malls palls galls calms culls calfs',
+  read: readCalls,
+  search: (check, { rounds }) => searchCalls(check, callsOf(rounds)),
+  wantedCalls: ({ first, before }) => (before ? [first, before] : [first]),
+}
+
+/** Whether such a call returned without error. */
+export function wasCalled(pattern: CallPattern, { rounds }: Transcript): boolean {
+  return callsOf(rounds).some((call) => call.status === 'ok' && callMatches(call, pattern))
+}
+
+function splitOutsideQuotes(text: string, word: string): string[] {
+  const parts: string[] = []
+  let start = 0
+  for (const { 0: found, index } of text.matchAll(/["“”＂][^"“”＂]*["“”＂]|(?<!\S)(?:with|before)(?!\S)/g)) {
+    if (found !== word) continue
+    parts.push(text.slice(start, index))
+    start = index + word.length
+  }
+  return [...parts, text.slice(start)]
+}
+
+function readCallPattern(text: string): CallPattern | undefined {
+  const [name = '', ...rest] = splitOutsideQuotes(text, 'with')
+  const tool = unquote(name.trim())
+  // `never calls: a, b` would name a tool that cannot exist, and so always pass.
+  if (!tool.trim() || (!QUOTED.test(name.trim()) && /[\s,，、;|()"'“”＂`]/.test(tool))) return undefined
+  if (!rest.length) return { tool }
+  const wanted = unquote(rest.join('with').trim())
+  return wanted.trim() ? { tool, with: wanted } : undefined
+}
+
+function readCalls(body: string): Calls | string {
+  const patterns = splitOutsideQuotes(body, 'before').map(readCallPattern)
+  const [first, before] = patterns
+  if (!first || patterns.length > 2 || patterns.includes(undefined)) {
+    return 'cannot be read. Write `calls: TOOL`, `calls: TOOL with TEXT` or `calls: A before B`, with double quotes around a TEXT that holds "with" or "before".'
+  }
+  return { kind: 'calls', first, ...(before && { before }) }
+}
 
 function nameMatches(name: string, tool: string): boolean {
   const text = name.toLowerCase()
@@ -63,7 +111,7 @@ function closestCall(calls: readonly Call[], pattern: CallPattern): string {
   return `no call of ${oneLine(pattern.tool, 80)} in ${plural(calls.length, 'call')}; the nearest name is ${likeliest}`
 }
 
-function searchAmong(counted: readonly Call[], calls: readonly Call[], { first, before }: CheckOf<'calls'>): Search {
+function searchAmong(counted: readonly Call[], calls: readonly Call[], { first, before }: Written<Calls>): Search {
   const a = counted.find((call) => callMatches(call, first))
   if (!a) return { state: 'absent', closest: () => closestCall(calls, first) }
   if (!before) return { state: 'found', shown: () => show(calls, a), quote: describeCall(a) }
@@ -75,7 +123,7 @@ function searchAmong(counted: readonly Call[], calls: readonly Call[], { first, 
     : { state: 'absent', closest: () => `${show(calls, b)}, came before ${show(calls, a)}` }
 }
 
-export function searchCalls(check: CheckOf<'calls'>, calls: readonly Call[]): Search {
+function searchCalls(check: Written<Calls>, calls: readonly Call[]): Search {
   const attempted = check.never ? searchAmong(calls, calls, check) : undefined
   if (attempted?.state === 'found') return attempted
   const successful = calls.filter(({ status }) => status === 'ok')
