@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Json, Transcript } from './transcript.ts'
+import type { Json } from './transcript.ts'
 
 /** JSON may nest no deeper than this, so that code which walks it cannot overflow the stack. */
 export const MOST_DEPTH = 200
@@ -12,27 +12,53 @@ function isJson(value: unknown, depth = 0): boolean {
 /** Unlike `z.json()`, this bounds the depth and makes no copy. */
 export const jsonSchema = z.custom<Json>((value) => isJson(value), `expected JSON of at most ${MOST_DEPTH} levels`)
 
-const stepSchema = z.discriminatedUnion('type', [
-  z.object({
-    type: z.literal('call'),
-    name: z.string(),
-    arguments: jsonSchema,
-    status: z.enum(['ok', 'error', 'stuck']),
-    result: z.string().optional(),
-  }),
-  z.object({ type: z.literal('remark'), text: z.string() }),
-])
+/** A file's text was parsed as JSON, and its depth was bounded where it first came in, so a replay need not walk it. */
+const json = z.custom<Json>((value) => value !== undefined, 'expected a value')
 
-const roundSchema = z.object({
-  message: z.string(),
-  steps: z.array(stepSchema),
-  answer: z.object({ text: z.string(), data: jsonSchema.optional() }).optional(),
+const isLines = (value: unknown): boolean =>
+  typeof value === 'string' || (Array.isArray(value) && value.every((line) => typeof line === 'string'))
+
+/** Text of several lines is stored as a list of them, so that a diff shows the line that changed. */
+const text = z.codec(z.custom<string | string[]>(isLines, 'expected text or a list of lines'), z.string(), {
+  decode: (stored) => (typeof stored === 'string' ? stored : stored.join('\n')),
+  encode: (whole) => (whole.includes('\n') ? whole.split('\n') : whole),
 })
 
-export const transcriptSchema = z.object({
-  rounds: z.array(roundSchema),
+export const storedCall = z.object({
+  type: z.literal('call'),
+  name: z.string(),
+  arguments: json,
+  /** `stuck` is a call that never returned. */
+  status: z.enum(['ok', 'error', 'stuck']),
+  /** What the tool returned, or its error. */
+  result: text.optional(),
+})
+
+export const storedRemark = z.object({ type: z.literal('remark'), text })
+
+export const storedAnswer = z.object({ text, data: json.optional() })
+
+export const storedRound = z.object({
+  message: text,
+  steps: z.array(z.discriminatedUnion('type', [storedCall, storedRemark])),
+  answer: storedAnswer.optional(),
+})
+
+/**
+ * Decodes a transcript from a trial's file, and encodes one for it. Keys are written in this order, and verdicts are
+ * keyed on the encoded rounds: so move no key, and make a new one optional.
+ */
+export const storedTranscript = z.object({
+  /** False for plain text, where no calls does not mean that none were made. */
   showsCalls: z.boolean(),
+  /** The model that the source names, if any. */
   model: z.string().optional(),
+  /** How many user and assistant messages the source held, where it is a list of messages. */
   messageCount: z.int().nonnegative().optional(),
+  /** The name of every skill that was loaded. Set it only where the list is known to be complete. */
   skillsLoaded: z.array(z.string()).optional(),
-}) satisfies z.ZodType<Transcript>
+  rounds: z.array(storedRound),
+})
+
+/** The same with every text whole, as a program holds it. A fault in `rounds` says most, and is named first. */
+export const transcriptSchema = z.output(storedTranscript.pick({ rounds: true }).extend(storedTranscript.shape))

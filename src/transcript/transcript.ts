@@ -1,51 +1,30 @@
+import type { z } from 'zod'
 import { oneLine } from '../system/text/shorten.ts'
+import type { storedAnswer, storedCall, storedRemark, storedRound, storedTranscript } from './schema.ts'
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json }
 
 /** One use of a tool. */
-export interface Call {
-  type: 'call'
-  name: string
-  arguments: Json
-  /** `stuck` is a call that never returned. */
-  status: 'ok' | 'error' | 'stuck'
-  /** What the tool returned, or its error. */
-  result?: string
-}
+export interface Call extends z.output<typeof storedCall> {}
 
 /** Something the agent said on the way. It is not part of the answer. */
-export interface Remark {
-  type: 'remark'
-  text: string
-}
+export interface Remark extends z.output<typeof storedRemark> {}
 
 export type Step = Call | Remark
 
 /** How a round ends: the agent's closing text, and the arguments of a closing tool if it used one. */
-export interface Answer {
-  text: string
-  data?: Json
-}
+export interface Answer extends z.output<typeof storedAnswer> {}
 
 /** From a user's message to the agent's answer. A round with no answer broke off. */
-export interface Round {
-  message: string
-  /** How many messages in a row `message` joins, where that is more than one. */
+export interface Round extends z.output<typeof storedRound> {
+  /** How many messages in a row `message` joins, where that is more than one. It is not stored. */
   messageCount?: number
   steps: Step[]
   answer?: Answer
 }
 
 /** A conversation with an agent, whatever format it came in. */
-export interface Transcript {
+export interface Transcript extends z.output<typeof storedTranscript> {
   rounds: Round[]
-  /** False for plain text, where no calls does not mean that none were made. */
-  showsCalls: boolean
-  /** The model that the source names, if any. */
-  model?: string
-  /** How many user and assistant messages the source held, where it is a list of messages. */
-  messageCount?: number
-  /** The name of every skill that was loaded. Set it only where the list is known to be complete. */
-  skillsLoaded?: string[]
 }
 
 /** Tools whose arguments are the answer. They need no result. */

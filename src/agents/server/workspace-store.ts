@@ -6,17 +6,19 @@ import { readVersioned, versionedJson } from '../../system/files/versioned-json.
 import { namesIn, statOf } from '../../system/files/walk.ts'
 import { scratchPath, writeFile } from '../../system/files/write.ts'
 import { oneLine } from '../../system/text/shorten.ts'
-import { transcriptSchema } from '../../transcript/schema.ts'
+import { storedRound } from '../../transcript/schema.ts'
 import { Refusal } from './request.ts'
 
 const ID = /^ws-[0-9a-f]{12}$/
 
-const roundSchema = transcriptSchema.shape.rounds.element.extend({
-  /** Why there is no answer. */
-  failure: z.object({ kind: z.string(), message: z.string() }).optional(),
-  /** What the agent was saying when it broke off. */
-  partial: z.string().optional(),
-})
+const roundSchema = z.output(
+  storedRound.extend({
+    /** Why there is no answer. */
+    failure: z.object({ kind: z.string(), message: z.string() }).optional(),
+    /** What the agent was saying when it broke off. */
+    partial: z.string().optional(),
+  }),
+)
 const schema = z.object({
   name: z.string(),
   updatedAt: z.iso.datetime(),
