@@ -1,17 +1,42 @@
-/** Every format that can be imported. `replayer` is the product's own transcript type, as JSON. */
-export const FORMATS = [
-  'text',
-  'workspace',
-  'openai-chat',
-  'anthropic-messages',
-  'claude-code-session',
-  'claude-code-stream-json',
-  'codex-rollout',
-  'codex-exec-json',
-  'pydantic-ai',
-  'atif',
-  'otel-genai',
-  'replayer',
-] as const
+import type { Fields, Row } from './reading/rows.ts'
+import type { Transcript } from './transcript.ts'
 
-export type Format = (typeof FORMATS)[number]
+/** What a module under formats/ exports. */
+export interface FormatModule {
+  /** Whether a file's top-level objects show a sign that only this format has. */
+  detect?(objects: Fields[]): boolean
+  /** Asked only where no format is detected. */
+  guess?(rows: Row[]): boolean
+  /** Any one of these gives away a piece of such a file, which then cannot pass as a plain answer. */
+  marks: RegExp[]
+  /** Throws `Damage` where the file is not whole. */
+  readTranscript(rows: Row[]): Transcript
+}
+
+/** Where two formats fit, the later wins. Only the names load with this file, which `replayer --help` imports. */
+const MODULES = {
+  workspace: () => import('./formats/workspace.ts'),
+  'openai-chat': () => import('./formats/openai-chat.ts'),
+  'anthropic-messages': () => import('./formats/anthropic-messages.ts'),
+  'claude-code-session': () => import('./formats/claude-code-session.ts'),
+  'claude-code-stream-json': () => import('./formats/claude-code-stream-json.ts'),
+  'codex-rollout': () => import('./formats/codex-rollout.ts'),
+  'codex-exec-json': () => import('./formats/codex-exec-json.ts'),
+  'pydantic-ai': () => import('./formats/pydantic-ai.ts'),
+  'otel-genai': () => import('./formats/otel-genai.ts'),
+  atif: () => import('./formats/atif.ts'),
+  replayer: () => import('./formats/replayer.ts'),
+} satisfies Record<string, () => Promise<FormatModule>>
+
+type JsonFormat = keyof typeof MODULES
+const JSON_FORMATS = Object.keys(MODULES) as JsonFormat[]
+
+/** `text` is a plain answer, with nothing to detect or read. */
+export type Format = 'text' | JsonFormat
+export const FORMATS: readonly Format[] = ['text', ...JSON_FORMATS]
+
+export type LoadedFormat = FormatModule & { name: JsonFormat }
+
+export function loadFormats(): Promise<LoadedFormat[]> {
+  return Promise.all(JSON_FORMATS.map(async (name) => ({ name, ...(await MODULES[name]()) })))
+}

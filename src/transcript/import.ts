@@ -2,21 +2,11 @@ import path from 'node:path'
 import { ReplayerError } from '../system/errors.ts'
 import { requireText, shown } from '../system/files/read.ts'
 import type { Redact } from '../system/text/redact.ts'
-import { importAtif } from './formats/atif.ts'
-import { importClaudeSession } from './formats/claude-code-session.ts'
-import { importClaudeStream } from './formats/claude-code-stream-json.ts'
-import { importCodexExec } from './formats/codex-exec-json.ts'
-import { importCodexRollout } from './formats/codex-rollout.ts'
-import { importOtel } from './formats/otel-genai.ts'
-import { importPydanticAi } from './formats/pydantic-ai.ts'
-import { FORMATS, type Format } from './formats.ts'
-import { detectFormat, resemblesTranscript } from './reading/detect.ts'
-import { unfenced } from './reading/json-text.ts'
-import { importMessageList } from './reading/message-list.ts'
+import { FORMATS, type Format, type LoadedFormat, loadFormats } from './formats.ts'
+import { openBrackets, unfenced } from './reading/json-text.ts'
 import { buildRounds } from './reading/rounds.ts'
-import { Damage, onlyRow, type Row, read, readRows } from './reading/rows.ts'
+import { Damage, fieldsOf, type Row, readRows } from './reading/rows.ts'
 import { redactTranscript } from './redact-transcript.ts'
-import { transcriptSchema } from './schema.ts'
 import { callsOf, type Transcript } from './transcript.ts'
 
 export interface ImportOptions {
@@ -35,30 +25,20 @@ export interface Imported {
   workspace?: string
 }
 
-const IMPORTERS: Record<Exclude<Format, 'text'>, (rows: Row[]) => Transcript> = {
-  workspace: (rows) => importMessageList(rows, 'workspace'),
-  'openai-chat': (rows) => importMessageList(rows, 'openai-chat'),
-  'anthropic-messages': (rows) => importMessageList(rows, 'anthropic-messages'),
-  'claude-code-session': importClaudeSession,
-  'claude-code-stream-json': importClaudeStream,
-  'codex-rollout': importCodexRollout,
-  'codex-exec-json': importCodexExec,
-  'pydantic-ai': importPydanticAi,
-  atif: importAtif,
-  'otel-genai': importOtel,
-  replayer: (rows) => read(transcriptSchema, onlyRow(rows)),
-}
-
 /** Reads a transcript in any supported format. Nothing is redacted here. */
 export type Importer = (text: string, options: ImportOptions) => Imported
 
-export async function loadImporter(): Promise<Importer> {
-  return importTranscript
+let loading: Promise<Importer> | undefined
+
+/** The formats' readers load here, so that a replay, which imports nothing, does not pay for them. */
+export function loadImporter(): Promise<Importer> {
+  loading ??= loadFormats().then((formats) => (text, options) => importAmong(formats, text, options))
+  return loading
 }
 
-function importTranscript(text: string, options: ImportOptions): Imported {
+function importAmong(formats: LoadedFormat[], text: string, options: ImportOptions): Imported {
   try {
-    const { format, transcript } = convert(text, options)
+    const { format, transcript } = convert(formats, text, options)
     if (transcript.model === undefined) delete transcript.model
     return { format, transcript }
   } catch (error) {
@@ -70,24 +50,38 @@ function importTranscript(text: string, options: ImportOptions): Imported {
   }
 }
 
-function convert(text: string, { name, format, plainFallback }: ImportOptions): Imported {
+function convert(formats: LoadedFormat[], text: string, { name, format, plainFallback }: ImportOptions): Imported {
   if (!text.trim()) throw new Damage('it is empty')
   if (format === 'text' || (!format && ['.txt', '.md'].includes(path.extname(name).toLowerCase()))) return plain(text)
-  let found = format
+  let found = formats.find((one) => one.name === format)
   let rows: Row[]
   try {
     rows = readRows(plainFallback ? text : unfenced(text))
-    found ??= detectFormat(rows)
+    found ??= detect(formats, rows)
     if (!found) throw new Damage('it is in no known format')
   } catch (error) {
-    if (error instanceof Damage && plainFallback && !format && !resemblesTranscript(text)) return plain(text)
+    if (error instanceof Damage && plainFallback && !format && !resemblesTranscript(formats, text)) return plain(text)
     throw error
   }
   try {
-    return { format: found, transcript: IMPORTERS[found](rows) }
+    return { format: found.name, transcript: found.readTranscript(rows) }
   } catch (error) {
-    throw error instanceof Damage ? new Damage(`read as ${found}, ${error.message}`) : error
+    throw error instanceof Damage ? new Damage(`read as ${found.name}, ${error.message}`) : error
   }
+}
+
+function detect(formats: LoadedFormat[], rows: Row[]): LoadedFormat | undefined {
+  const objects = rows.map(({ value }) => fieldsOf(value))
+  return formats.findLast((format) => format.detect?.(objects)) ?? formats.findLast((format) => format.guess?.(rows))
+}
+
+/** Whether text that could not be read as a transcript is part of one all the same. An answer may quote one as code. */
+function resemblesTranscript(formats: LoadedFormat[], text: string): boolean {
+  const startsAsJson = /^\s*(?:\[\s*)?\{/.test(text)
+  // Cut before any mark, a transcript is known only by the brackets that it leaves open.
+  if (/^\s*(?:\[\s*)?(?:\{\s*(?:"|$)|$)/.test(text) && openBrackets(text, Infinity) > 0) return true
+  const unquoted = startsAsJson ? text : text.replace(/^```[\s\S]*?^```/gm, '').replace(/`[^`\n]*`/g, '')
+  return formats.some(({ marks }) => marks.some((mark) => mark.test(unquoted)))
 }
 
 function plain(text: string): Imported {
@@ -106,7 +100,7 @@ function textOf(file: string): string {
   }
 }
 
-function isTranscript(text: string): boolean {
+function isTranscript(importTranscript: Importer, text: string): boolean {
   try {
     return callsOf(importTranscript(text, { name: '' }).transcript.rounds).length > 0
   } catch {
@@ -120,9 +114,11 @@ export async function readTranscriptFile(
   redact: Redact,
   format?: Format,
 ): Promise<Imported & { warning?: string }> {
+  const importTranscript = await loadImporter()
   const text = textOf(file)
   const imported = importTranscript(text, { name: shown(file), format })
-  const isMisnamed = !format && imported.format === 'text' && /^\s*[[{]/.test(text) && isTranscript(text)
+  const isMisnamed =
+    !format && imported.format === 'text' && /^\s*[[{]/.test(text) && isTranscript(importTranscript, text)
   const warning = `${shown(file)} holds a transcript, but its name makes all of it a plain answer, tool output included. Rename it to .json or .jsonl.`
   return {
     format: imported.format,

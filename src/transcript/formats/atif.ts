@@ -9,7 +9,9 @@ import {
   Damage,
   elements,
   elementsAt,
+  type Fields,
   fieldsOf,
+  listed,
   maybeText,
   onlyRow,
   type Row,
@@ -26,7 +28,17 @@ const stepSchema = z.object({
 const callSchema = z.object({ tool_call_id: maybeText, function_name: z.string().min(1), arguments: anyJson })
 const resultSchema = z.object({ source_call_id: maybeText, content: anyJson, extra: anyJson })
 
-export function importAtif(rows: Row[]): Transcript {
+export const marks = [/"schema_version"\s*:\s*"ATIF/]
+
+export function detect(objects: Fields[]): boolean {
+  return objects.some(
+    (row) =>
+      /^ATIF/i.test(textOf(row.schema_version) ?? '') ||
+      ('agent' in row && listed(row, 'steps').some((step) => 'source' in step && 'step_id' in step)),
+  )
+}
+
+export function readTranscript(rows: Row[]): Transcript {
   const row = onlyRow(rows)
   const { schema_version, agent, continued_trajectory_ref } = fieldsOf(row.value)
   if (!/^ATIF-v1\b/i.test(textOf(schema_version) ?? 'ATIF-v1')) throw new Damage('schema_version is not ATIF 1.x')

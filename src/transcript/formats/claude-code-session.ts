@@ -1,7 +1,7 @@
-import { claudeEntries, claudeModel, isSubagent } from '../reading/claude-code-event.ts'
+import { claudeEntries, claudeModel, isClaudeMessage, isSubagent } from '../reading/claude-code-event.ts'
 import { contentText } from '../reading/content.ts'
 import { buildRounds, type Entry } from '../reading/rounds.ts'
-import { fieldsOf, type Row, textOf } from '../reading/rows.ts'
+import { type Fields, fieldsOf, type Row, textOf } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
 
 interface Line {
@@ -11,7 +11,13 @@ interface Line {
   entries: Entry[]
 }
 
-export function importClaudeSession(rows: Row[]): Transcript {
+export const marks = [/"(?:parentUuid|leafUuid)"\s*:/, /"type"\s*:\s*"(?:queue-operation|file-history-snapshot)"/]
+
+export function detect(objects: Fields[]): boolean {
+  return objects.some(isClaudeMessage)
+}
+
+export function readTranscript(rows: Row[]): Transcript {
   // A resumed session repeats lines.
   const lines = new Map<string, Line>()
   for (const row of rows) {

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { claudeEntries, claudeModel, isSubagent } from '../reading/claude-code-event.ts'
+import { claudeEntries, claudeModel, isClaudeMessage, isSubagent } from '../reading/claude-code-event.ts'
 import { buildRounds, type Entry, stopEntries } from '../reading/rounds.ts'
-import { anyJson, fieldsOf, maybeText, type Row, read } from '../reading/rows.ts'
+import { anyJson, type Fields, fieldsOf, maybeText, type Row, read } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
 
 const resultSchema = z.object({
@@ -13,7 +13,22 @@ const resultSchema = z.object({
   structured_output: anyJson,
 })
 
-export function importClaudeStream(rows: Row[]): Transcript {
+export const marks = [
+  /"type"\s*:\s*"assistant"/,
+  /"type"\s*:\s*"(?:system|result|user)"\s*,\s*"(?:subtype|message|is_error)/,
+]
+
+/** A saved session may hold a stream's lines too. */
+export function detect(objects: Fields[]): boolean {
+  const isStreamLine = (row: Fields): boolean =>
+    (row.type === 'system' && row.subtype === 'init') ||
+    (row.type === 'result' && ('subtype' in row || 'is_error' in row)) ||
+    (isClaudeMessage(row) && ('session_id' in row || 'parent_tool_use_id' in row))
+  const isSessionLine = (row: Fields): boolean => isClaudeMessage(row) && ('parentUuid' in row || 'sessionId' in row)
+  return objects.some(isStreamLine) && !objects.some(isSessionLine)
+}
+
+export function readTranscript(rows: Row[]): Transcript {
   const types = new Set(rows.map(({ value }) => fieldsOf(value).type))
   return {
     rounds: buildRounds(entriesOf(rows)),

@@ -9,7 +9,15 @@ const eventSchema = z.object({ type: z.string() })
 const itemSchema = z.object({ id: maybeText, type: maybeText, item_type: maybeText, status: maybeText })
 const textSchema = z.string()
 
-export function importCodexExec(rows: Row[]): Transcript {
+export const marks = [/"type"\s*:\s*"(?:thread|turn|item)\.(?:started|completed|failed)/]
+
+export function detect(objects: Fields[]): boolean {
+  return objects.some(({ type }) =>
+    /^(?:thread\.started|turn\.(?:started|completed|failed)|item\.(?:started|completed))$/.test(textOf(type) ?? ''),
+  )
+}
+
+export function readTranscript(rows: Row[]): Transcript {
   return { rounds: buildRounds(entriesOf(rows)), showsCalls: true }
 }
 

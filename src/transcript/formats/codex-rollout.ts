@@ -1,4 +1,5 @@
 import { flagsFailure, headerOf } from '../reading/failure.ts'
+import { holdsMessages } from '../reading/message-list.ts'
 import { responseItemEntries } from '../reading/response-item.ts'
 import { buildRounds, type Entry, type ResultEntry } from '../reading/rounds.ts'
 import { child, type Fields, fieldsOf, invalid, isFields, type Row, textOf } from '../reading/rows.ts'
@@ -7,7 +8,25 @@ import type { Transcript } from '../transcript.ts'
 const REFUSED =
   /^(?:aborted\b|failed (?:to|in) |exec(?:_command| command)? (?:failed|rejected)|execution error|write_stdin failed|apply_patch verification failed|patch rejected|unsupported call|tool call error|unsupported custom tool call|retry failed:|command timed out after|err: )/
 
-export function importCodexRollout(rows: Row[]): Transcript {
+export const marks = [/"type"\s*:\s*"(?:session_meta|response_item|event_msg)"/]
+
+export function detect(objects: Fields[]): boolean {
+  return objects.some(
+    (row) =>
+      row.record_type === 'state' ||
+      ('payload' in row && /^(?:session_meta|response_item|event_msg|turn_context)$/.test(textOf(row.type) ?? '')),
+  )
+}
+
+/** Early Codex rollouts open with an untyped header, and not all of them hold a state row. */
+export function guess([first, ...rest]: Row[]): boolean {
+  const header = fieldsOf(first?.value)
+  if (!first || !textOf(header.id) || !textOf(header.timestamp) || 'type' in header || holdsMessages(first))
+    return false
+  return rest.some((row) => 'type' in fieldsOf(row.value) && holdsMessages(row))
+}
+
+export function readTranscript(rows: Row[]): Transcript {
   const entries: Entry[] = []
   const prompts: number[] = []
   const failed = new Set<string | null | undefined>()

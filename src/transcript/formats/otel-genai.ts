@@ -3,7 +3,7 @@ import { type Exchange, exchangeOf } from '../reading/otel-messages.ts'
 import { readSpans, type Span } from '../reading/otel-spans.ts'
 import { Timeline } from '../reading/otel-timeline.ts'
 import { buildRounds } from '../reading/rounds.ts'
-import { Damage, type Row, textOf } from '../reading/rows.ts'
+import { Damage, type Fields, fieldsOf, listed, type Row, textOf } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
 
 function operationOf({ attributes }: Span): string {
@@ -17,7 +17,23 @@ function toolOf(span: Span): string | undefined {
   return /^(?:execute_tool)?$/.test(operationOf(span)) ? name : undefined
 }
 
-export function importOtel(rows: Row[]): Transcript {
+export const marks = [
+  /"(?:resourceSpans|scopeSpans|instrumentationLibrarySpans)"\s*:/,
+  /"batches"\s*:\s*\[\s*\{\s*"resource"/,
+]
+
+export function detect(objects: Fields[]): boolean {
+  return objects
+    .flatMap((row) => [row, fieldsOf(row.trace)])
+    .some(
+      (top) =>
+        'resourceSpans' in top ||
+        'resource_spans' in top ||
+        listed(top, 'batches').some((batch) => 'scopeSpans' in batch || 'instrumentationLibrarySpans' in batch),
+    )
+}
+
+export function readTranscript(rows: Row[]): Transcript {
   const spans = readSpans(rows)
   const enclosingTools = new Map<Span, Span | undefined>()
   for (const span of spans) {

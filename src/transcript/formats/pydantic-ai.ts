@@ -1,7 +1,19 @@
 import { z } from 'zod'
 import { contentText } from '../reading/content.ts'
 import { buildRounds, type Entry, stopEntries } from '../reading/rounds.ts'
-import { anyJson, argumentsOf, child, elements, fieldsOf, maybeText, type Row, read, textOf } from '../reading/rows.ts'
+import {
+  anyJson,
+  argumentsOf,
+  child,
+  elements,
+  type Fields,
+  fieldsOf,
+  listed,
+  maybeText,
+  type Row,
+  read,
+  textOf,
+} from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
 
 const messageSchema = z.object({ kind: z.enum(['request', 'response']), finish_reason: maybeText, state: maybeText })
@@ -18,7 +30,15 @@ const textSchema = z.string()
 /** Before parts had an outcome, only these words told that a call was passed over. */
 const PASSED_OVER = /^(?:(?:Output|Result) tool not used|Tool not executed|Output tool processed, but)/
 
-export function importPydanticAi(rows: Row[]): Transcript {
+export const marks = [/"part_kind"\s*:/, /^\s*\[\s*\{\s*"parts"/]
+
+export function detect(objects: Fields[]): boolean {
+  const isMessage = ({ kind, parts }: Fields): boolean =>
+    (kind === 'request' || kind === 'response') && Array.isArray(parts)
+  return objects.some((row) => isMessage(row) || listed(row, 'messages').some(isMessage))
+}
+
+export function readTranscript(rows: Row[]): Transcript {
   const messages = rows.flatMap((row) => ('messages' in fieldsOf(row.value) ? elements(child(row, 'messages')) : [row]))
   return {
     rounds: buildRounds(messages.flatMap(entriesOf)),

@@ -1,9 +1,10 @@
 import { z } from 'zod'
 import { contentText } from '../reading/content.ts'
 import { messageEntries } from '../reading/message.ts'
-import type { Entry } from '../reading/rounds.ts'
+import { dialectOf, lastModel, messagesOf } from '../reading/message-list.ts'
+import { buildRounds, type Entry } from '../reading/rounds.ts'
 import { anyJson, argumentsOf, elementsAt, fieldsOf, type Row, read } from '../reading/rows.ts'
-import { isClosingTool } from '../transcript.ts'
+import { isClosingTool, type Transcript } from '../transcript.ts'
 
 const callSchema = z.object({
   name: z.string().min(1),
@@ -13,8 +14,27 @@ const callSchema = z.object({
   error: anyJson,
 })
 
+export const marks = [
+  /"messages"\s*:\s*(?:\[\s*)?(?:$|\{\s*(?:$|"(?:role|content)))/,
+  /"tool_calls"\s*:\s*\[\s*\{\s*"id"/,
+]
+
+export function guess(rows: Row[]): boolean {
+  return dialectOf(rows) === 'workspace'
+}
+
+export function readTranscript(rows: Row[]): Transcript {
+  const messages = messagesOf(rows)
+  return {
+    rounds: buildRounds(messages.flatMap((row, i) => entriesOf(row, messages[i + 1]))),
+    showsCalls: true,
+    model: lastModel([...messages, ...rows]),
+    messageCount: messages.filter(({ value }) => fieldsOf(value).type !== 'stop').length,
+  }
+}
+
 /** A workspace message carries its calls together with their results. */
-export function workspaceEntries(row: Row, next: Row | undefined): Entry[] {
+function entriesOf(row: Row, next: Row | undefined): Entry[] {
   const calls = elementsAt(row, 'tool_calls').map((call) => ({ id: call.at, ...read(callSchema, call) }))
   if (!calls.length) return messageEntries(row)
   const said = messageEntries({ at: row.at, value: { ...fieldsOf(row.value), tool_calls: null } })

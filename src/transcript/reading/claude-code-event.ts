@@ -1,10 +1,14 @@
 import { contentText } from './content.ts'
 import { messageEntries } from './message.ts'
 import { delegated, type Entry } from './rounds.ts'
-import { child, fieldsOf, invalid, isFields, type Row, textOf } from './rows.ts'
+import { child, type Fields, fieldsOf, invalid, isFields, type Row, textOf } from './rows.ts'
 
 /** The model that Claude Code names on messages that it wrote itself, such as API errors. */
 const SYNTHETIC = '<synthetic>'
+
+export function isClaudeMessage({ type, message }: Fields): boolean {
+  return (type === 'user' || type === 'assistant') && isFields(message)
+}
 
 export function isSubagent({ value }: Row): boolean {
   const event = fieldsOf(value)

@@ -1,9 +1,8 @@
-import { workspaceEntries } from '../formats/workspace.ts'
 import type { Transcript } from '../transcript.ts'
 import { messageEntries } from './message.ts'
 import { isRolelessItem, responseItemEntries, showsResponseItem } from './response-item.ts'
 import { buildRounds, type Entry } from './rounds.ts'
-import { child, Damage, elements, elementsAt, fieldsOf, invalid, isFields, type Row, textOf } from './rows.ts'
+import { child, Damage, elements, elementsAt, fieldsOf, invalid, isFields, listed, type Row, textOf } from './rows.ts'
 
 /** Whether a value is a message or an item, or a request or response that holds some. */
 export function holdsMessages({ value }: Row): boolean {
@@ -66,22 +65,48 @@ function modelOf(row: Row): string | undefined {
   return inner.map((key) => modelOf(child(row, key))).find(Boolean) ?? textOf(fields.model)
 }
 
-export function importMessageList(rows: Row[], format: 'workspace' | 'openai-chat' | 'anthropic-messages'): Transcript {
+export function lastModel(rows: Row[]): string | undefined {
+  return rows.map(modelOf).findLast(Boolean)
+}
+
+/** Lists of messages carry no sign of their maker, and are told apart by how they spell a call. */
+export function dialectOf(rows: Row[]): 'workspace' | 'openai-chat' | 'anthropic-messages' | undefined {
+  if (!rows.some(holdsMessages)) return undefined
+  const objects = rows.map(({ value }) => fieldsOf(value))
+  const messages = messagesOf(rows).map(({ value }) => fieldsOf(value))
+  const calls = messages.flatMap((message) => listed(message, 'tool_calls'))
+  const hasToolRole = messages.some(({ role }) => role === 'tool' || role === 'function')
+  if (!hasToolRole && calls.some((call) => !call.function && !call.custom)) return 'workspace'
+  if (calls.length || hasToolRole) return 'openai-chat'
+  const blocks = messages.flatMap((message) => listed(message, 'content'))
+  if (
+    blocks.some(({ type }) => /tool_use$|tool_result$|thinking$/.test(textOf(type) ?? '')) ||
+    [...objects, ...messages].some(
+      (fields) =>
+        'system' in fields ||
+        ('stop_reason' in fields && fields.type !== 'stop') ||
+        textOf(fields.model)?.startsWith('claude'),
+    )
+  ) {
+    return 'anthropic-messages'
+  }
+  const bare = objects.every((row) => 'messages' in row && !('model' in row))
+  return bare && messages.every((message) => message.role && !message.function_call) ? 'workspace' : 'openai-chat'
+}
+
+export function readMessages(rows: Row[]): Transcript {
   const messages = messagesOf(rows)
-  const workspace = format === 'workspace'
   const approvals = new Set<string>()
   const entriesOf = (row: Row): Entry[] =>
     isRolelessItem(fieldsOf(row.value)) ? responseItemEntries(row, approvals) : messageEntries(row)
   const counted = messages.filter(({ value }) => {
     const { role, type } = fieldsOf(value)
-    return type !== 'stop' && (workspace || role === 'user' || role === 'assistant')
+    return type !== 'stop' && (role === 'user' || role === 'assistant')
   })
   return {
-    rounds: buildRounds(
-      messages.flatMap((row, i) => (workspace ? workspaceEntries(row, messages[i + 1]) : entriesOf(row))),
-    ),
+    rounds: buildRounds(messages.flatMap(entriesOf)),
     showsCalls: true,
-    model: [...messages, ...rows].map(modelOf).findLast(Boolean),
+    model: lastModel([...messages, ...rows]),
     messageCount: counted.length,
   }
 }

@@ -96,6 +96,12 @@ export function fieldsOf(value: Json | undefined): Fields {
   return isFields(value) ? value : {}
 }
 
+/** The objects of a list that may be absent, or no list. */
+export function listed(fields: Fields, key: string): Fields[] {
+  const list = fields[key]
+  return Array.isArray(list) ? list.map(fieldsOf) : []
+}
+
 export function textOf(value: Json | undefined): string | undefined {
   return typeof value === 'string' && value ? value : undefined
 }
