@@ -52,6 +52,16 @@ test.each(NAMES)('%s, cut anywhere, has no answer that the agent had not finishe
   expect(wrong).toEqual([])
 })
 
+// The test above would also pass if every cut were refused.
+test.each(NAMES.filter((name) => /^(claude-code|codex)-/.test(name)))(
+  '%s, cut after a line in mid-run, is read as breaking off',
+  (name) => {
+    const lines = sample(name).split('\n')
+    const cuts = lines.flatMap((_, count) => load(lines.slice(0, count).join('\n'))?.transcript ?? [])
+    expect(cuts.filter(breaksOff)).not.toEqual([])
+  },
+)
+
 function places(value) {
   if (value === null || typeof value !== 'object') return []
   return Object.keys(value).flatMap((key) => [[value, key], ...places(value[key])])
@@ -63,14 +73,27 @@ const odd = fc.oneof(
 )
 const mutation = fc.record({ kind: fc.constantFrom('set', 'drop', 'copy', 'wrap'), at: fc.nat(), from: fc.nat(), odd })
 
-function expectRefusedOrValid(text) {
-  const transcript = load(text)?.transcript
-  expect(transcript && transcriptSchema.safeParse(transcript).error).toBeUndefined()
+/**
+ * Each damaged text must be refused, or give a transcript that can be stored. Refusing all of them would do that too,
+ * and so would taking all, so some must be refused and at least the share `leastRead` must be read.
+ */
+function expectRefusedOrValid(damagedTexts, count, leastRead) {
+  const { seed, numRuns } = runs(count)
+  let read = 0
+  const property = fc.property(damagedTexts, (text) => {
+    const transcript = load(text)?.transcript
+    if (!transcript) return
+    expect(transcriptSchema.safeParse(transcript).error).toBeUndefined()
+    read++
+  })
+  fc.assert(property, { seed, numRuns })
+  expect(read / numRuns).toBeGreaterThan(leastRead)
+  expect(read).toBeLessThan(numRuns)
 }
 
 test('a sample with changed fields is refused, or gives a transcript that can be stored', () => {
   const mutations = fc.array(mutation, { minLength: 1, maxLength: 4 })
-  const property = fc.property(fc.constantFrom(...NAMES), mutations, (name, changes) => {
+  const texts = fc.tuple(fc.constantFrom(...NAMES), mutations).map(([name, changes]) => {
     const text = sample(name)
     const rows = (name.endsWith('l') ? text.trim().split('\n') : [text]).map((row) => JSON.parse(row))
     for (const { kind, at, from, odd } of changes) {
@@ -82,22 +105,18 @@ test('a sample with changed fields is refused, or gives a transcript that can be
       else if (Array.isArray(parent)) parent.splice(Number(key), 1)
       else delete parent[key]
     }
-    expectRefusedOrValid(rows.map((row) => JSON.stringify(row)).join('\n'))
+    return rows.map((row) => JSON.stringify(row)).join('\n')
   })
-  fc.assert(property, runs(300))
+  expectRefusedOrValid(texts, 300, 0.2)
 })
 
 test('a sample with changed characters is refused, or gives a transcript that can be stored', () => {
-  const property = fc.property(
-    fc.constantFrom(...NAMES),
-    fc.nat(),
-    fc.nat(40),
-    fc.string(),
-    (name, place, lost, put) => {
+  const texts = fc
+    .tuple(fc.constantFrom(...NAMES), fc.nat(), fc.nat(40), fc.string())
+    .map(([name, place, lost, put]) => {
       const text = sample(name)
       const at = place % text.length
-      expectRefusedOrValid(text.slice(0, at) + put + text.slice(at + lost))
-    },
-  )
-  fc.assert(property, runs(150))
+      return text.slice(0, at) + put + text.slice(at + lost)
+    })
+  expectRefusedOrValid(texts, 150, 0.08)
 })
