@@ -15,6 +15,9 @@ const ENTRIES = ['index', 'cli/main', 'vitest/grader/thread', 'vitest/worker/env
 /** zod is nearly a hundred modules, most of them translations. No schema is handed to another package. */
 const INLINED = ['zod']
 
+/** Tests read no declarations. Without them tsc need not read any dependency's types, which is most of its time. */
+const WITHOUT_DECLARATIONS = '--declaration false --declarationDir null --noResolve --types null --lib es5'.split(' ')
+
 function bundle(entry) {
   const file = path.resolve(`build/src/${entry}.js`)
   // What an entry imports at the start is one file, and what it imports on demand stays apart. The entry itself
@@ -41,7 +44,8 @@ function licenceOf(name) {
 
 for (const folder of ['build', 'dist']) fs.rmSync(folder, { recursive: true, force: true })
 // `npm run typecheck` checks the types; here that would only slow every install and test run.
-execFileSync(process.execPath, [resolve('typescript/bin/tsc'), '--noCheck'], { stdio: 'inherit' })
+const flags = ['--noCheck', ...(process.argv.includes('--no-declarations') ? WITHOUT_DECLARATIONS : [])]
+execFileSync(process.execPath, [resolve('typescript/bin/tsc'), ...flags], { stdio: 'inherit' })
 for (const entry of ENTRIES) await bundle(entry)
 fs.writeFileSync('dist/LICENSES.md', ['# Licences of the bundled packages\n', ...INLINED.map(licenceOf)].join('\n'))
 fs.chmodSync('dist/src/cli/main.js', 0o755)
