@@ -8,8 +8,8 @@ import { scriptedModel, toolCalls } from '../support/model.ts'
 import { serve } from '../support/server.ts'
 
 const env = { OPENAI_API_KEY: 'openai-own', ANTHROPIC_API_KEY: 'anthropic-own', MINE: 'mine\n' }
-const faultOf = async (settings, maxRetries = 0) =>
-  generateText({ model: await openModel(settings, env), prompt: 'Hi', maxRetries }).catch((error) =>
+const faultOf = async (settings) =>
+  generateText({ model: await openModel(settings, env), prompt: 'Hi', maxRetries: 0 }).catch((error) =>
     describeModelFault(error, settings),
   )
 
@@ -52,7 +52,7 @@ test.each([
   [{ status: 400, error: 'the request exceeds the available context size' }, /does not fit its context/],
 ])('the fault %j comes with its remedy', async (reply, words) => {
   const { settings } = await scriptedModel(() => reply)
-  expect(await faultOf({ ...settings, apiKeyEnv: 'MINE' }, 1)).toMatch(words)
+  expect(await faultOf({ ...settings, apiKeyEnv: 'MINE' })).toMatch(words)
 })
 
 test('a server that is no model, or is gone, is described', async () => {
