@@ -4,9 +4,8 @@ import { MIXED_ENCODINGS, readText, shown } from '../system/files/read.ts'
 import { withinTime } from '../system/text/run-pattern.ts'
 import { clip } from '../system/text/shorten.ts'
 import { type Check, parseCheck } from './check.ts'
-import { collectItems } from './collect-items.ts'
 import { type Line, outline } from './outline.ts'
-import { readItem } from './read-item.ts'
+import { collectItems, readItem } from './read-items.ts'
 
 /** One checkbox of expected.md, and so one test. */
 export interface Item {

@@ -28,9 +28,7 @@ export const storedCall = z.object({
   type: z.literal('call'),
   name: z.string(),
   arguments: json,
-  /** `stuck` is a call that never returned. */
   status: z.enum(['ok', 'error', 'stuck']),
-  /** What the tool returned, or its error. */
   result: text.optional(),
 })
 
@@ -49,13 +47,9 @@ export const storedRound = z.object({
  * keyed on the encoded rounds: so move no key, and make a new one optional.
  */
 export const storedTranscript = z.object({
-  /** False for plain text, where no calls does not mean that none were made. */
   showsCalls: z.boolean(),
-  /** The model that the source names, if any. */
   model: z.string().optional(),
-  /** How many user and assistant messages the source held, where it is a list of messages. */
   messageCount: z.int().nonnegative().optional(),
-  /** The name of every skill that was loaded. Set it only where the list is known to be complete. */
   skillsLoaded: z.array(z.string()).optional(),
   rounds: z.array(storedRound),
 })

@@ -3,7 +3,9 @@ import { oneLine } from '../system/text/shorten.ts'
 import type { storedAnswer, storedCall, storedRemark, storedRound, storedTranscript } from './schema.ts'
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json }
 
-/** One use of a tool. */
+// Fields are described here, since the published types drop the comments inside a schema.
+
+/** One use of a tool. `result` is what it returned, or its error. A `stuck` call never returned. */
 export interface Call extends z.output<typeof storedCall> {}
 
 /** Something the agent said on the way. It is not part of the answer. */
@@ -22,7 +24,13 @@ export interface Round extends z.output<typeof storedRound> {
   answer?: Answer
 }
 
-/** A conversation with an agent, whatever format it came in. */
+/**
+ * A conversation with an agent, whatever format it came in.
+ * - `showsCalls` is false for plain text, where no calls does not mean that none were made.
+ * - `model` is the one that the source names, if any.
+ * - `messageCount` counts the source's user and assistant messages, where it is a list of messages.
+ * - `skillsLoaded` names every skill that was loaded. Set it only where the list is known to be complete.
+ */
 export interface Transcript extends z.output<typeof storedTranscript> {
   rounds: Round[]
 }
