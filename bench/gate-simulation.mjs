@@ -2,16 +2,16 @@
 // Usage: npm run build && node bench/gate-simulation.mjs
 import { createHash } from 'node:crypto'
 import { blocks, compareCase, guarded } from '../build/src/gate/compare-case.js'
-import { standingOf } from '../build/src/gate/standing.js'
 import { Budget, settle } from '../build/src/gate/stopping-rule.js'
+import { reduceItem } from '../build/src/grade/reduce.js'
 
 const [SEED, PULL_REQUESTS, CASES] = [1, 2000, 20]
 const RULE = { minPassRate: 0.66, trials: 1 }
 const ITEM = { line: 1, title: 'Finds the cause', text: 'Finds the cause', checks: [] }
 
 const trial = (result) => ({ first: { result }, last: { result } })
-const standings = (trials) => [standingOf(ITEM, trials, RULE.minPassRate, false)]
-const before = standings([trial('met')])
+const graded = (trials) => [reduceItem(ITEM, trials, RULE, false)]
+const before = graded([trial('met')])
 
 /** A case whose nth trial is fixed by its key, so that every gate sees the same agent. */
 function simulatedCase(key, passRate) {
@@ -19,7 +19,7 @@ function simulatedCase(key, passRate) {
   const chance = () => createHash('sha256').update(`${SEED}/${key}/${trials.length}`).digest().readUInt32BE() / 2 ** 32
   const run = (count) => {
     for (let done = 0; done < count; done++) trials.push(trial(chance() < passRate ? 'met' : 'unmet'))
-    const after = standings(trials)
+    const after = graded(trials)
     return compareCase({ before, after, strict: after })
   }
   return { trials, run }
@@ -31,7 +31,7 @@ async function live({ run }) {
   let rows = []
   const sample = async (count) => {
     rows = run(count)
-    return guarded(rows, false)
+    return guarded(rows, false).map(({ unaided }) => unaided)
   }
   const decision = await settle(sample, RULE, new Budget(Number.POSITIVE_INFINITY))
   if (isBlocking(rows) !== (decision === 'block')) throw new Error(`A replay disagrees with "${decision}".`)
@@ -40,7 +40,7 @@ async function live({ run }) {
 
 const GATES = {
   '`gate --live`': live,
-  'All pass once': ({ run }) => run(1).some(({ after }) => after.met < after.of),
+  'All pass once': ({ run }) => run(1).some(({ after }) => after.unaided.met < after.unaided.of),
   'Offline, 1 trial': ({ run }) => isBlocking(run(1)),
   'Offline, 3 trials': ({ run }) => isBlocking(run(3)),
 }

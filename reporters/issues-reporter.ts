@@ -1,9 +1,9 @@
 import type { Reporter, TestModule } from 'vitest/node'
-import { writeFrom } from './suites.ts'
+import { writeFrom } from '../src/vitest/write-up.ts'
 
 /** Enters what went wrong in issues/issues.yaml, once for each distinct fault. The plugin adds it. */
 export class IssuesReporter implements Reporter {
   onTestRunEnd(modules: readonly TestModule[]): Promise<void> {
-    return writeFrom(modules, (suite, reviews) => suite.register(reviews))
+    return writeFrom(modules, (suite, postmortems) => suite.register(postmortems))
   }
 }

@@ -1,9 +1,9 @@
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
-import { describeUsage } from '../src/judge/open-judge.ts'
+import { describeUsage } from '../src/judge/judge.ts'
 import { type RanTest, summarise } from '../src/report/run-summary.ts'
 import { forTerminal } from '../src/system/text/escape.ts'
-import { metaOf } from './meta.ts'
-import { suitesOf } from './suites.ts'
+import { metasOf } from '../src/vitest/test-results.ts'
+import { suitesOf } from '../src/vitest/write-up.ts'
 
 /** Says what red and green alone cannot: each outcome's count, and what is flaky, assisted, known or unverified. */
 export class SummaryReporter implements Reporter {
@@ -14,8 +14,7 @@ export class SummaryReporter implements Reporter {
   }
 
   onTestRunEnd(modules: readonly TestModule[]): void {
-    const tests = modules.flatMap((module) => [...module.children.allTests()]).map(metaOf)
-    const ran = tests.flatMap(({ replayer, replayerFlags = [], replayerNotes = [] }): RanTest[] =>
+    const ran = metasOf(modules).flatMap(({ replayer, replayerFlags = [], replayerNotes = [] }): RanTest[] =>
       replayer ? [{ ...replayer, flags: replayerFlags, notes: replayerNotes }] : [],
     )
     const costs = suitesOf(modules).flatMap(({ session: { usage } }) =>

@@ -1,19 +1,20 @@
 import path from 'node:path'
-import { type Calibration, calibrate, type Judged } from '../judge/calibration.ts'
+import { type Calibration, calibrate, type LabelledVerdict } from '../judge/calibration.ts'
+import { describeUsage } from '../judge/judge.ts'
+import { JUDGES, judgeId } from '../judge/judge-types.ts'
 import { type LabelledRow, readLabelledRows } from '../judge/labelled-rows.ts'
-import { describeUsage, judgeId } from '../judge/open-judge.ts'
 import type { Session } from '../run/session.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { packageFile } from '../system/files/walk.ts'
 import { describeRate } from '../system/statistics.ts'
 import { oneLine, plural } from '../system/text/shorten.ts'
 import { plainAnswer } from '../transcript/transcript.ts'
+import { openSession } from './context.ts'
 import { type ExitCode, say, sayJson, tell } from './output.ts'
-import { openSession } from './session.ts'
 
 const MOST_DISAGREEMENTS = 10
 
-async function judgeRow(session: Session, { id, text, items }: LabelledRow): Promise<Judged[]> {
+async function judgeRow(session: Session, { id, text, items }: LabelledRow): Promise<LabelledVerdict[]> {
   const { redact } = session
   const labels = items.map(({ item, met }) => ({ row: id, item: redact(item).replace(/\s+/g, ' '), met }))
   try {
@@ -56,9 +57,9 @@ export async function run(file: string | undefined, options: { json?: boolean })
   const rows = readLabelledRows(file ? path.resolve(file) : packageFile('data', 'traps.jsonl'))
   const judge = judgeId(session.project.settings.judge)
   let done = 0
-  const judgeAndCount = async (row: LabelledRow): Promise<Judged[]> => {
+  const judgeAndCount = async (row: LabelledRow): Promise<LabelledVerdict[]> => {
     const results = await judgeRow(session, row)
-    if (judge !== 'builtin') tell(`${++done}/${rows.length} ${oneLine(row.id, 60)}`)
+    if (!JUDGES.of(session.project.settings.judge).instant) tell(`${++done}/${rows.length} ${oneLine(row.id, 60)}`)
     return results
   }
   const judged = (await Promise.all(rows.map(judgeAndCount))).flat()

@@ -15,8 +15,7 @@ import { ReplayerError } from '../system/errors.ts'
 import { beforeInterrupt } from '../system/process/interrupt.ts'
 import { forShell } from '../system/text/escape.ts'
 import { describeCall } from '../transcript/transcript.ts'
-import { currentProject } from './current-project.ts'
-import { connectGitHub } from './filing.ts'
+import { connectGitHub, currentProject } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
 
 async function isReported(github: GitHub, failure: Failure): Promise<boolean> {

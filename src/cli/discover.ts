@@ -4,9 +4,9 @@ import { messageOf } from '../system/errors.ts'
 import { LINK_BACK, linkBack } from '../triage/discovery/link-back.ts'
 import { listReports, type Triaged, triageReport } from '../triage/discovery/triage-report.ts'
 import { readRegistry } from '../triage/registry/entries.ts'
-import { connectGitHub, fileAndShow } from './filing.ts'
+import { connectGitHub, openSession } from './context.ts'
+import { fileAndShow } from './file.ts'
 import { type ExitCode, say, tell } from './output.ts'
-import { openSession } from './session.ts'
 
 function show({ issue, complaintId, inquiry }: Triaged): void {
   const head = `#${issue.number}: the complaint is ${complaintId}.`
@@ -14,8 +14,8 @@ function show({ issue, complaintId, inquiry }: Triaged): void {
     say(`${head} No postmortem, because ${inquiry.reason}.`)
     return
   }
-  const { postmortem, issueIds, warnings } = inquiry.incident
-  say(`${head} Postmortem: ${postmortem}${issueIds.length ? ` (${issueIds.join(', ')})` : ''}`)
+  const { file, issueIds, warnings } = inquiry.incident
+  say(`${head} Postmortem: ${file}${issueIds.length ? ` (${issueIds.join(', ')})` : ''}`)
   for (const warning of warnings) tell(`#${issue.number}: ${warning}`)
 }
 

@@ -1,22 +1,22 @@
-import { modeOf } from '../config/mode.ts'
+import { modeOf } from '../config/project.ts'
 import { plural } from '../system/text/shorten.ts'
-import { checkCases } from './doctor/cases.ts'
+import { openSession } from './context.ts'
+import { examineCases } from './doctor/cases.ts'
 import type { DoctorOptions, Examination } from './doctor/examination.ts'
-import { checkGitHub } from './doctor/github.ts'
-import { checkJudge } from './doctor/judge.ts'
-import { checkRegistry } from './doctor/registry.ts'
-import { checkSetUp } from './doctor/set-up.ts'
-import { checkTargets } from './doctor/targets.ts'
+import { examineGitHub } from './doctor/github.ts'
+import { examineJudge } from './doctor/judge.ts'
+import { examineRegistry } from './doctor/registry.ts'
+import { examineSetUp } from './doctor/set-up.ts'
+import { examineTargets } from './doctor/targets.ts'
 import { type ExitCode, say } from './output.ts'
-import { openSession } from './session.ts'
 
 const EXAMINATIONS: readonly Examination[] = [
-  checkSetUp,
-  checkCases,
-  checkRegistry,
-  checkJudge,
-  checkTargets,
-  checkGitHub,
+  examineSetUp,
+  examineCases,
+  examineRegistry,
+  examineJudge,
+  examineTargets,
+  examineGitHub,
 ]
 
 export async function run(options: DoctorOptions): Promise<ExitCode> {

@@ -1,7 +1,7 @@
 import { excerptLog } from '../agents/logs/log-file.ts'
 import { redactorOf } from '../config/credentials.ts'
 import { forTerminal } from '../system/text/escape.ts'
-import { currentProject } from './current-project.ts'
+import { currentProject } from './context.ts'
 import { type ExitCode, redactOutput, tell } from './output.ts'
 
 export async function run(file: string, options: { lines: number }): Promise<ExitCode> {

@@ -3,14 +3,14 @@ import { withBase } from '../gate/base.ts'
 import { type GateOptions, gate } from '../gate/gate.ts'
 import { estimate } from '../gate/stopping-rule.ts'
 import { fitBody } from '../github/body.ts'
-import { describeUsage } from '../judge/open-judge.ts'
+import { describeUsage } from '../judge/judge.ts'
 import { annotations } from '../report/gate-annotations.ts'
 import { gateSummary } from '../report/gate-summary.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { git } from '../system/process/git.ts'
 import { plural } from '../system/text/shorten.ts'
+import { openSession } from './context.ts'
 import { type ExitCode, say, sayJson, tell } from './output.ts'
-import { openSession } from './session.ts'
 
 interface Options extends Omit<GateOptions, 'onEstimate'> {
   base: string

@@ -14,7 +14,7 @@ import { plural } from '../system/text/shorten.ts'
 import type { Format } from '../transcript/formats.ts'
 import { readTranscriptFile } from '../transcript/import.ts'
 import { breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts'
-import { currentProject } from './current-project.ts'
+import { currentProject } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
 
 interface Options {

@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { caseIds } from '../config/cases.ts'
-import { findRoot, openProject, SETTINGS_FILE } from '../config/project.ts'
+import { findRoot, SETTINGS_FILE } from '../config/project.ts'
+import { openProject } from '../run/open-project.ts'
 import { readText, shown } from '../system/files/read.ts'
 import { createFile } from '../system/files/write.ts'
 import { shippedTemplate } from '../triage/postmortem/template.ts'

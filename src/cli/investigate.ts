@@ -18,9 +18,8 @@ import { scratchPath, writeFiles } from '../system/files/write.ts'
 import { git } from '../system/process/git.ts'
 import { codeSpan } from '../system/text/escape.ts'
 import { describeCall } from '../transcript/transcript.ts'
-import { connectGitHub } from './filing.ts'
+import { connectGitHub, openSession } from './context.ts'
 import { type ExitCode, say, sayJson, tell } from './output.ts'
-import { openSession } from './session.ts'
 
 interface Options {
   issueFile?: string

@@ -1,13 +1,13 @@
 import { caseOf, chooseCases } from '../config/cases.ts'
 import { redactorOf } from '../config/credentials.ts'
-import { upTo } from '../judge/judged-rounds.ts'
 import { addOverride } from '../judge/override-file.ts'
+import { upTo } from '../judge/verdict-file.ts'
 import { transcriptDigest } from '../recording/trial-file.ts'
 import { readRubric } from '../rubric/rubric.ts'
-import { requireStoredTrials } from '../run/run-case.ts'
+import { readStored } from '../run/replay.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { plural } from '../system/text/shorten.ts'
-import { currentProject } from './current-project.ts'
+import { currentProject } from './context.ts'
 import { type ExitCode, say } from './output.ts'
 
 interface Options {
@@ -31,7 +31,7 @@ export function run(place: string, options: Options): ExitCode {
   if (!item) throw usage(`There is no checkbox at ${at}.`)
   if (item.problem) throw usage(`${at}: ${item.problem}`)
   if (item.checks.length) throw usage(`${at} has exact checks, which no judge decides. Edit the check instead.`)
-  const trials = requireStoredTrials(testCase)
+  const { trials } = readStored(testCase)
   const trial = trials[(options.trial ?? Number(trials.length === 1)) - 1]
   if (!trial) throw usage(`${testCase.id} has ${plural(trials.length, 'trial')}. Choose one with --trial.`)
   const { transcript } = trial

@@ -11,9 +11,9 @@ import { oneLine } from '../system/text/shorten.ts'
 import type { Imported } from '../transcript/import.ts'
 import { takeIncident } from '../triage/incident.ts'
 import { truthFrom } from '../triage/truth.ts'
+import { openSession } from './context.ts'
 import { readConversation } from './conversation-source.ts'
 import { type ExitCode, say, tell } from './output.ts'
-import { openSession } from './session.ts'
 
 interface Options {
   case?: string
@@ -43,15 +43,15 @@ export async function run(source: string, options: Options): Promise<ExitCode> {
   const id = requireCaseId(options.case ?? caseIdOf(session.project, source, imported))
   const truth = options.truth === undefined ? undefined : await readTruth(session, options.truth)
   const complaint = options.complaint ? { text: options.complaint } : undefined
-  const { postmortem, issueIds, warnings, drafted, review } = await takeIncident(session, {
+  const { postmortem, file, issueIds, warnings, drafted } = await takeIncident(session, {
     id,
     imported,
     truth,
     complaint,
   })
   const rubric = `cases/${id}/expected.md`
-  say(`${postmortem}\n  The agent concluded: ${oneLine(review.subject.conclusion) || 'nothing'}`)
-  for (const { cites, title } of review.subject.findings) say(`  ${cites}: ${title}`)
+  say(`${file}\n  The agent concluded: ${oneLine(postmortem.subject.conclusion) || 'nothing'}`)
+  for (const { cites, title } of postmortem.subject.findings) say(`  ${cites}: ${title}`)
   if (issueIds.length) say(`  Issues: ${issueIds.join(', ')}`)
   if (drafted) say(`Finish the TODO items in ${rubric}, then run: npx vitest run cases/${forShell(id)}`)
   else if (truth) {

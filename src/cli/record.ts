@@ -1,18 +1,19 @@
 import { type Case, caseOf, chooseCases } from '../config/cases.ts'
-import { staleness } from '../grade/grade-case.ts'
-import { describeUsage } from '../judge/open-judge.ts'
+import { describeUsage } from '../judge/judge.ts'
 import { readRecording } from '../recording/recording.ts'
 import type { Trial } from '../recording/trial-file.ts'
-import { describeResult } from '../report/terminal.ts'
-import type { RunOptions } from '../run/run-case.ts'
+import { describeCase } from '../report/terminal.ts'
+import { staleness } from '../run/replay.ts'
+import { type RunOptions, runCase } from '../run/run-case.ts'
 import type { Session } from '../run/session.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { forShell } from '../system/text/escape.ts'
-import { openTarget } from '../target/open-target.ts'
-import type { Target } from '../target/target.ts'
-import { type CaseReport, Suite } from '../triage/suite.ts'
+import { investibookSettings } from '../target/investibook/investibook.ts'
+import type { OpenTarget } from '../target/target-types.ts'
+import { type WriteUp, writeUpOf } from '../triage/postmortem/postmortem.ts'
+import { registerFindings, writePostmortems } from '../triage/postmortem/write.ts'
+import { openSession } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
-import { openSession } from './session.ts'
 
 interface Options {
   stale?: boolean
@@ -28,7 +29,7 @@ interface Options {
 function freshTrials(session: Session, testCase: Case): Trial[] {
   try {
     const trials = readRecording(testCase)
-    return staleness(session, testCase, trials).every(({ kind }) => kind === 'trials') ? trials : []
+    return staleness(session.checkout, testCase, trials).every(({ kind }) => kind === 'trials') ? trials : []
   } catch {
     return []
   }
@@ -46,13 +47,18 @@ function planOf(session: Session, testCase: Case, options: Options): Pick<RunOpt
   throw new ReplayerError(`${testCase.id} has no fresh recording for --more to add to. ${remedy}`)
 }
 
-async function reusedWorkspace(session: Session, testCase: Case, workspace: string, options: Options): Promise<Target> {
-  const { connect } = await import('../target/investibook/connect.ts')
-  const { existingConversation } = await import('../target/investibook/investibook-target.ts')
-  const { clearWorkspace } = await import('./clear-workspace.ts')
-  const api = connect(session.project, { profile: options.profile, target: testCase.settings.target })
-  await clearWorkspace(session, api, workspace, options.yes)
-  return { open: () => existingConversation(api, workspace, 0) }
+/** The target that --profile or --workspace puts in place of the case's own. */
+async function standIn(
+  session: Session,
+  testCase: Case,
+  { profile, workspace, yes }: Options,
+): Promise<OpenTarget | undefined> {
+  if (!profile && !workspace) return undefined
+  const settings = investibookSettings(testCase.settings.target, profile)
+  const target = await session.openTarget(testCase, settings)
+  if (!workspace) return target
+  const { reusedWorkspace } = await import('../target/investibook/workspace.ts')
+  return { ...target, ...(await reusedWorkspace(session, settings, workspace, { yes, tell })) }
 }
 
 export async function run(ids: string[], options: Options): Promise<ExitCode> {
@@ -74,20 +80,22 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
     throw new ReplayerError('A workspace holds one trial of one case. Name the case, and add --trials 1.')
   }
   // A target that no case can open is one mistake, and is said once.
-  if (!project.entries.size || plans.length === 1) {
-    if (!workspace) await openTarget(project, first.testCase, session.redact, profile)
+  if (!profile && !workspace && (!project.entries.size || plans.length === 1)) await session.openTarget(first.testCase)
+  const targets = await Promise.all(plans.map(({ testCase }) => standIn(session, testCase, options)))
+  let code: ExitCode = 0
+  const recordCase = async ({ testCase, ...plan }: (typeof plans)[number], index: number): Promise<WriteUp> => {
+    const graded = await runCase(session, testCase.id, { ...plan, followUps, target: targets[index] })
+    const print = graded.fault ? tell : say
+    print(describeCase(graded))
+    if (graded.fault) code = 2
+    else if (graded.items.some(({ green }) => !green)) code ||= 1
+    return writeUpOf(graded)
   }
-  const target = workspace ? await reusedWorkspace(session, first.testCase, workspace, options) : undefined
-  const suite = new Suite(session)
-  const recordCase = async ({ testCase, ...plan }: (typeof plans)[number]): Promise<CaseReport> => {
-    const report = await suite.report(testCase.id, { ...plan, profile, followUps, target })
-    const print = report.result.fault ? tell : say
-    print(describeResult(report.result))
-    return report
-  }
-  const reports = await Promise.all(plans.map(recordCase))
+  const writeUps = await Promise.all(plans.map(recordCase))
   if (session.usage.calls) tell(`judge: ${describeUsage(session.usage)}`)
-  await suite.writePostmortems(reports.flatMap(({ review }) => review ?? []))
-  if (reports.some(({ result }) => result.fault)) return 2
-  return reports.every(({ result }) => result.items.every(({ green }) => green)) ? 0 : 1
+  const postmortems = writeUps.flatMap(({ postmortem }) => postmortem ?? [])
+  writePostmortems(project.root, postmortems, await registerFindings(project.root, postmortems))
+  const faults = writeUps.flatMap(({ fault }) => fault ?? [])
+  if (faults.length) throw new ReplayerError(faults.join('\n'))
+  return code
 }

@@ -1,7 +1,7 @@
 import { oneLine } from '../system/text/shorten.ts'
 import { readBase } from '../triage/registry/clashes.ts'
 import { renumber } from '../triage/registry/renumber.ts'
-import { currentProject } from './current-project.ts'
+import { currentProject } from './context.ts'
 import { type ExitCode, say } from './output.ts'
 
 export async function run(options: { base?: string }): Promise<ExitCode> {

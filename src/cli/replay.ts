@@ -1,19 +1,23 @@
 import { type Case, caseIds, caseOf, chooseCases, promptOf } from '../config/cases.ts'
 import type { Project } from '../config/project.ts'
-import { Dialogue } from '../run/dialogue.ts'
-import { verifySkills } from '../run/reported-skills.ts'
+import { CaseVerdicts } from '../grade/case-verdicts.ts'
+import { gradeCase } from '../grade/grade-case.ts'
+import type { Trial } from '../recording/trial-file.ts'
+import { describeEvaluation } from '../report/evaluation.ts'
+import { readRubric } from '../rubric/rubric.ts'
+import { sendMessage } from '../run/dialogue.ts'
 import type { Session } from '../run/session.ts'
 import { withDeadline } from '../system/deadline.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { connect } from '../target/investibook/connect.ts'
-import { existingConversation } from '../target/investibook/investibook-target.ts'
-import type { WorkspaceApi } from '../target/investibook/workspace-api.ts'
-import { printCheck } from './check.ts'
-import { clearWorkspace } from './clear-workspace.ts'
-import { readWorkspace } from './conversation-source.ts'
-import { printEvaluation } from './evaluation.ts'
-import { type ExitCode, tell } from './output.ts'
-import { openSession } from './session.ts'
+import { existingConversation, newWorkspace } from '../target/investibook/conversation.ts'
+import { clearWorkspace, readWorkspace } from '../target/investibook/workspace.ts'
+import { verifySkills } from '../target/reported-skills.ts'
+import { assess } from '../triage/assess.ts'
+import { auditOf } from '../triage/audit.ts'
+import { printAudit } from './check.ts'
+import { openSession } from './context.ts'
+import { type ExitCode, say, tell } from './output.ts'
 
 interface Options {
   evalOnly?: boolean
@@ -33,60 +37,51 @@ function caseFor(project: Project, workspace: string, options: Options): Case | 
   return id === undefined ? undefined : caseOf(project, id)
 }
 
-async function send(
-  session: Session,
-  api: WorkspaceApi,
-  workspace: string,
-  earlierRounds: number,
-  message: string,
-): Promise<void> {
-  const activity = session.progress.begin(workspace)
-  const dialogue = new Dialogue(session, existingConversation(api, workspace, earlierRounds), activity)
-  await session.diagnose(() => dialogue.say(message)).finally(() => session.progress.end(activity, 'ended'))
-}
-
-/** Returns the workspace's ID, which the backend chooses, and whether its skills are known to be the checkout's. */
-function create(
-  session: Session,
-  api: WorkspaceApi,
-  name: string,
-  ticket: string,
-  testCase?: Case,
-): Promise<[string, boolean]> {
-  const { project, checkout } = session
-  return withDeadline(project.settings.timeout, session.signal, async (signal) => {
-    const { id, skills } = await api.create(name, signal)
-    tell(`Created workspace ${id}`)
-    const verified = verifySkills(project.root, checkout.skillsOf(testCase ?? project), skills)
-    await api.addSource(id, ticket, signal)
-    await api.prepare(id, signal)
-    return [id, verified]
-  })
+/** The rubric decides the exit code; with none, the audit does. */
+async function evaluate(session: Session, workspace: string, trial: Trial, testCase?: Case): Promise<ExitCode> {
+  const { project } = session
+  const trials = [trial]
+  const audit = auditOf(workspace, trial.transcript, project.settings.coverage)
+  const graded =
+    testCase &&
+    (await gradeCase(
+      { testCase, rubric: readRubric(testCase), trials },
+      new CaseVerdicts(testCase, session.judge).grade,
+    ))
+  say(describeEvaluation(audit, graded, assess(testCase ?? project, trials, graded?.items)))
+  return (graded ? graded.items.every(({ green }) => green) : audit.all_passed) ? 0 : 1
 }
 
 export async function run(given: string, options: Options): Promise<ExitCode> {
-  if (options.followup?.trim() === '') throw new ReplayerError('--followup needs a message.')
+  const { create: ticket, followup, yes } = options
+  if (followup?.trim() === '') throw new ReplayerError('--followup needs a message.')
   const session = openSession('live')
-  const { project } = session
+  const { project, checkout, signal } = session
   const testCase = caseFor(project, given, options)
   const api = connect(project, { profile: options.profile, target: (testCase ?? project).settings.target })
-  const [workspace, verified] = options.create
-    ? await create(session, api, given, options.create, testCase)
-    : [given, false]
-  if (options.create)
-    await send(session, api, workspace, 0, testCase ? promptOf(testCase) : `Diagnose ${options.create}`)
-  else if (options.followup) {
-    const { transcript } = await api.read(workspace, session.signal)
-    await send(session, api, workspace, transcript.rounds.length, options.followup)
-  } else if (!options.check && !options.evalOnly) {
+  let [workspace, skillsVerified] = [given, false]
+  const send = (message: string, earlierRounds = 0): Promise<void> =>
+    sendMessage(session, workspace, existingConversation(api, workspace, earlierRounds), message)
+  if (ticket) {
+    await withDeadline(project.settings.timeout, signal, (deadline) =>
+      newWorkspace(api, given, ticket, deadline, ({ id, skills }) => {
+        tell(`Created workspace ${id}`)
+        workspace = id
+        skillsVerified = verifySkills(checkout.skillsOf(testCase ?? project), skills)
+      }),
+    )
+    await send(testCase ? promptOf(testCase) : `Diagnose ${ticket}`)
+  } else if (followup) await send(followup, (await api.read(workspace, signal)).transcript.rounds.length)
+  else if (!options.check && !options.evalOnly) {
     const message =
-      (await api.read(workspace, session.signal)).transcript.rounds[0]?.message || (testCase && promptOf(testCase))
+      (await api.read(workspace, signal)).transcript.rounds[0]?.message || (testCase && promptOf(testCase))
     if (!message)
       throw new ReplayerError(`${workspace} has no message to send again. Name a case with --case, or use --followup.`)
-    await clearWorkspace(session, api, workspace, options.yes)
-    await send(session, api, workspace, 0, message)
+    await clearWorkspace(session, api, workspace, { yes, tell })
+    await send(message)
   }
   const { transcript } = await readWorkspace(session, api, workspace)
-  if (options.check || options.followup) return printCheck(session, workspace, transcript)
-  return printEvaluation(session, { workspace, transcript, testCase, verified })
+  if (options.check || followup) return printAudit(session, workspace, transcript)
+  const source = { kind: 'import', workspace, skillsVerified } as const
+  return evaluate(session, workspace, { source, pins: { skills: {}, case: {} }, transcript }, testCase)
 }

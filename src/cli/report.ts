@@ -7,8 +7,8 @@ import { ReplayerError } from '../system/errors.ts'
 import { readBytes, shown } from '../system/files/read.ts'
 import { statOf } from '../system/files/walk.ts'
 import { scratchPath, writeFile } from '../system/files/write.ts'
+import { openSession } from './context.ts'
 import { type ExitCode, say } from './output.ts'
-import { openSession } from './session.ts'
 
 function requireReplaceable(file: string): void {
   const stat = statOf(file)

@@ -4,7 +4,7 @@ import { startServer } from '../agents/server/server.ts'
 import { redactorOf } from '../config/credentials.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { beforeInterrupt } from '../system/process/interrupt.ts'
-import { currentProject } from './current-project.ts'
+import { currentProject } from './context.ts'
 import { type ExitCode, redactOutput, say, tell } from './output.ts'
 
 /** Replacing a shorter value everywhere would destroy evidence. */

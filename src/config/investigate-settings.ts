@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { command, list, seconds, section, text } from './schema-parts.ts'
+import { argumentList, list, seconds, section, text } from './schema-parts.ts'
 
 const area = section({
   description: z.string().default(''),
@@ -35,9 +35,9 @@ const DEFAULT_AREAS = {
 
 export const investigateSettings = section({
   repository: text.default('.'),
-  setup: command.optional(),
-  build: command.optional(),
-  test: command.optional(),
+  setup: argumentList.optional(),
+  build: argumentList.optional(),
+  test: argumentList.optional(),
   commandTimeout: seconds.default(300),
   /** More folders that commands may read, such as a toolchain. */
   expose: list.default([]),

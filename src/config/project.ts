@@ -4,9 +4,9 @@ import { ReplayerError } from '../system/errors.ts'
 import { readText, shown } from '../system/files/read.ts'
 import { namesIn } from '../system/files/walk.ts'
 import { checkYaml, parseYaml } from '../system/files/yaml.ts'
-import { type CaseEntry, readCaseList } from './case-list.ts'
-import { readDotenv } from './dotenv.ts'
-import { type Settings, settingsSchema } from './settings.ts'
+import { nearest } from '../system/text/compare.ts'
+import type { CaseEntry } from './case-list.ts'
+import { type Settings, settingsSchemaOf, type TypeSchemas } from './settings.ts'
 
 export type Env = Record<string, string | undefined>
 
@@ -17,12 +17,15 @@ export interface Project {
   /** The process's environment over .env. `process.env` is left alone, so that the project's own tests see no change. */
   env: Env
   entries: Map<string, CaseEntry>
+  /** Credentials that targets keep in files of their own. */
+  secrets: string[]
 }
 
 export const SETTINGS_FILE = 'replayer.yaml'
 export const VITEST_CONFIG = /^vite(st)?\.config\.[cm]?[jt]s$/
 
-function readSettings(root: string): Settings {
+export function readSettings(root: string, types: TypeSchemas): Settings {
+  const settingsSchema = settingsSchemaOf(types)
   const location = path.join(root, SETTINGS_FILE)
   const text = readText(location)
   if (text === undefined) {
@@ -32,10 +35,6 @@ function readSettings(root: string): Settings {
   }
   const file = { name: shown(location), text, textKeys: ['command', 'model', 'profile'] } as const
   return checkYaml(file, parseYaml(file), settingsSchema)
-}
-
-export function openProject(root: string, env: Env = process.env): Project {
-  return { root, settings: readSettings(root), env: { ...readDotenv(root), ...env }, entries: readCaseList(root) }
 }
 
 /** The project that a folder belongs to. Where none is set up yet, that is the nearest package, or the folder itself. */
@@ -48,4 +47,16 @@ export function findRoot(start: string): string {
     if (names.includes('package.json')) nearestPackage ??= folder
     if (names.includes('.git') || folder === path.dirname(folder)) return nearestPackage ?? start
   }
+}
+
+const MODES = ['replay', 'grade', 'record', 'live'] as const
+
+export type Mode = (typeof MODES)[number]
+
+export function modeOf(env: Env): Mode {
+  const wanted = env.REPLAYER_MODE || 'replay'
+  const mode = MODES.find((name) => name === wanted)
+  if (mode) return mode
+  const remedy = `Did you mean "${nearest(wanted, MODES)}"? The modes are ${MODES.join(', ')}.`
+  throw new ReplayerError(`REPLAYER_MODE is "${wanted}", which is not a mode. ${remedy}`)
 }

@@ -1,13 +1,24 @@
-import type { Standing } from './standing.ts'
+import type { GradedItem } from '../grade/graded-case.ts'
+
+export type State = 'pass' | 'fail' | 'undecided' | 'stale' | 'error'
+
+const STATES = { met: 'pass', unmet: 'fail', undecided: 'undecided', error: 'error' } as const
+
+/** The gate reads an item's unaided tally: help, and a `known:` mark, are weighed apart from it. */
+export function stateOf({ outcome, unaided }: GradedItem): State {
+  return outcome === 'stale' ? outcome : STATES[unaided.result]
+}
+
+const is = (state: State, graded: GradedItem | undefined): boolean => graded !== undefined && stateOf(graded) === state
 
 /** One case on both sides. */
 interface Sides {
   /** The base's rubric on the base's recording. Absent for a new case. */
-  before?: Standing[]
+  before?: GradedItem[]
   /** Today's rubric on today's recording. Absent for a deleted case. */
-  after?: Standing[]
+  after?: GradedItem[]
   /** The base's rubric, overrides and grading settings on today's recording, in the order of `before`. */
-  strict?: Standing[]
+  strict?: GradedItem[]
 }
 
 export type Status =
@@ -26,12 +37,12 @@ export type Status =
   | 'new'
   | 'unchanged'
 
-/** An item across the change. A reworded item is one row, with both wordings. */
-export interface Row {
+/** An item across the change. A reworded item is one pair, with both wordings. */
+export interface ItemPair {
   status: Status
-  before?: Standing
-  after?: Standing
-  strict?: Standing
+  before?: GradedItem
+  after?: GradedItem
+  strict?: GradedItem
 }
 
 const ALWAYS_BLOCK: readonly Status[] = ['regression', 'new-failure', 'stale', 'error', 'undecided']
@@ -40,62 +51,63 @@ export function blocks(status: Status, acceptsRubricChanges: boolean): boolean {
   return ALWAYS_BLOCK.includes(status) || (status === 'hidden' && !acceptsRubricChanges)
 }
 
-function isDraft(standings: readonly Standing[] | undefined): boolean {
-  return standings?.some(({ item }) => item.draft) ?? false
+function isDraft(items: readonly GradedItem[] | undefined): boolean {
+  return items?.some(({ item }) => item.draft) ?? false
 }
 
-export function isReworded({ before, after }: Omit<Row, 'status'>): boolean {
+export function isReworded({ before, after }: Omit<ItemPair, 'status'>): boolean {
   return Boolean(before && after && before.item.text !== after.item.text)
 }
 
 /** Pairs items by their text, then what is left by its title, then by its line. */
-function paired({ before = [], after = [], strict = [] }: Sides): Omit<Row, 'status'>[] {
-  const left = new Map(before.map((standing, index) => [standing, strict[index]]))
-  const rows: Omit<Row, 'status'>[] = after.map((standing) => ({ after: standing }))
+function paired({ before = [], after = [], strict = [] }: Sides): Omit<ItemPair, 'status'>[] {
+  const left = new Map(before.map((graded, index) => [graded, strict[index]]))
+  const pairs: Omit<ItemPair, 'status'>[] = after.map((graded) => ({ after: graded }))
   for (const key of ['text', 'title', 'line'] as const) {
-    for (const row of rows) {
-      const match = row.before ? undefined : [...left.keys()].find(({ item }) => item[key] === row.after?.item[key])
+    for (const pair of pairs) {
+      const match = pair.before ? undefined : [...left.keys()].find(({ item }) => item[key] === pair.after?.item[key])
       if (!match) continue
-      Object.assign(row, { before: match, strict: left.get(match) })
+      Object.assign(pair, { before: match, strict: left.get(match) })
       left.delete(match)
     }
   }
-  return [...rows, ...[...left].map(([standing, graded]) => ({ before: standing, strict: graded }))]
+  return [...pairs, ...[...left].map(([was, graded]) => ({ before: was, strict: graded }))]
 }
 
-function statusOf(row: Omit<Row, 'status'>): Status {
-  const { before, after, strict } = row
-  const passed = before?.state === 'pass'
-  if (!after) return passed && strict?.state !== 'pass' ? 'hidden' : 'removed'
-  if (after.state === 'pass') {
+function statusOf(pair: Omit<ItemPair, 'status'>): Status {
+  const { before, after, strict } = pair
+  const passed = is('pass', before)
+  if (!after) return passed && !is('pass', strict) ? 'hidden' : 'removed'
+  const state = stateOf(after)
+  if (state === 'pass') {
     // Mending a rubric that could not be graded hides nothing.
-    const hides = strict && strict.state !== 'pass' && (passed || strict.state === 'fail')
+    const hides = strict && !is('pass', strict) && (passed || is('fail', strict))
     if (hides) return 'hidden'
     return before ? (passed ? 'unchanged' : 'fixed') : 'new'
   }
-  if (after.state !== 'fail') return after.state
-  const failedBefore = before?.state === 'fail' && !isReworded(row)
+  if (state !== 'fail') return state
+  const failedBefore = is('fail', before) && !isReworded(pair)
   if (after.item.known) {
-    if (!passed || (isReworded(row) && strict?.state === 'pass')) return 'known'
-    return before.item.known && !isReworded(row) ? 'regression' : 'hidden'
+    if (!passed || (isReworded(pair) && is('pass', strict))) return 'known'
+    return before?.item.known && !isReworded(pair) ? 'regression' : 'hidden'
   }
   if (failedBefore) return 'already-failing'
-  return passed && !(isReworded(row) && strict?.state === 'pass') ? 'regression' : 'new-failure'
+  return passed && !(isReworded(pair) && is('pass', strict)) ? 'regression' : 'new-failure'
 }
 
 /** Compares a case with its base, item by item. */
-export function compareCase(sides: Sides): Row[] {
+export function compareCase(sides: Sides): ItemPair[] {
   const staysDraft = isDraft(sides.after) && (!sides.before || isDraft(sides.before))
-  return paired(sides).map((row) => ({ ...row, status: staysDraft ? 'draft' : statusOf(row) }))
+  return paired(sides).map((pair) => ({ ...pair, status: staysDraft ? 'draft' : statusOf(pair) }))
 }
 
-/** The standings whose failure would block, and so are worth more trials. */
-export function guarded(rows: readonly Row[], acceptsRubricChanges: boolean): Standing[] {
-  return rows.flatMap((row) => {
-    const { before, after, strict, status } = row
+/** The items whose failure would block, and so are worth more trials. */
+export function guarded(pairs: readonly ItemPair[], acceptsRubricChanges: boolean): GradedItem[] {
+  return pairs.flatMap((pair) => {
+    const { before, after, strict, status } = pair
     if (status === 'draft') return []
-    const passed = before?.state === 'pass'
-    const isExcused = after?.item.known ? !(passed && before.item.known) : before?.state === 'fail' && !isReworded(row)
+    const passed = is('pass', before)
+    const isExcused = after?.item.known ? !(passed && before?.item.known) : is('fail', before) && !isReworded(pair)
     return [...(after && !isExcused ? [after] : []), ...(strict && passed && !acceptsRubricChanges ? [strict] : [])]
   })
 }

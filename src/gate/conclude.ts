@@ -1,8 +1,8 @@
+import type { GradedItem } from '../grade/graded-case.ts'
 import { fisherExact, passAtK, passHatK, signTest, wilson } from '../system/statistics.ts'
 import { plural } from '../system/text/shorten.ts'
-import { blocks, isReworded, type Row, type Status } from './compare-case.ts'
-import type { CaseReport, GateReport, ItemReport, Side } from './gate-report.ts'
-import type { Standing } from './standing.ts'
+import { blocks, type ItemPair, isReworded, type Status, stateOf } from './compare-case.ts'
+import type { ComparedCase, ComparedItem, GateReport, Side } from './gate-report.ts'
 
 export interface Acceptances {
   acceptRubricChanges?: boolean
@@ -11,22 +11,22 @@ export interface Acceptances {
 
 const MOST_K = 5
 
-function sideOf(standing: Standing | undefined): Side | undefined {
-  if (!standing) return undefined
-  const { state, met, of, words } = standing
+function sideOf(graded: GradedItem | undefined): Side | undefined {
+  if (!graded) return undefined
+  const { met, of, shown } = graded.unaided
   const ks = Array.from({ length: Math.min(of, MOST_K) }, (_, index) => index + 1)
   return {
-    state,
+    state: stateOf(graded),
     ...wilson(met, of),
-    words,
+    words: shown.quote ?? shown.closest ?? shown.reason,
     passAtK: ks.map((k) => passAtK(met, of, k)),
     passHatK: ks.map((k) => passHatK(met, of, k)),
   }
 }
 
-export function itemReport(row: Row, { acceptRubricChanges = false }: Acceptances): ItemReport {
-  const { before, after, strict, status } = row
-  const isComparable = before?.of && after?.of && after.state !== 'stale' && !isReworded(row)
+export function comparedItem(pair: ItemPair, { acceptRubricChanges = false }: Acceptances): ComparedItem {
+  const { before, after, strict, status } = pair
+  const isComparable = before?.unaided.of && after?.unaided.of && after.outcome !== 'stale' && !isReworded(pair)
   return {
     line: after?.item.line,
     title: (after ?? before)?.item.title ?? '',
@@ -35,11 +35,11 @@ export function itemReport(row: Row, { acceptRubricChanges = false }: Acceptance
     before: sideOf(before),
     after: sideOf(after),
     underBaseRubric: status === 'hidden' ? sideOf(strict) : undefined,
-    p: isComparable ? fisherExact(before, after) : undefined,
+    p: isComparable ? fisherExact(before.unaided, after.unaided) : undefined,
   }
 }
 
-function suiteTest(cases: readonly CaseReport[]): GateReport['suite'] {
+function suiteTest(cases: readonly ComparedCase[]): GateReport['suite'] {
   const shifts = cases.flatMap(({ items }) => {
     const shared = items.filter(({ p }) => p !== undefined)
     return shared.length

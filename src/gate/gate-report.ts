@@ -1,17 +1,16 @@
 import type { Rate } from '../system/statistics.ts'
-import type { Status } from './compare-case.ts'
-import type { Standing } from './standing.ts'
+import type { State, Status } from './compare-case.ts'
 import type { TestChange } from './test-changes.ts'
 
 /** One side of an item: its unaided pass rate, and the chance that one, or all, of k trials pass, for k from 1. */
 export interface Side extends Rate {
-  state: Standing['state']
+  state: State
   words?: string
   passAtK: number[]
   passHatK: number[]
 }
 
-export interface ItemReport {
+export interface ComparedItem {
   /** Absent for a removed item. */
   line?: number
   title: string
@@ -25,7 +24,7 @@ export interface ItemReport {
   p?: number
 }
 
-export interface CaseReport {
+export interface ComparedCase {
   id: string
   status: 'compared' | 'new' | 'deleted' | 'draft'
   blocks: boolean
@@ -33,13 +32,15 @@ export interface CaseReport {
   diagnoses: number
   /** Why it could not be judged, or judged surely, and what to run. */
   notes: string[]
-  items: ItemReport[]
+  items: ComparedItem[]
 }
 
-export interface SkillReport {
+/** The best recording that depends on a changed skill file. `none`: no case has one. */
+export type Exercise = 'live' | 'imported' | 'stale' | 'none'
+
+export interface ChangedSkill {
   file: string
-  /** `imported`: only imported transcripts cover it. `none`: no case exercises it. */
-  coverage: 'live' | 'imported' | 'stale' | 'none'
+  coverage: Exercise
   cases: string[]
 }
 
@@ -52,8 +53,8 @@ export interface GateReport {
   base: { ref: string; commit: string }
   live: boolean
   testChanges: TestChange[]
-  skills: SkillReport[]
-  cases: CaseReport[]
+  skills: ChangedSkill[]
+  cases: ComparedCase[]
   /** A sign test over the cases that both sides have, on the mean pass rate of their shared items. */
   suite: { better: number; worse: number; same: number; p: number }
   notes: string[]

@@ -1,17 +1,13 @@
 import { caseIds, caseOf } from '../config/cases.ts'
-import type { Pins } from '../recording/pins.ts'
-import { recordAdvice } from '../recording/recording.ts'
 import type { Session } from '../run/session.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { isWithin, relativeTo } from '../system/files/walk.ts'
-import { forShell } from '../system/text/escape.ts'
 import type { Base } from './base.ts'
-import type { Row } from './compare-case.ts'
-import { type Acceptances, conclude, itemReport } from './conclude.ts'
-import type { CaseReport, GateReport, SkillReport } from './gate-report.ts'
-import { GatedCase, readBaseCase } from './gated-case.ts'
+import { type Acceptances, comparedItem, conclude } from './conclude.ts'
+import type { ChangedSkill, ComparedCase, Exercise, GateReport } from './gate-report.ts'
+import { GatedCase, gradeOnBase, overridesOf } from './gated-case.ts'
 import { dependsOn, type SkillChange, skillChanges } from './skill-changes.ts'
-import { Budget, firstTrials, trialsToBeSure } from './stopping-rule.ts'
+import { Budget, firstTrials } from './stopping-rule.ts'
 import { addedOverrides, itemChanges, loosenedSettings, type TestChange } from './test-changes.ts'
 
 export interface GateOptions extends Acceptances {
@@ -21,43 +17,8 @@ export interface GateOptions extends Acceptances {
   onEstimate?: (cases: number, fewest: number) => void
 }
 
-/** What is kept of a case while the others are judged. It holds no transcript. */
-interface Judged {
-  gated: GatedCase
-  rows: Row[]
-  pins: { pins: Pins; isLive: boolean }[]
-  notes: string[]
-  isFresh: boolean
-  diagnoses: number
-  isUnsettled?: boolean
-}
-
-const isDraft = ({ rows }: Judged): boolean => rows.some(({ status }) => status === 'draft')
-
-async function judgeOffline(gated: GatedCase): Promise<Judged> {
-  const { testCase } = gated
-  const { trials, changes, fault } = gated.stored()
-  const rows = fault ? gated.faulted(fault) : await gated.compare(trials, changes.length > 0)
-  const failing = rows.flatMap(({ status, after }) =>
-    after && (status === 'regression' || status === 'new-failure') ? after : [],
-  )
-  const more = failing.length ? trialsToBeSure(failing, testCase.settings.minPassRate) : 0
-  const howToAdd = testCase.settings.target
-    ? `Add some: npx replayer record ${forShell(testCase.id)} --more ${more}`
-    : `Import more runs, or set a target and run: npx replayer record ${forShell(testCase.id)} --more ${more}`
-  const notes = [
-    ...(fault ? fault.split('\n') : changes.slice(0, 8).map(({ message }) => `${message}.`)),
-    ...(changes.length ? [recordAdvice(testCase)] : []),
-    ...(more ? [`The trials are too few to be sure that this is not noise. ${howToAdd}`] : []),
-  ]
-  const pins = trials.map((trial) => ({ pins: trial.pins, isLive: trial.source.kind === 'live' }))
-  return { gated, rows, pins, notes, isFresh: !fault && !changes.length, diagnoses: 0 }
-}
-
-function covers({ gated, pins }: Judged, change: SkillChange, liveOnly = false): boolean {
-  return pins.some(
-    (trial) => (trial.isLive || !liveOnly) && dependsOn(change, trial.pins, gated.testCase.settings.skills),
-  )
+function exercises({ testCase, pins }: GatedCase, change: SkillChange, liveOnly = false): boolean {
+  return pins.some((trial) => (trial.isLive || !liveOnly) && dependsOn(change, trial.pins, testCase.settings.skills))
 }
 
 /** The files of a case that the agent is given, where they differ from the base. */
@@ -66,65 +27,45 @@ function changedPrompts({ changedFiles }: Base, { testCase }: GatedCase): string
   return own.map((file) => relativeTo(testCase.folder, file)).filter((name) => /^(prompt\.md$|inputs\/)/.test(name))
 }
 
-async function runAffected(
-  session: Session,
-  base: Base,
-  all: Judged[],
-  skills: SkillChange[],
-  options: GateOptions,
-): Promise<void> {
-  const isAffected = (one: Judged): boolean =>
+async function runAffected(base: Base, all: GatedCase[], skills: SkillChange[], options: GateOptions): Promise<void> {
+  const isAffected = (one: GatedCase): boolean =>
     !one.isFresh ||
-    skills.some((change) => covers(one, change)) ||
-    (one.gated.base !== undefined && changedPrompts(base, one.gated).length > 0)
+    skills.some((change) => exercises(one, change)) ||
+    (one.base !== undefined && changedPrompts(base, one).length > 0)
   const wanted = all.filter(
-    (one) => !isDraft(one) && isAffected(one) && !one.gated.rubric.items.some(({ problem }) => problem),
+    (one) => !one.isDraft && isAffected(one) && !one.rubric.items.some(({ problem }) => problem),
   )
-  const affected = wanted.filter(({ gated }) => gated.testCase.settings.target)
+  const affected = wanted.filter(({ testCase }) => testCase.settings.target)
   if (wanted.length && !affected.length)
     throw new ReplayerError('--live needs an agent to run. Set "target" in replayer.yaml.')
   options.onEstimate?.(
     affected.length,
-    affected.reduce((sum, { gated }) => sum + firstTrials(gated.testCase.settings), 0),
+    affected.reduce((sum, { testCase }) => sum + firstTrials(testCase.settings), 0),
   )
-  const { gateLive } = await import('./live-gate.ts')
   const budget = new Budget(options.budget ?? Number.POSITIVE_INFINITY)
-  await Promise.all(
-    affected.map(async (one) => {
-      const live = await gateLive(session, one.gated, budget, options.acceptRubricChanges ?? false)
-      one.isUnsettled = !live || live.outOfBudget
-      if (live) {
-        const pins = live.fault ? one.pins : live.trials.map((trial) => ({ pins: trial.pins, isLive: true }))
-        Object.assign(one, {
-          rows: live.rows,
-          pins,
-          notes: live.fault?.split('\n') ?? [],
-          isFresh: !live.fault,
-          diagnoses: live.trials.length,
-        })
-      }
-      if (one.isUnsettled) one.notes.push('The budget ran out before this case was settled.')
-    }),
-  )
+  await Promise.all(affected.map((one) => one.runLive(budget, options.acceptRubricChanges ?? false)))
 }
 
-function skillReport(change: SkillChange, all: readonly Judged[]): SkillReport {
-  const covering = all.filter((one) => !isDraft(one) && covers(one, change))
-  const fresh = covering.filter(({ isFresh }) => isFresh)
-  const coverage = fresh.some((one) => covers(one, change, true))
-    ? 'live'
-    : fresh.length
-      ? 'imported'
-      : covering.length
-        ? 'stale'
-        : 'none'
-  return { file: change.file, coverage, cases: covering.map(({ gated }) => gated.testCase.id) }
+function bestExercise(change: SkillChange, exercising: readonly GatedCase[]): Exercise {
+  const fresh = exercising.filter(({ isFresh }) => isFresh)
+  if (fresh.some((one) => exercises(one, change, true))) return 'live'
+  if (fresh.length) return 'imported'
+  return exercising.length ? 'stale' : 'none'
 }
 
-function testChangesOf({ gated, rows }: Judged, base: Base, said: readonly string[]): TestChange[] {
-  const { testCase, base: before } = gated
-  const overrides = addedOverrides(before?.overrides ?? [], gated.overrides())
-  const ofItems = rows.flatMap((row) => itemChanges(testCase.id, row, overrides))
+function changedSkill(change: SkillChange, all: readonly GatedCase[]): ChangedSkill {
+  const exercising = all.filter((one) => !one.isDraft && exercises(one, change))
+  return {
+    file: change.file,
+    coverage: bestExercise(change, exercising),
+    cases: exercising.map(({ testCase }) => testCase.id),
+  }
+}
+
+function testChangesOf(gated: GatedCase, base: Base, said: readonly string[]): TestChange[] {
+  const { testCase, base: before, pairs } = gated
+  const overrides = addedOverrides(overridesOf(before?.testCase), overridesOf(testCase))
+  const ofItems = pairs.flatMap((pair) => itemChanges(testCase.id, pair, overrides))
   const settings = before
     ? loosenedSettings(before.testCase.settings, testCase.settings).filter((what) => !said.includes(what))
     : []
@@ -132,16 +73,15 @@ function testChangesOf({ gated, rows }: Judged, base: Base, said: readonly strin
   return [...ofItems, ...[...settings, ...prompts].map((what) => ({ case: testCase.id, what, hides: false }))]
 }
 
-function caseReport(one: Judged, accepted: Acceptances): CaseReport {
-  const { gated, rows, notes, diagnoses, isUnsettled = false } = one
-  const items = rows.map((row) => itemReport(row, accepted))
-  const status = isDraft(one) ? 'draft' : gated.base ? 'compared' : 'new'
+function comparedCase(gated: GatedCase, accepted: Acceptances): ComparedCase {
+  const { testCase, base, pairs, notes, diagnoses, isDraft, isUnsettled } = gated
+  const items = pairs.map((pair) => comparedItem(pair, accepted))
   return {
-    id: gated.testCase.id,
-    status,
+    id: testCase.id,
+    status: isDraft ? 'draft' : base ? 'compared' : 'new',
     blocks: isUnsettled || items.some((item) => item.blocks),
     diagnoses,
-    notes: status === 'draft' ? [] : notes,
+    notes: isDraft ? [] : notes,
     items,
   }
 }
@@ -159,9 +99,13 @@ export async function gate(session: Session, base: Base, options: GateOptions): 
   }
   const baseSettings = [base.project.settings, ...base.ids.map((id) => caseOf(base.project, id).settings)]
   const skills = skillChanges(project.root, base, [...owners.map(({ settings }) => settings), ...baseSettings], tracked)
-  const all: Judged[] = []
-  for (const id of ids) all.push(await judgeOffline(new GatedCase(session, id, await readBaseCase(base, id))))
-  if (options.live) await runAffected(session, base, all, skills, options)
+  const all: GatedCase[] = []
+  for (const id of ids) {
+    const gated = new GatedCase(session, id, await gradeOnBase(base, id))
+    await gated.replay()
+    all.push(gated)
+  }
+  if (options.live) await runAffected(base, all, skills, options)
 
   const deleted = base.ids.filter((id) => !ids.includes(id))
   const loosened = base.ids.length ? loosenedSettings(base.project.settings, project.settings) : []
@@ -176,11 +120,11 @@ export async function gate(session: Session, base: Base, options: GateOptions): 
         ...loosened.map((what) => ({ what, hides: false })),
         ...all.flatMap((one) => testChangesOf(one, base, loosened)),
       ],
-      skills: skills.map((change) => skillReport(change, all)),
+      skills: skills.map((change) => changedSkill(change, all)),
       cases: [
-        ...all.map((one) => caseReport(one, options)),
+        ...all.map((one) => comparedCase(one, options)),
         ...deleted.map(
-          (id): CaseReport => ({ id, status: 'deleted', blocks: blocksDeletion, diagnoses: 0, notes: [], items: [] }),
+          (id): ComparedCase => ({ id, status: 'deleted', blocks: blocksDeletion, diagnoses: 0, notes: [], items: [] }),
         ),
       ],
       notes: [

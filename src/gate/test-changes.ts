@@ -1,11 +1,11 @@
 import path from 'node:path'
 import type { Settings } from '../config/settings.ts'
-import { judgeId } from '../judge/open-judge.ts'
+import { judgeId } from '../judge/judge-types.ts'
 import type { Override } from '../judge/override-file.ts'
 import { DEFAULT_SKILLS } from '../recording/skills.ts'
 import { isWithin } from '../system/files/walk.ts'
 import { oneLine } from '../system/text/shorten.ts'
-import { isReworded, type Row } from './compare-case.ts'
+import { type ItemPair, isReworded } from './compare-case.ts'
 
 /** A change to the tests themselves, which a reviewer must see before any result. */
 export interface TestChange {
@@ -47,13 +47,13 @@ export function addedOverrides(before: readonly Override[], after: readonly Over
 }
 
 /** What changed about one item, if anything. */
-export function itemChanges(id: string, row: Row, overrides: readonly Override[]): TestChange[] {
-  const { before, after, status } = row
+export function itemChanges(id: string, pair: ItemPair, overrides: readonly Override[]): TestChange[] {
+  const { before, after, status } = pair
   if (before?.item.problem || status === 'draft') return []
-  const [old, now] = [before, after].map((standing) => `"${oneLine(standing?.item.text ?? '', 160)}"`)
+  const [old, now] = [before, after].map((graded) => `"${oneLine(graded?.item.text ?? '', 160)}"`)
   const changes = [
     !after && `removed ${old}`,
-    isReworded(row) && `reworded ${old} as ${now}`,
+    isReworded(pair) && `reworded ${old} as ${now}`,
     after?.item.known && !before?.item.known && `added known: ${after.item.known} to ${now}`,
     ...overrides
       .filter(({ item }) => item === after?.item.text)

@@ -1,6 +1,5 @@
-import { redactorOf } from '../config/credentials.ts'
+import { readTokenFile, redactorOf, TOKEN_FILES } from '../config/credentials.ts'
 import type { Project } from '../config/project.ts'
-import { readTokenFile, TOKEN_FILES } from '../config/token-files.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { git } from '../system/process/git.ts'
 import { describeFailure, runCommand } from '../system/process/run-command.ts'

@@ -1,19 +1,17 @@
 import type { Case } from '../config/cases.ts'
 import { isNegativeItem } from '../judge/item-kind.ts'
+import type { Judge, Verdict } from '../judge/judge.ts'
 import { PROMPT_VERSION } from '../judge/judge.ts'
-import { judgedDigests, upTo } from '../judge/judged-rounds.ts'
-import { judgeId } from '../judge/open-judge.ts'
+import { JUDGES, judgeId } from '../judge/judge-types.ts'
 import { type Override, readOverrides } from '../judge/override-file.ts'
-import type { Verdict } from '../judge/verdict.ts'
-import { type RecordedVerdict, readVerdicts, verdictKey, writeVerdicts } from '../judge/verdict-file.ts'
+import { judgedDigests, type RecordedVerdict, readVerdicts, upTo, verdictKey } from '../judge/verdict-file.ts'
 import { transcriptDigest } from '../recording/trial-file.ts'
-import type { Item, Rubric } from '../rubric/rubric.ts'
-import type { Session } from '../run/session.ts'
+import type { Item } from '../rubric/rubric.ts'
 import { messageOf } from '../system/errors.ts'
 import { forShell } from '../system/text/escape.ts'
 import { fold } from '../system/text/fold.ts'
 import { answerText, callsOf, describeCall, flatten, type Transcript } from '../transcript/transcript.ts'
-import type { GradeProse } from './grade-trial.ts'
+import type { GradeProse } from './grade-case.ts'
 import type { Grade } from './graded-case.ts'
 
 type Answer = Verdict | Error
@@ -26,13 +24,13 @@ interface Precedents {
 /** A recorded pass counts only while its quote is still in the transcript: the file may have been edited by hand. */
 function withEvidence(verdict: RecordedVerdict | undefined, { rounds }: Transcript): Answer | undefined {
   if (verdict?.result !== 'met' || isNegativeItem(verdict.item)) return verdict
-  const quote = fold(verdict.quote ?? '')
+  // A clipped quote loses its mark before it is folded, which would spell the mark as three full stops.
+  const quote = fold(verdict.quote?.replace(/…\)?$/, '') ?? '')
   const calls = callsOf(rounds).flatMap((call) => [
     describeCall(call, Number.POSITIVE_INFINITY),
     flatten(call.arguments),
   ])
-  if (quote && [...rounds.map(answerText), ...calls].some((text) => fold(text).includes(quote.replace(/…\)?$/, ''))))
-    return verdict
+  if (quote && [...rounds.map(answerText), ...calls].some((text) => fold(text).includes(quote))) return verdict
   return new Error(
     'The recorded pass has no quote from this transcript. Delete verdicts.json, and run with REPLAYER_MODE=grade.',
   )
@@ -40,20 +38,22 @@ function withEvidence(verdict: RecordedVerdict | undefined, { rounds }: Transcri
 
 /** Where one case's prose items get their verdicts: a person's override, then the record, then the judge. */
 export class CaseVerdicts {
-  readonly #session: Session
   readonly #case: Case
   readonly #judge: string
-  readonly #mayAsk: boolean
+  readonly #isRecorded: boolean
+  readonly #judgeNow?: Judge
   /** All that was asked in this run, so that identical trials and repeated grading ask once. */
   readonly #asked = new Map<string, Promise<Answer>>()
   #overrides?: Override[]
   #recorded?: Map<string, RecordedVerdict>
 
-  constructor(session: Session, testCase: Case, mayAsk: boolean) {
-    this.#session = session
+  /** Without `judge`, only one that is instant is asked. */
+  constructor(testCase: Case, judge?: Judge) {
+    const { instant } = JUDGES.of(testCase.settings.judge)
     this.#case = testCase
     this.#judge = judgeId(testCase.settings.judge)
-    this.#mayAsk = mayAsk || this.#judge === 'builtin'
+    this.#isRecorded = !instant
+    this.#judgeNow = instant ?? judge
   }
 
   readonly grade: GradeProse = (items, whole, roundCount) => this.#grade(items, upTo(whole, roundCount))
@@ -90,34 +90,37 @@ export class CaseVerdicts {
     }
   }
 
-  /** Writes the verdicts that still belong to an item and a transcript. Another judge's stay until this one has its own. */
-  save(rubric: Rubric, transcripts: readonly Transcript[]): void {
-    if (this.#judge === 'builtin') return
+  /**
+   * The verdicts that still belong to an item and a transcript, or undefined where the record is to be left alone.
+   * Another judge's stay until this one has its own. Without `transcripts`, none is dropped for its transcript.
+   */
+  worthKeeping(items: readonly Item[], transcripts?: readonly Transcript[]): RecordedVerdict[] | undefined {
+    if (!this.#isRecorded) return undefined
     const record = this.#record()
-    const digests = new Set(record.size ? transcripts.flatMap(judgedDigests) : [])
-    const texts = new Set(rubric.items.map(({ text }) => text))
+    const digests = transcripts && new Set(record.size ? transcripts.flatMap(judgedDigests) : [])
+    const texts = new Set(items.map(({ text }) => text))
     // A rubric that is broken just now says nothing about which verdicts it will need again.
-    const isBroken = rubric.items.some(({ problem, draft }) => problem && !draft)
+    const isBroken = items.some(({ problem, draft }) => problem && !draft)
     const isAlive = (verdict: RecordedVerdict): boolean =>
-      digests.has(verdict.transcript) &&
+      (!digests || digests.has(verdict.transcript)) &&
       (isBroken || texts.has(verdict.item)) &&
       (verdict.judge === this.#judge || !record.has(verdictKey({ ...verdict, judge: this.#judge })))
-    writeVerdicts(this.#case, [...record.values()].filter(isAlive))
+    return [...record.values()].filter(isAlive)
   }
 
   #record(): Map<string, RecordedVerdict> {
-    const stored = this.#recorded || this.#judge === 'builtin' ? [] : readVerdicts(this.#case)
+    const stored = this.#recorded || !this.#isRecorded ? [] : readVerdicts(this.#case)
     this.#recorded ??= new Map(stored.map((verdict) => [verdictKey(verdict), verdict]))
     return this.#recorded
   }
 
   #needsAsking(key: string): boolean {
-    return this.#mayAsk && !this.#asked.has(key) && (this.#record().get(key)?.prompt ?? 0) < PROMPT_VERSION
+    return !this.#asked.has(key) && (this.#record().get(key)?.prompt ?? 0) < PROMPT_VERSION
   }
 
   #ask(items: string[], transcript: Transcript, digest: string): void {
-    if (!items.length) return
-    const verdicts = this.#session.judge(items, transcript)
+    if (!items.length || !this.#judgeNow) return
+    const verdicts = this.#judgeNow(items, transcript)
     items.forEach((item, index) => {
       const place = { item, transcript: digest, judge: this.#judge }
       const answer = verdicts.then((all) => {
@@ -143,10 +146,9 @@ export class CaseVerdicts {
     const { result, quote, reason } = answer
     if (result === 'met') return { result, quote, reason }
     const settle = `npx replayer override ${forShell(`${this.#case.id}:${item.line}`)} --met --reason "…"`
-    const advice =
-      this.#judge === 'builtin'
-        ? `Add an exact check such as \`says: TEXT\`, or set a model or command judge in replayer.yaml and run: ${grade}`
-        : `Reword the item, add an exact check, or settle it yourself: ${settle}`
+    const advice = !this.#isRecorded
+      ? `Add an exact check such as \`says: TEXT\`, or set a model or command judge in replayer.yaml and run: ${grade}`
+      : `Reword the item, add an exact check, or settle it yourself: ${settle}`
     return { result, reason, wanted: item.text, closest: quote, advice }
   }
 }

@@ -1,98 +1,77 @@
 import type { Case } from '../config/cases.ts'
-import { type Change, changesSince } from '../recording/pins.ts'
-import { readIncident, recordAdvice } from '../recording/recording.ts'
-import type { Trial } from '../recording/trial-file.ts'
-import type { Rubric } from '../rubric/rubric.ts'
-import type { Session } from '../run/session.ts'
-import { plural } from '../system/text/shorten.ts'
-import type { CaseVerdicts } from './case-verdicts.ts'
-import { type GradeProse, gradeTrial } from './grade-trial.ts'
-import type { CaseResult } from './graded-case.ts'
-import { errorResult, itemResult } from './reduce.ts'
+import { recordAdvice } from '../recording/recording.ts'
+import { evaluateCheck } from '../rubric/check.ts'
+import type { Item, Rubric } from '../rubric/rubric.ts'
+import { breaksOff, type Transcript } from '../transcript/transcript.ts'
+import type { Grade, GradedCase, TrialGrades } from './graded-case.ts'
+import { reduceItem, ungradedItem } from './reduce.ts'
 
-/** A graded case, with its transcripts. Keep only `result` once the case is done with: transcripts are large. */
-export interface CaseRun {
-  testCase: Case
-  rubric: Rubric
-  trials: Trial[]
-  result: CaseResult
-  /** The incident, graded on today's rubric. It is also the only trial while the case has no recording. */
-  incident?: { trial: Trial; result: CaseResult }
+/** Grades prose items on the first `roundCount` rounds, giving one grade for each, in order. */
+export type GradeProse = (items: Item[], transcript: Transcript, roundCount: number) => Promise<Grade[]>
+
+/** Without `changes`, the trials are taken as fresh. */
+type Ungraded = Pick<GradedCase, 'testCase' | 'rubric' | 'trials'> & Partial<Pick<GradedCase, 'changes' | 'skills'>>
+
+function gradeChecks({ checks }: Item, transcript: Transcript, roundCount: number): Grade {
+  const results = checks.map((check) => evaluateCheck(check, transcript, roundCount))
+  const deciding = results.find(({ result }) => result === 'error') ?? results.find(({ result }) => result === 'unmet')
+  if (!deciding) return { result: 'met', quote: results.find(({ quote }) => quote)?.quote }
+  return { result: deciding.result, wanted: deciding.wanted, closest: deciding.closest, reason: deciding.problem }
 }
 
-export function staleness(session: Session, testCase: Case, trials: readonly Trial[]): Change[] {
-  const changes = trials.flatMap(({ pins }) => changesSince(pins, testCase, session.checkout))
-  const wanted = testCase.settings.trials
-  if (trials.length < wanted) {
-    const message = `the recording has ${plural(trials.length, 'trial')}, and the "trials" setting asks for ${wanted}`
-    changes.push({ kind: 'trials', message })
-  }
-  if (trials.at(-1)?.source.unsettled)
-    changes.push({ kind: 'trials', message: "the gate's budget ran out before these trials settled the case" })
-  return [...new Map(changes.map((change) => [change.message, change])).values()]
-}
-
-/** Grades transcripts that are at hand against a rubric. */
-export async function gradeCase(
-  session: Session,
-  { testCase, rubric, trials }: Pick<CaseRun, 'testCase' | 'rubric' | 'trials'>,
-  changes: Change[],
+/** Every item's grade after some round. */
+export async function gradeRound(
+  items: readonly Item[],
+  transcript: Transcript,
+  roundCount: number,
   gradeProse: GradeProse,
-): Promise<CaseResult> {
-  const advice = recordAdvice(testCase)
-  const graded = await Promise.all(
-    trials.map(({ transcript }) => gradeTrial(rubric.items, transcript, gradeProse, advice)),
-  )
-  return {
-    id: testCase.id,
-    items: rubric.items.map((item, index) => {
-      const grades = graded.flatMap((trial) => trial[index] ?? [])
-      return itemResult(item, grades, testCase.settings, changes.length > 0)
-    }),
-    changes,
-    skillsVerified: trials.every(({ source }) => source.skillsVerified),
-    ranLive: trials.every(({ source }) => source.kind === 'live'),
-    tracksSkills: session.checkout.skillsOf(testCase).files.length > 0,
-    warnings: rubric.warnings,
-    advice,
+): Promise<Grade[]> {
+  const prose = items.filter((item) => !item.problem && !item.checks.length)
+  const grades = prose.length ? await gradeProse(prose, transcript, roundCount) : []
+  const judged = new Map(prose.map((item, index) => [item, grades[index]]))
+  return items.map((item) => {
+    if (item.problem) return { result: 'error', reason: item.problem }
+    if (item.checks.length) return gradeChecks(item, transcript, roundCount)
+    return judged.get(item) ?? { result: 'error', reason: 'The judge gave no verdict for this item.' }
+  })
+}
+
+async function gradeTrial(
+  { testCase, rubric: { items } }: Ungraded,
+  transcript: Transcript,
+  gradeProse: GradeProse,
+): Promise<TrialGrades[]> {
+  if (breaksOff(transcript)) {
+    const reason = `The transcript breaks off before the agent's answer, so nothing can be graded.\n${recordAdvice(testCase)}`
+    const cut = (item: Item): Grade => ({ result: 'error', reason: item.problem ?? reason })
+    return items.map((item) => ({ first: cut(item), last: cut(item) }))
   }
+  const rounds = transcript.rounds.length
+  const firsts = await gradeRound(items, transcript, 1, gradeProse)
+  const lasts = rounds === 1 ? firsts : await gradeRound(items, transcript, rounds, gradeProse)
+  return firsts.map((first, index) => ({ first, last: lasts[index] ?? first }))
 }
 
-async function gradeIncident(session: Session, run: CaseRun, verdicts: CaseVerdicts): Promise<CaseRun['incident']> {
-  const trial = session.mode === 'live' ? undefined : readIncident(run.testCase)
-  return trial && { trial, result: await gradeCase(session, { ...run, trials: [trial] }, [], verdicts.grade) }
+/** Grades trials that are at hand. It runs no agent and writes nothing. */
+export async function gradeCase(ungraded: Ungraded, gradeProse: GradeProse): Promise<GradedCase> {
+  const { testCase, rubric, trials, skills, changes = [] } = ungraded
+  const byTrial = await Promise.all(trials.map(({ transcript }) => gradeTrial(ungraded, transcript, gradeProse)))
+  const items = rubric.items.map((item, index) => {
+    const grades = byTrial.flatMap((trial) => trial[index] ?? [])
+    return reduceItem(item, grades, testCase.settings, changes.length > 0)
+  })
+  return { testCase, rubric, trials, items, changes, skills, warnings: rubric.warnings }
 }
 
-/** Grades the case's incident too, unless that is done, then keeps the verdicts of all its transcripts where `saves` says so. */
-export async function concludeRun(
-  session: Session,
-  run: CaseRun,
-  verdicts: CaseVerdicts,
-  saves: boolean,
-): Promise<CaseRun> {
-  const incident = run.incident ?? (await gradeIncident(session, run, verdicts))
-  const transcripts = [...run.trials, ...(incident ? [incident.trial] : [])].map(({ transcript }) => transcript)
-  if (saves) verdicts.save(run.rubric, transcripts)
-  const [first] = run.rubric.items
-  if (!first || !incident?.result.items.every(({ outcome }) => outcome === 'pass')) return { ...run, incident }
+export function faultedCase(testCase: Case, rubric: Rubric, fault: string): GradedCase {
+  const items = rubric.items.map((item) => ungradedItem(item, fault))
+  return { testCase, rubric, trials: [], items, changes: [], fault, warnings: rubric.warnings }
+}
+
+/** A rubric that the incident passes would not notice the same mistake again. */
+export function withIncident(graded: GradedCase, incident: GradedCase): GradedCase {
+  const line = graded.rubric.items[0]?.line ?? 1
   const message = "this rubric passes the incident's own diagnosis. If that was wrong, add the item that it misses."
-  return {
-    ...run,
-    incident,
-    result: { ...run.result, warnings: [...run.result.warnings, { line: first.line, message }] },
-  }
-}
-
-export function faultedResult(testCase: Case, rubric: Rubric, fault: string): CaseResult {
-  return {
-    id: testCase.id,
-    items: rubric.items.map((item) => errorResult(item, fault)),
-    changes: [],
-    fault,
-    skillsVerified: false,
-    ranLive: false,
-    tracksSkills: true,
-    warnings: rubric.warnings,
-    advice: recordAdvice(testCase),
-  }
+  const passes = incident.items.every(({ outcome }) => outcome === 'pass')
+  return { ...graded, incident, warnings: passes ? [...graded.warnings, { line, message }] : graded.warnings }
 }

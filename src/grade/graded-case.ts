@@ -1,9 +1,14 @@
+import type { Case } from '../config/cases.ts'
 import type { Change } from '../recording/pins.ts'
-import type { Item } from '../rubric/rubric.ts'
+import type { SkillSet } from '../recording/skills.ts'
+import type { Trial } from '../recording/trial-file.ts'
+import type { Item, Rubric } from '../rubric/rubric.ts'
 
-export type Outcome = 'pass' | 'assisted' | 'known' | 'fail' | 'undecided' | 'stale' | 'error'
+const OUTCOMES = ['pass', 'assisted', 'known', 'fail', 'undecided', 'stale', 'error'] as const
 
-/** Whether one item is met at one point of one transcript. */
+export type Outcome = (typeof OUTCOMES)[number]
+
+/** Whether one item is met after one round of one trial. */
 export interface Grade {
   result: 'met' | 'unmet' | 'undecided' | 'error'
   wanted?: string
@@ -21,53 +26,66 @@ export interface Grade {
 }
 
 /** One item in one trial: after the first round, and after the last. */
-export interface TrialGrade {
+export interface TrialGrades {
   first: Grade
   last: Grade
 }
 
-export interface ItemResult {
+/** An item over all its trials. Where one of them is an error, none is counted. */
+export interface Tally {
+  met: number
+  /** These count as not met. */
+  undecided: number
+  of: number
+  /** Against `minPassRate`. It is undecided where the undecided trials would settle it. */
+  result: Grade['result']
+  /** A grade with that result. */
+  shown: Grade
+}
+
+export interface GradedItem {
   item: Item
   outcome: Outcome
   green: boolean
-  /** Empty where nothing could be graded. */
-  trials: TrialGrade[]
+  /** In the order of the case's trials, each with the outcome that it would have alone. */
+  trials: (TrialGrades & { outcome: Outcome })[]
+  /** Met after the first round and after the last. */
+  unaided: Tally
+  /** Met after the last round, with or without help. */
+  final: Tally
   /** The grade that best explains the outcome. */
   shown: Grade
 }
 
-export interface CaseResult {
-  id: string
-  items: ItemResult[]
-  /** Why the recording is stale. Empty where it is not. */
-  changes: Change[]
+/** Trials, graded on a rubric. Transcripts are large, so a run keeps only what it has read from this. */
+export interface GradedCase {
+  testCase: Case
+  rubric: Rubric
+  trials: readonly Trial[]
+  items: GradedItem[]
+  /** Why the trials are stale. Empty where they are not. */
+  changes: readonly Change[]
+  /** The skills that the trials were compared with, if they were. */
+  skills?: SkillSet
   /** Why there is nothing to grade: no recording, an unreadable one, or a live run that failed. */
   fault?: string
-  /** Whether every trial is known to have run the pinned skills. */
-  skillsVerified: boolean
-  /** Whether a trial came from a live run, as against an import. */
-  ranLive: boolean
-  tracksSkills: boolean
-  warnings: { line: number; message: string }[]
-  /** The command that gets a new recording. */
-  advice: string
+  warnings: Rubric['warnings']
+  /** The incident, on the same rubric. It is also the only trial while the case has no recording. */
+  incident?: GradedCase
 }
 
-export function isMetUnaided({ first, last }: TrialGrade): boolean {
-  return first.result === 'met' && last.result === 'met'
+/** Whether the items say something about the agent as it is now. */
+export function isFresh({ fault, changes }: GradedCase): boolean {
+  return !fault && !changes.length
 }
 
-export function isMetAtLast({ last }: TrialGrade): boolean {
-  return last.result === 'met'
+/** Whether some trial is not known to have run the pinned skills. */
+export function isUnverified({ trials }: GradedCase): boolean {
+  return trials.some(({ source }) => !source.skillsVerified)
 }
 
-/** The first grade that `holds`, in any trial. Within a trial, the last round's comes before the first's. */
-export function findGrade(trials: readonly TrialGrade[], holds: (grade: Grade) => unknown): Grade | undefined {
-  const trial = trials.find(({ first, last }) => holds(last) || holds(first))
-  return trial && (holds(trial.last) ? trial.last : trial.first)
-}
-
-/** A trial with an error is never dropped, however the others went. */
-export function brokenGrade(trials: readonly TrialGrade[]): Grade | undefined {
-  return findGrade(trials, ({ result }) => result === 'error')
+/** As in "6 pass, 1 fail". */
+export function countOutcomes(items: readonly { outcome: Outcome }[]): string {
+  const counts = OUTCOMES.map((name) => [items.filter(({ outcome }) => outcome === name).length, name] as const)
+  return counts.flatMap(([count, name]) => (count ? `${count} ${name}` : [])).join(', ')
 }

@@ -1,56 +1,69 @@
 import type { Settings } from '../config/settings.ts'
 import type { Item } from '../rubric/rubric.ts'
-import {
-  brokenGrade,
-  type Grade,
-  type ItemResult,
-  isMetAtLast,
-  isMetUnaided,
-  type Outcome,
-  type TrialGrade,
-} from './graded-case.ts'
-
-export type GradingSettings = Pick<Settings, 'minPassRate' | 'assisted'>
+import type { Grade, GradedItem, Outcome, Tally, TrialGrades } from './graded-case.ts'
 
 export function reaches(met: number, trials: number, minPassRate: number): boolean {
   return trials > 0 && met / trials >= minPassRate - 1e-9
 }
 
+function brokenGrade({ first, last }: TrialGrades): Grade | undefined {
+  return last.result === 'error' ? last : first.result === 'error' ? first : undefined
+}
+
+function unaidedGrade({ first, last }: TrialGrades): Grade {
+  return first.result === 'met' || (first.result !== 'unmet' && last.result === 'unmet') ? last : first
+}
+
 /** A first round that no judge has seen is not known to be unmet, so it cannot make an item `assisted`. */
-function isMetWithHelp(trial: TrialGrade): boolean {
-  return isMetAtLast(trial) && !trial.first.unjudged
+function finalGrade({ first, last }: TrialGrades): Grade {
+  return last.result === 'met' && first.unjudged ? first : last
 }
 
-function decide(item: Item, trials: readonly TrialGrade[], minPassRate: number): [Outcome, Grade | undefined] {
-  const enough = (holds: (trial: TrialGrade) => boolean): boolean =>
-    reaches(trials.filter(holds).length, trials.length, minPassRate)
-  const lastOf = (holds: (trial: TrialGrade) => boolean): Grade | undefined => trials.find(holds)?.last
-  if (enough(isMetUnaided)) return ['pass', lastOf(isMetUnaided)]
-  if (enough(isMetWithHelp)) return ['assisted', lastOf((trial) => isMetWithHelp(trial) && !isMetUnaided(trial))]
-  if (enough(({ last }) => last.result !== 'unmet')) {
-    const unjudged = trials.find(({ first }) => first.unjudged)?.first
-    return ['undecided', lastOf(({ last }) => last.result === 'undecided') ?? unjudged]
-  }
-  return [item.known ? 'known' : 'fail', lastOf(({ last }) => last.result === 'unmet')]
+function tally(grades: readonly Grade[], minPassRate: number): Tally {
+  const those = (wanted: Grade['result']): Grade[] => grades.filter(({ result }) => result === wanted)
+  const [met, undecided, of] = [those('met').length, those('undecided').length, grades.length]
+  const couldBeMet = reaches(met + undecided, of, minPassRate)
+  const result = reaches(met, of, minPassRate) ? 'met' : couldBeMet ? 'undecided' : 'unmet'
+  return { met, undecided, of, result, shown: those(result)[0] ?? { result } }
 }
 
-export function errorResult(item: Item, reason: string): ItemResult {
-  return {
-    item,
-    outcome: 'error',
-    green: false,
-    trials: [],
-    shown: { result: 'error', reason: item.problem ?? reason },
-  }
+function outcomeOf(unaided: Grade['result'], final: Grade['result']): Outcome {
+  if (unaided === 'met') return 'pass'
+  return ({ met: 'assisted', unmet: 'fail', undecided: 'undecided', error: 'error' } as const)[final]
 }
 
-/** Reduces an item's trials to its outcome. `error` outranks `stale`, which outranks the rest. */
-export function itemResult(item: Item, trials: TrialGrade[], settings: GradingSettings, stale: boolean): ItemResult {
-  const broken = brokenGrade(trials)
-  if (broken) return { item, outcome: 'error', green: false, trials, shown: broken }
-  const [graded, shown] = decide(item, trials, settings.minPassRate)
-  if (!shown) return errorResult(item, 'There is no trial to grade.')
-  const outcome = stale ? 'stale' : graded
-  const green = outcome === 'pass' || outcome === 'known' || (outcome === 'assisted' && settings.assisted === 'pass')
-  return { item, outcome, green, trials, shown }
+function withOutcome(trial: TrialGrades): GradedItem['trials'][number] {
+  const outcome = brokenGrade(trial) ? 'error' : outcomeOf(unaidedGrade(trial).result, finalGrade(trial).result)
+  return { ...trial, outcome }
+}
+
+function brokenItem(item: Item, shown: Grade, trials: GradedItem['trials']): GradedItem {
+  const none: Tally = { met: 0, undecided: 0, of: 0, result: 'error', shown }
+  return { item, outcome: 'error', green: false, trials, unaided: none, final: none, shown }
+}
+
+/** An item that has no trial, and why. A fault of the item itself comes first. */
+export function ungradedItem(item: Item, cause: string): GradedItem {
+  return brokenItem(item, { result: 'error', reason: item.problem ?? cause }, [])
+}
+
+/** The only reducer of trials. `error` outranks `stale`, which outranks the rest, and no trial is ever dropped. */
+export function reduceItem(
+  item: Item,
+  grades: readonly TrialGrades[],
+  { minPassRate, assisted }: Pick<Settings, 'minPassRate' | 'assisted'>,
+  isStale: boolean,
+): GradedItem {
+  if (!grades.length) return ungradedItem(item, 'There is no recording.')
+  const trials = grades.map(withOutcome)
+  const broken = grades.map(brokenGrade).find(Boolean)
+  if (broken) return brokenItem(item, broken, trials)
+  const unaided = tally(grades.map(unaidedGrade), minPassRate)
+  const final = tally(grades.map(finalGrade), minPassRate)
+  const earned = outcomeOf(unaided.result, final.result)
+  const outcome = isStale ? 'stale' : earned === 'fail' && item.known ? 'known' : earned
+  const green = outcome === 'pass' || outcome === 'known' || (outcome === 'assisted' && assisted === 'pass')
+  const helped = earned === 'assisted' ? trials.find((trial) => trial.outcome === 'assisted')?.last : undefined
+  const shown = helped ?? (earned === 'pass' ? unaided : final).shown
+  return { item, outcome, green, trials, unaided, final, shown }
 }

@@ -1,8 +1,8 @@
 import { type Rate, wilson } from '../system/statistics.ts'
-import type { Verdict } from './verdict.ts'
+import type { Verdict } from './judge.ts'
 
 /** One labelled item, and what the judge said of it. */
-export interface Judged {
+export interface LabelledVerdict {
   row: string
   item: string
   met: boolean
@@ -11,7 +11,7 @@ export interface Judged {
   reason: string
 }
 
-type Counts = Record<Judged['result'], number>
+type Counts = Record<LabelledVerdict['result'], number>
 
 export interface Calibration {
   /** By label, then by verdict. */
@@ -26,21 +26,21 @@ export interface Calibration {
   balancedAccuracy: number | null
   kappa: number | null
   /** False passes first. */
-  disagreements: Judged[]
+  disagreements: LabelledVerdict[]
 }
 
-function count(judged: readonly Judged[]): Counts {
+function count(judged: readonly LabelledVerdict[]): Counts {
   const counts = { met: 0, unmet: 0, undecided: 0, error: 0 }
   for (const { result } of judged) counts[result]++
   return counts
 }
 
-function harm({ met, result }: Judged): number {
+function harm({ met, result }: LabelledVerdict): number {
   if (!met) return result === 'met' ? 3 : 0
   return { met: 0, unmet: 2, undecided: 1, error: 0 }[result]
 }
 
-export function calibrate(judged: readonly Judged[]): Calibration {
+export function calibrate(judged: readonly LabelledVerdict[]): Calibration {
   const [positives, negatives] = [judged.filter(({ met }) => met), judged.filter(({ met }) => !met)]
   const confusion = { met: count(positives), unmet: count(negatives) }
   const recall = wilson(confusion.met.met, positives.length)

@@ -2,9 +2,11 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { z } from 'zod'
 import type { Case } from '../config/cases.ts'
+import { transcriptDigest } from '../recording/trial-file.ts'
 import { readVersioned, versionedJson } from '../system/files/versioned-json.ts'
 import { writeFile } from '../system/files/write.ts'
 import { byText } from '../system/text/compare.ts'
+import type { Transcript } from '../transcript/transcript.ts'
 
 const recorded = z.object({
   item: z.string(),
@@ -42,4 +44,14 @@ export function writeVerdicts(testCase: Case, verdicts: readonly RecordedVerdict
   const sorted = verdicts.map((verdict) => recorded.parse(verdict)).sort((a, b) => byText(verdictKey(a), verdictKey(b)))
   if (sorted.length) writeFile(fileOf(testCase), versionedJson(FORMAT, { verdicts: sorted }))
   else fs.rmSync(fileOf(testCase), { force: true })
+}
+
+/** A transcript as it stood after some round. */
+export function upTo(transcript: Transcript, roundCount: number): Transcript {
+  return { ...transcript, rounds: transcript.rounds.slice(0, roundCount) }
+}
+
+/** The digests that a trial's outcome rests on: after its first round, and after its last. */
+export function judgedDigests(transcript: Transcript): string[] {
+  return [...new Set([1, transcript.rounds.length])].map((count) => transcriptDigest(upTo(transcript, count)))
 }

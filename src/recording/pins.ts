@@ -1,7 +1,5 @@
-import path from 'node:path'
 import { z } from 'zod'
 import type { Case } from '../config/cases.ts'
-import { digest } from '../system/files/hash.ts'
 import type { Checkout } from './checkout.ts'
 import type { SkillSet } from './skills.ts'
 
@@ -21,7 +19,7 @@ export const pinsSchema = z.object({
 
 /** Content hashes of all that a transcript depends on. */
 export type Pins = z.infer<typeof pinsSchema>
-type Hashes = Record<string, string>
+export type Hashes = Record<string, string>
 
 export function skillPins(
   { files, skills }: SkillSet,
@@ -32,18 +30,6 @@ export function skillPins(
   if (!loaded) return { skills: pinned }
   const others = skills.filter(({ folder }) => !loaded.includes(folder))
   return { loaded, skills: pinned, summaries: Object.fromEntries(others.map(({ guide, summary }) => [guide, summary])) }
-}
-
-export function targetPins({ settings: { target, agent, investigate } }: Case): Hashes {
-  if (!target) return {}
-  const identity = {
-    type: target.type,
-    ...(target.type === 'command' && { command: target.command }),
-    ...(['autopilot', 'investigate'].includes(target.type) && { model: agent?.model ?? null }),
-    ...(target.type === 'investigate' && { fixModel: investigate.fixModel ?? null }),
-    ...(target.type === 'module' && { path: path.posix.normalize(target.path) }),
-  }
-  return Object.fromEntries(Object.entries(identity).map(([key, value]) => [key, digest(JSON.stringify(value))]))
 }
 
 /** Something that differs between a recording and the checkout. */
@@ -62,12 +48,13 @@ function differences(kind: Change['kind'], then: Hashes, now: Hashes, name: (key
     })
 }
 
-export function changesSince(pins: Pins, testCase: Case, checkout: Checkout): Change[] {
+/** `target` is today's pins of the case's target. */
+export function changesSince(pins: Pins, testCase: Case, checkout: Checkout, target: Hashes): Change[] {
   const now = skillPins(checkout.skillsOf(testCase), pins.loaded)
   return [
     ...differences('skill', pins.skills, now.skills, (file) => file),
     ...differences('skill', pins.summaries ?? {}, now.summaries ?? {}, (file) => `the name or description in ${file}`),
     ...differences('case', pins.case, checkout.caseFiles(testCase), (file) => `cases/${testCase.id}/${file}`),
-    ...(pins.target ? differences('target', pins.target, targetPins(testCase), (key) => `the target's ${key}`) : []),
+    ...(pins.target ? differences('target', pins.target, target, (key) => `the target's ${key}`) : []),
   ]
 }

@@ -1,11 +1,12 @@
 import path from 'node:path'
+import { z } from 'zod'
 import { ReplayerError } from '../system/errors.ts'
 import { digest, sha256 } from '../system/files/hash.ts'
 import { filesBelow, isFolder, relativeTo, statOf } from '../system/files/walk.ts'
-import { readSkillHeader } from './skill-header.ts'
+import { yaml } from '../system/files/yaml.ts'
 import { contentOf, ignoredBelow } from './tracked-files.ts'
 
-/** A folder with a SKILL.md. Paths are relative to the project. */
+/** A folder with a SKILL.md. */
 export interface Skill {
   name: string
   folder: string
@@ -21,8 +22,10 @@ export interface SkillFile {
   skill?: Skill
 }
 
-/** All that the `skills` setting covers. */
+/** All that the `skills` setting covers, in one copy of the project. */
 export interface SkillSet {
+  /** The copy's folder, to which the paths are relative. */
+  root: string
   files: SkillFile[]
   skills: Skill[]
 }
@@ -59,10 +62,26 @@ export function readSkills(root: string, configured: readonly string[] | undefin
     const parts = file.path.split('/')
     while (!file.skill && parts.pop()) file.skill = byFolder.get(parts.join('/'))
   }
-  return { files, skills: [...byFolder.values()] }
+  return { root, files, skills: [...byFolder.values()] }
 }
 
 /** What a bundled agent reports of the project's skills: each file's SHA-256, by its path. */
-export function skillHashes(root: string, { files }: SkillSet): Record<string, string> {
+export function skillHashes({ root, files }: SkillSet): Record<string, string> {
   return Object.fromEntries(files.map((file) => [file.path, sha256(contentOf(path.resolve(root, file.path)))]))
+}
+
+const headerSchema = z.object({ name: z.string(), description: z.string() })
+
+export type SkillHeader = z.infer<typeof headerSchema> & { body: string }
+
+/** The front matter of a SKILL.md in the Agent Skills format, or undefined where it has none that is valid. */
+export function readSkillHeader(text: string): SkillHeader | undefined {
+  const match = /^---[ \t]*\n([\s\S]*?)\n---[ \t]*(?:\n|$)/.exec(text)
+  if (!match) return undefined
+  try {
+    const fields = headerSchema.parse(yaml().parse(match[1] ?? '', { logLevel: 'error' }))
+    return { ...fields, body: text.slice(match[0].length).trim() }
+  } catch {
+    return undefined
+  }
 }

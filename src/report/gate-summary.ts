@@ -1,5 +1,5 @@
 import type { Status } from '../gate/compare-case.ts'
-import type { CaseReport, GateReport, ItemReport, Side } from '../gate/gate-report.ts'
+import type { ComparedCase, ComparedItem, GateReport, Side } from '../gate/gate-report.ts'
 import { describeRate } from '../system/statistics.ts'
 import { codeSpan, forMarkdown, inCell, proseCell, proseForMarkdown, table } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
@@ -20,7 +20,7 @@ export const STATUS_WORDS: Record<Status, string> = {
   unchanged: 'still passes',
 }
 
-const COVERAGE_WORDS = {
+const EXERCISE_WORDS = {
   live: 'run live in',
   imported: 'covered only by imported transcripts, in',
   stale: 'not yet recorded in',
@@ -37,17 +37,17 @@ function note(text: string): string {
   return `${proseForMarkdown(words)}${command ? ` ${codeSpan(command)}` : ''}`
 }
 
-function side(standing: Side | undefined): string {
-  if (!standing?.of) return standing ? 'not graded' : ''
-  return `${describeRate(standing)}${standing.words ? `: ${proseCell(standing.words)}` : ''}`
+function side(figures: Side | undefined): string {
+  if (!figures?.of) return figures ? 'not graded' : ''
+  return `${describeRate(figures)}${figures.words ? `: ${proseCell(figures.words)}` : ''}`
 }
 
-function isWorthARow({ status, before, after }: ItemReport): boolean {
+function isWorthARow({ status, before, after }: ComparedItem): boolean {
   if (status === 'unchanged') return before?.rate !== after?.rate
   return !['stale', 'draft', 'removed'].includes(status) && !(status === 'known' && before?.rate === after?.rate)
 }
 
-function caseSection({ id, items, notes, blocks }: CaseReport): string[] {
+function caseSection({ id, items, notes, blocks }: ComparedCase): string[] {
   // A fault of the whole case is in its notes, and is not repeated for each item.
   const isFaulted = notes.length > 0 && items.every(({ status }) => status === 'error')
   const rows = (isFaulted ? [] : items.filter(isWorthARow)).map((item) => [
@@ -89,7 +89,7 @@ export function gateSummary(report: GateReport): string {
     )
   const skills = report.skills.map(({ file, coverage, cases }) => {
     const named = cases.length > 5 ? plural(cases.length, 'case') : cases.map(codeSpan).join(', ')
-    return `${codeSpan(file)}: ${COVERAGE_WORDS[coverage]} ${named}`.trimEnd()
+    return `${codeSpan(file)}: ${EXERCISE_WORDS[coverage]} ${named}`.trimEnd()
   })
   const parts = [
     `## Replayer gate: ${report.verdict === 'pass' ? 'pass' : 'blocked'}`,

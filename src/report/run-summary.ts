@@ -1,4 +1,4 @@
-import type { Outcome } from '../grade/graded-case.ts'
+import { countOutcomes, type Outcome } from '../grade/graded-case.ts'
 import { byText } from '../system/text/compare.ts'
 import { plural } from '../system/text/shorten.ts'
 
@@ -9,16 +9,9 @@ export interface RanTest {
   notes: { line: number; message: string }[]
 }
 
-const OUTCOMES: readonly Outcome[] = ['pass', 'assisted', 'known', 'fail', 'undecided', 'stale', 'error']
 const MOST_NOTES = 40
 
-/** As in "6 pass, 1 fail". */
-export function countOutcomes(results: readonly { outcome: Outcome }[]): string {
-  const counts = OUTCOMES.map((name) => [results.filter(({ outcome }) => outcome === name).length, name] as const)
-  return counts.flatMap(([count, name]) => (count ? `${count} ${name}` : [])).join(', ')
-}
-
-function named(ids: readonly string[]): string {
+export function named(ids: readonly string[]): string {
   return ids.length > 5 ? `${ids.slice(0, 5).join(', ')} and ${ids.length - 5} more` : ids.join(', ')
 }
 

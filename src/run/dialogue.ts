@@ -3,7 +3,7 @@ import { messageOf, ReplayerError } from '../system/errors.ts'
 import { versionedJson } from '../system/files/versioned-json.ts'
 import { relativeTo } from '../system/files/walk.ts'
 import { scratchPath, writeFile } from '../system/files/write.ts'
-import { readReply } from '../target/reply.ts'
+import { latestRound } from '../target/reply.ts'
 import type { Conversation } from '../target/target.ts'
 import { redactJson, redactTranscript } from '../transcript/redact-transcript.ts'
 import { breaksOff, callsOf, describeCall, type Round, type Transcript } from '../transcript/transcript.ts'
@@ -23,12 +23,12 @@ export function keepPartial(session: Session, name: string, content: object): st
 export class Dialogue {
   transcript: Transcript = { showsCalls: true, rounds: [] }
   readonly #session: Session
-  readonly #conversation: Conversation
+  readonly #conversation: Conversation<Transcript>
   readonly #activity: Activity
   /** Unredacted, and only in memory: it is compared with what the agent prints again. */
   readonly #history: Round[] = []
 
-  constructor(session: Session, conversation: Conversation, activity: Activity) {
+  constructor(session: Session, conversation: Conversation<Transcript>, activity: Activity) {
     this.#session = session
     this.#conversation = conversation
     this.#activity = activity
@@ -59,9 +59,14 @@ export class Dialogue {
     activity.round = round
     progress.note(activity, round ? 'following up' : 'started')
     const reply = await withDeadline(project.settings.timeout, run, (signal) =>
-      this.#conversation.send(message, { round, signal, onCall: () => void activity.calls++ }),
+      this.#conversation.send(message, {
+        round,
+        history: structuredClone(this.#history),
+        signal,
+        onCall: () => void activity.calls++,
+      }),
     )
-    const raw = await readReply(reply, { name: "the agent's reply", message, history: this.#history })
+    const raw = latestRound(reply, message, this.#history)
     this.#history.push(...raw.rounds)
     const { rounds, showsCalls, model, skillsLoaded } = redactTranscript(raw, redact)
     const before = this.transcript
@@ -77,4 +82,16 @@ export class Dialogue {
     if (stuck) throw new ReplayerError(`The round ended with a tool call stuck at running: ${describeCall(stuck)}.`)
     if (breaksOff(this.transcript)) throw new ReplayerError('The round ended before the agent gave an answer.')
   }
+}
+
+/** One round outside any trial, with the same deadline, progress and care after a failure. */
+export function sendMessage(
+  session: Session,
+  name: string,
+  conversation: Conversation<Transcript>,
+  message: string,
+): Promise<void> {
+  return session.diagnose(() =>
+    session.progress.show(name, (activity) => new Dialogue(session, conversation, activity).say(message)),
+  )
 }

@@ -28,18 +28,26 @@ export class Progress {
     this.#redraws = mayRedraw && process.stderr.isTTY
   }
 
-  begin(name: string): Activity {
+  /** Shows `work` as an activity for as long as it runs. */
+  async show<T>(name: string, work: (activity: Activity) => Promise<T>): Promise<T> {
     const activity = { name, calls: 0, began: performance.now() }
     this.#active.add(activity)
     this.#timer ??= setInterval(() => this.#tick(), this.#redraws ? 500 : PLAIN_EVERY_MS).unref()
-    return activity
+    let event = 'failed'
+    try {
+      const result = await work(activity)
+      event = 'done'
+      return result
+    } finally {
+      this.#end(activity, event)
+    }
   }
 
   note(activity: Activity, event: string): void {
     this.#write(`${forTerminal(describe(activity))}: ${event}\n`)
   }
 
-  end(activity: Activity, event: string): void {
+  #end(activity: Activity, event: string): void {
     this.note(activity, event)
     this.#active.delete(activity)
     if (this.#active.size) return

@@ -1,70 +1,69 @@
 import fs from 'node:fs'
 import { type Case, caseIdProblem, caseOf } from '../config/cases.ts'
 import { CaseVerdicts } from '../grade/case-verdicts.ts'
-import { type CaseRun, concludeRun, faultedResult, gradeCase, staleness } from '../grade/grade-case.ts'
-import { readIncident, readRecording } from '../recording/recording.ts'
+import { faultedCase, gradeCase } from '../grade/grade-case.ts'
+import type { GradedCase } from '../grade/graded-case.ts'
+import { writeRecording } from '../recording/recording.ts'
 import type { Trial } from '../recording/trial-file.ts'
-import type { Rubric } from '../rubric/rubric.ts'
+import type { Item, Rubric } from '../rubric/rubric.ts'
 import { readRubric } from '../rubric/rubric.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
-import { forShell } from '../system/text/escape.ts'
-import type { LiveOptions } from './live-case.ts'
+import type { OpenTarget } from '../target/target-types.ts'
+import { gradeIncident, replayCase, saveVerdicts, staleness } from './replay.ts'
+import type { Sampling } from './sample.ts'
 import type { Session } from './session.ts'
 
-export interface RunOptions extends LiveOptions {
+export interface RunOptions {
   rubric?: Rubric
   /** Trials to keep, which the new ones are added to. */
   earlier?: Trial[]
-  /** How many trials to run, in place of the setting. */
+  /** These three stand in for the case's settings. */
   count?: number
+  followUps?: number
+  target?: OpenTarget
 }
 
-/** The case's recording, or its incident while it has none. */
-function readStored(testCase: Case): { trials: Trial[]; incident?: Trial } {
-  const trials = readRecording(testCase)
-  if (trials.length) return { trials }
-  const incident = readIncident(testCase)
-  if (incident) return { trials: [incident], incident }
-  const id = forShell(testCase.id)
-  const remedy = testCase.settings.target
-    ? `Record it: npx replayer record ${id}`
-    : `Import a transcript: npx replayer import FILE --case ${id}`
-  throw new ReplayerError(`There is no recording in fixtures/${testCase.id}/.\n${remedy}`)
+function gradeSampled({ checkout }: Session, sampling: Sampling, trials: readonly Trial[]): Promise<GradedCase> {
+  const { testCase, rubric, target, verdicts } = sampling
+  const changes = staleness(checkout, testCase, trials)
+  return gradeCase({ testCase, rubric, trials, changes, skills: target.skills }, verdicts.grade)
 }
 
-export function requireStoredTrials(testCase: Case): Trial[] {
-  return readStored(testCase).trials
+/** Makes sampled trials the case's recording, and grades them. `more` items keep their verdicts too. */
+export async function recordCase(
+  session: Session,
+  sampling: Sampling,
+  trials: readonly Trial[],
+  more?: readonly Item[],
+): Promise<GradedCase> {
+  // The transcripts go first: they cost the most, and a judge can be asked again.
+  writeRecording(sampling.testCase, trials)
+  const graded = await gradeIncident(await gradeSampled(session, sampling, trials), sampling.verdicts)
+  saveVerdicts(graded, sampling.verdicts, more)
+  return graded
 }
 
-async function replay(session: Session, testCase: Case, rubric: Rubric): Promise<CaseRun> {
-  const { trials, incident: trial } = readStored(testCase)
-  const run = { testCase, rubric, trials }
-  const changes = staleness(session, testCase, trials)
-  // A stale item is red whatever a judge says, so none is paid to say it.
-  const asks = session.mode === 'grade' && !changes.length
-  const verdicts = new CaseVerdicts(session, testCase, asks)
-  const result = await gradeCase(session, run, changes, verdicts.grade)
-  const incident = trial && !changes.length ? { trial, result } : undefined
-  return concludeRun(session, { ...run, result, incident }, verdicts, asks)
-}
-
-async function runLive(session: Session, testCase: Case, rubric: Rubric, options: RunOptions): Promise<CaseRun> {
+async function runLive(session: Session, testCase: Case, rubric: Rubric, options: RunOptions): Promise<GradedCase> {
   if (caseIdProblem(testCase.id) || !fs.existsSync(testCase.rubricFile)) {
     throw new ReplayerError(rubric.items[0]?.problem ?? 'The case has no rubric.')
   }
-  const { LiveCase } = await import('./live-case.ts')
-  const live = new LiveCase(session, testCase, rubric, options)
-  return live.finish(await live.sample(options.earlier ?? [], options.count ?? testCase.settings.trials))
+  const { sample } = await import('./sample.ts')
+  const { earlier = [], count = testCase.settings.trials, followUps } = options
+  const target = options.target ?? (await session.openTarget(testCase))
+  const sampling = { testCase, rubric, target, followUps, verdicts: new CaseVerdicts(testCase, session.judge) }
+  const trials = [...earlier, ...(await sample(session, sampling, earlier.length + 1, count))]
+  return (session.mode === 'record' ? recordCase : gradeSampled)(session, sampling, trials)
 }
 
-/** Gets a case's diagnosis, as the mode says, and grades it. It never throws: a fault is this case's `error` alone. */
-export async function runCase(session: Session, id: string, options: RunOptions = {}): Promise<CaseRun> {
-  const testCase = caseOf(session.project, id)
+/** Gets a case's trials, as the mode says, and grades them. It never throws: a fault is this case's `error` alone. */
+export async function runCase(session: Session, id: string, options: RunOptions = {}): Promise<GradedCase> {
+  const { project, mode, checkout } = session
+  const testCase = caseOf(project, id)
   const rubric = options.rubric ?? readRubric(testCase)
   try {
-    const isLive = session.mode === 'record' || session.mode === 'live'
-    return await (isLive ? runLive(session, testCase, rubric, options) : replay(session, testCase, rubric))
+    if (mode === 'record' || mode === 'live') return await runLive(session, testCase, rubric, options)
+    return await replayCase(checkout, testCase, rubric, mode === 'grade' ? session.judge : undefined)
   } catch (error) {
-    return { testCase, rubric, trials: [], result: faultedResult(testCase, rubric, messageOf(error)) }
+    return faultedCase(testCase, rubric, messageOf(error))
   }
 }

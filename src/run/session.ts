@@ -1,13 +1,14 @@
 import { setMaxListeners } from 'node:events'
 import pLimit, { type LimitFunction } from 'p-limit'
+import type { Case } from '../config/cases.ts'
 import { redactorOf } from '../config/credentials.ts'
-import type { Mode } from '../config/mode.ts'
-import type { Project } from '../config/project.ts'
-import type { Judge } from '../judge/judge.ts'
-import { noUsage, openJudge } from '../judge/open-judge.ts'
+import type { Mode, Project } from '../config/project.ts'
+import type { Judge, Usage } from '../judge/judge.ts'
+import { JUDGES, judgeContext } from '../judge/judge-types.ts'
 import { Checkout } from '../recording/checkout.ts'
 import { ReplayerError } from '../system/errors.ts'
 import type { Redact } from '../system/text/redact.ts'
+import { type OpenTarget, openTarget } from '../target/target-types.ts'
 import { Progress } from './progress.ts'
 
 interface SessionOptions {
@@ -22,13 +23,13 @@ export class Session {
   readonly mode: Mode
   readonly checkout: Checkout
   readonly progress: Progress
-  readonly usage = noUsage()
+  readonly usage: Usage = { calls: 0, inputTokens: 0, outputTokens: 0 }
   readonly #stop = new AbortController()
   readonly signal: AbortSignal = this.#stop.signal
   readonly #judging: LimitFunction
   readonly #diagnosing: LimitFunction
   readonly #open = new Set<Promise<unknown>>()
-  #judge?: Promise<Judge>
+  #judge?: Judge
   #redact?: Redact
 
   constructor(project: Project, mode: Mode, { ownsTerminal = false, skillSets }: SessionOptions = {}) {
@@ -48,9 +49,15 @@ export class Session {
 
   /** Asks the project's judge, `concurrency` requests at a time. */
   readonly judge: Judge = async (items, transcript) => {
-    this.#judge ??= openJudge(this.project, this.usage)
-    const judge = await this.#judge
+    const { judge: settings } = this.project.settings
+    this.#judge ??= JUDGES.of(settings).open(settings, judgeContext(this.project, this.usage))
+    const judge = this.#judge
     return this.#inTurn(this.#judging, () => judge(items, transcript, this.signal))
+  }
+
+  /** A case's target, or another in its place, on the checkout's skills. */
+  openTarget(owner: Pick<Case, 'settings'>, target = owner.settings.target): Promise<OpenTarget> {
+    return openTarget(target, { project: this.project, skills: this.checkout.skillsOf(owner), redact: this.redact })
   }
 
   /** Runs a live diagnosis, `concurrency` at a time. */

@@ -1,16 +1,4 @@
-import type { Format } from '../transcript/formats.ts'
-import { loadImporter } from '../transcript/import.ts'
 import type { Round, Step, Transcript } from '../transcript/transcript.ts'
-
-interface ReplyOptions {
-  /** What errors call the reply. */
-  name: string
-  format?: Format
-  /** The message that was sent. */
-  message: string
-  /** The rounds before this one. */
-  history: readonly Round[]
-}
 
 /** An agent that resumes a session prints the earlier rounds again. Prompts are compared only where the format has them. */
 function repeatsHistory(rounds: readonly Round[], history: readonly Round[]): boolean {
@@ -28,12 +16,8 @@ function asOneRound(rounds: readonly Round[], message: string): Round {
   return { message, steps, ...(answer && { answer }) }
 }
 
-/** What a target returned, as a transcript of exactly one round. It is not redacted yet. */
-export async function readReply(reply: unknown, { name, format, message, history }: ReplyOptions): Promise<Transcript> {
-  const importTranscript = await loadImporter()
-  const text = typeof reply === 'string' ? reply : (JSON.stringify(reply) ?? '')
-  const { transcript } = importTranscript(text, { name, format, plainFallback: reply !== null })
-  const rounds = transcript.rounds.slice(repeatsHistory(transcript.rounds, history) ? history.length : 0)
-  const { showsCalls, model, skillsLoaded } = transcript
-  return { showsCalls, model, skillsLoaded, rounds: [asOneRound(rounds, message)] }
+/** What a target returned for `message`, as a transcript of exactly one round. It is not redacted yet. */
+export function latestRound(reply: Transcript, message: string, history: readonly Round[]): Transcript {
+  const { messageCount: _, rounds, ...rest } = reply
+  return { ...rest, rounds: [asOneRound(rounds.slice(repeatsHistory(rounds, history) ? history.length : 0), message)] }
 }

@@ -1,3 +1,11 @@
+import type { Env, Project } from '../config/project.ts'
+import type { TypedSection } from '../config/schema-parts.ts'
+import type { Settings, TargetSettings } from '../config/settings.ts'
+import type { SkillSet } from '../recording/skills.ts'
+import type { Observation } from '../system/observation.ts'
+import type { Redact } from '../system/text/redact.ts'
+import type { Round, Transcript } from '../transcript/transcript.ts'
+
 /** One trial of one case. */
 export interface TrialContext {
   case: string
@@ -12,6 +20,8 @@ export interface TrialContext {
 export interface RoundContext {
   /** From 0. */
   round: number
+  /** The rounds before this one. They are not redacted. */
+  history: readonly Round[]
   /** Aborts on a timeout, Ctrl-C or `--bail`. */
   signal: AbortSignal
   /** Call it for each tool call as it happens, to have it counted in the progress lines. */
@@ -19,13 +29,15 @@ export interface RoundContext {
 }
 
 /** A fresh conversation with the agent. */
-export interface Conversation {
+export interface Conversation<Reply = string | object> {
   /** Runs one round. Returns it as text or JSON, in any format that `replayer import` reads. Throws if it failed. */
-  send(message: string, context: RoundContext): Promise<string | object>
+  send(message: string, context: RoundContext): Promise<Reply>
   /** Called after a round that failed or was interrupted, to end work that is still going on elsewhere. */
   stop?(): Promise<void>
   /** Called after `stop`. What it returns is kept under .replayer/ for debugging. */
   partial?(): Promise<unknown>
+  /** Called last, however the trial ended, to release what `open` took. */
+  close?(): void | Promise<void>
   /** The SHA-256 of each skill file that the agent has, by path. They must match the checkout. */
   skills?: Record<string, string>
   /** The backend's name for this conversation. */
@@ -33,6 +45,28 @@ export interface Conversation {
 }
 
 /** An agent under test. The default export of a `module` target implements it. */
-export interface Target {
-  open(context: TrialContext): Conversation | Promise<Conversation>
+export interface Target<Reply = string | object> {
+  open(context: TrialContext): Conversation<Reply> | Promise<Conversation<Reply>>
+}
+
+/** What a target is opened with. `skills` are those that the agent is to run, which need not be the working tree's. */
+export interface TargetContext {
+  project: Project
+  skills: SkillSet
+  redact: Redact
+}
+
+/** All that the product knows of one `target.type`. `open` and `examine` load their code only when they are called. */
+export interface TargetType<Own extends TargetSettings = TargetSettings> {
+  schema: TypedSection<Own>
+  /** What a recording depends on, beside the type. A change to one of these values makes it stale. */
+  identity(own: Own, settings: Settings): Record<string, unknown>
+  /** Its conversations give transcripts, so whatever the agent sent is imported once. */
+  open(own: Own, context: TargetContext): Promise<Target<Transcript>>
+  /** For `doctor`, where there is more to test than that it opens. */
+  examine?(own: Own, project: Project): AsyncIterable<Observation>
+  /** Credentials that it keeps in files of its own. They are redacted whichever target is in use. */
+  secrets?(env: Env): string[]
+  /** Whether its agent is expected to read the default data sources. */
+  readsDefaultSources?: true
 }

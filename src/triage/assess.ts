@@ -1,10 +1,11 @@
 import path from 'node:path'
 import type { Case } from '../config/cases.ts'
 import { dataSources } from '../grade/data-sources.ts'
-import type { CaseResult } from '../grade/graded-case.ts'
+import type { GradedItem } from '../grade/graded-case.ts'
 import { contentOf } from '../recording/tracked-files.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import { filesBelow } from '../system/files/walk.ts'
+import { readsDefaultSources } from '../target/target-types.ts'
 import { detect } from './detectors/detect.ts'
 import type { Finding } from './finding.ts'
 import { type Score, score } from './scores.ts'
@@ -31,15 +32,13 @@ function inputsOf(folder: string | undefined): string {
 export function assess(
   { settings, folder }: Pick<Case, 'settings'> & { folder?: string },
   trials: readonly Trial[],
-  result?: CaseResult,
+  graded: readonly GradedItem[] = [],
 ): Assessment {
   const { off } = settings.evaluation
-  const isInvestibook = settings.target?.type === 'investibook' || trials.some(({ source }) => source.workspace)
+  const hasDefaults = readsDefaultSources(settings.target) || trials.some(({ source }) => source.workspace)
   const showsCalls = trials.every(({ transcript }) => transcript.showsCalls)
   const required =
-    showsCalls && (settings.coverage || isInvestibook) && !off.includes('coverage')
-      ? dataSources(settings.coverage)
-      : []
+    showsCalls && (settings.coverage || hasDefaults) && !off.includes('coverage') ? dataSources(settings.coverage) : []
   const given = inputsOf(folder)
   const findings = new Map<string, TrialFinding>()
   trials.forEach((trial, index) => {
@@ -54,8 +53,8 @@ export function assess(
     name,
     covered: trials.every(({ transcript }) => isCovered(transcript)),
   }))
-  const isGraded = result?.items.every(({ outcome }) => ['pass', 'assisted', 'known', 'fail'].includes(outcome))
-  const items = (isGraded && result ? result.items : []).map(({ outcome }) => ({
+  const isGraded = graded.every(({ outcome }) => ['pass', 'assisted', 'known', 'fail'].includes(outcome))
+  const items = (isGraded ? graded : []).map(({ outcome }) => ({
     met: outcome === 'pass' || outcome === 'assisted',
     unaided: outcome === 'pass',
   }))

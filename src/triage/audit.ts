@@ -3,8 +3,8 @@ import { dataSources } from '../grade/data-sources.ts'
 import { answerText, breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts'
 import { type AnswerQuality, answerQuality } from './answer-quality.ts'
 
-/** The JSON of replay.sh's `--check`. Scripts read it, so its keys and their order are fixed. */
-export interface CheckReport {
+/** Generic signs of a complete diagnosis, as `replayer check` prints them. Scripts read it, so its keys and their order are fixed. */
+export interface Audit {
   workspace_id: string
   message_count: number
   human_interventions: number
@@ -25,7 +25,7 @@ const LACKS: Record<string, string> = {
   no_stuck_tools: 'a tool call never returned',
 }
 
-export function checkTranscript(id: string, transcript: Transcript, coverage: Settings['coverage']): CheckReport {
+export function auditOf(id: string, transcript: Transcript, coverage: Settings['coverage']): Audit {
   const { rounds } = transcript
   const calls = callsOf(rounds)
   const stuck = calls.filter(({ status }) => status === 'stuck').length

@@ -1,4 +1,4 @@
-import type { CaseRun } from '../grade/grade-case.ts'
+import type { GradedCase } from '../grade/graded-case.ts'
 import { skillsLoadedBy } from '../recording/loaded-skills.ts'
 import { digest } from '../system/files/hash.ts'
 import { oneLine } from '../system/text/shorten.ts'
@@ -8,9 +8,9 @@ import type { TrialFinding } from './assess.ts'
 const MOST_CALLS = 12
 
 /** A failed item is a fault of reasoning. One with a `known:` mark has its issue already. */
-export function rubricFindings({ result, trials, rubric }: CaseRun): TrialFinding[] {
-  return result.items.flatMap(({ item, outcome, shown, trials: grades }): TrialFinding[] => {
-    const failing = outcome === 'fail' ? trials.filter((_, index) => grades[index]?.last.result === 'unmet') : []
+export function rubricFindings({ testCase: { id }, items, trials, rubric }: GradedCase): TrialFinding[] {
+  return items.flatMap(({ item, outcome, shown, trials: grades }): TrialFinding[] => {
+    const failing = outcome === 'fail' ? trials.filter((_, index) => grades[index]?.outcome === 'fail') : []
     const rounds = failing[0]?.transcript.rounds
     if (!rounds) return []
     const calls = callsOf(rounds)
@@ -18,10 +18,10 @@ export function rubricFindings({ result, trials, rubric }: CaseRun): TrialFindin
     return [
       {
         origin: 'rubric',
-        fingerprint: digest(`rubric\n${result.id}\n${item.text}`),
+        fingerprint: digest(`rubric\n${id}\n${item.text}`),
         type: 'REASONING',
         severity: 'P2-medium',
-        title: `${result.id} misses: ${oneLine(item.title, 120)}`,
+        title: `${id} misses: ${oneLine(item.title, 120)}`,
         description: `The rubric asks: ${oneLine(item.text, 300)}.${closest}`,
         cites: `answer ${rounds.length}`,
         skill: calls.flatMap(skillsLoadedBy).at(-1),

@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { z } from 'zod'
 import type { Case } from '../config/cases.ts'
-import { judgeId } from '../judge/open-judge.ts'
+import { judgeId } from '../judge/judge-types.ts'
 import { type Trial, transcriptDigest } from '../recording/trial-file.ts'
 import type { Session } from '../run/session.ts'
 import { digest } from '../system/files/hash.ts'

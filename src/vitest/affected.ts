@@ -2,8 +2,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { caseListPath } from '../config/case-list.ts'
 import { type Case, caseIds, caseOf } from '../config/cases.ts'
-import { openProject, SETTINGS_FILE } from '../config/project.ts'
+import { SETTINGS_FILE } from '../config/project.ts'
 import { DEFAULT_SKILLS } from '../recording/skills.ts'
+import { openProject } from '../run/open-project.ts'
 import { isLitter, isWithin, namesIn, relativeTo } from '../system/files/walk.ts'
 
 /** Undefined where the settings cannot be read. */

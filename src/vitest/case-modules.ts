@@ -1,7 +1,28 @@
+import path from 'node:path'
 import type { TestSpecification } from 'vitest/node'
 import type { Rubric } from '../rubric/rubric.ts'
 import { readRubric } from '../rubric/rubric.ts'
-import { caseModule, moduleIdOf } from './case-module.ts'
+import { printable } from '../system/text/escape.ts'
+import { ENVIRONMENT_GLOBAL } from './worker/protocol.ts'
+
+/** `#`, `?`, `%` and `\` break module loading. A folder that has one is refused by a test under a look-alike path. */
+export function moduleIdOf(root: string, id: string): string {
+  const loadable = id.replace(/[#?%\\]/g, (sign) => String.fromCharCode(sign.charCodeAt(0) + 0xfee0))
+  return path.join(root, 'cases', loadable, 'expected.md').replaceAll(path.sep, '/')
+}
+
+/**
+ * The module that stands for expected.md. Each test is a literal call on its checkbox's own line, which is what
+ * line filters, `vitest list` and code frames read.
+ */
+function caseModule(id: string, { items }: Rubric): string {
+  const lines: string[] = Array(Math.max(...items.map(({ line }) => line))).fill('')
+  for (const { line, title } of items) lines[line - 1] = `test(${JSON.stringify(printable(title))}, item(${line}));`
+  // All of this is hoisted, so it can follow the tests and leave each at the start of its line.
+  const bodies = `globalThis.${ENVIRONMENT_GLOBAL}.bodies(${JSON.stringify(id)})`
+  const item = `var tests; function item(line) { return (tests ??= ${bodies})(line); }`
+  return `${lines.join('\n')}\nimport { test } from "vitest"; ${item}`
+}
 
 /** The modules that stand for a project's cases. Each keeps the rubric that it came from, so that its tests and their grades cannot disagree. */
 export class CaseModules {
@@ -38,18 +59,6 @@ export class CaseModules {
     if (id === undefined) return undefined
     if (isWatched) this.#rubrics.delete(id)
     return caseModule(id, this.rubricOf(id))
-  }
-
-  /**
-   * Code frames, annotations and the HTML report need a file that Vite has loaded, and a packed case never is.
-   * So it gets an empty entry in the module graph, as vitest gives to the files of a merged report.
-   */
-  markAsLoaded({ project, moduleId }: TestSpecification): void {
-    const { moduleGraph } = project.vite.environments.ssr
-    const module = moduleGraph.getModuleById(moduleId) ?? moduleGraph.createFileOnlyEntry(moduleId)
-    module.id = moduleId
-    module.transformResult ??= { code: ' ', map: null }
-    moduleGraph.idToModuleMap.set(moduleId, module)
   }
 
   /** Has a case's rubric read, and its module compiled, again. */

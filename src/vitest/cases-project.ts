@@ -6,8 +6,8 @@ import { SummaryReporter } from '../../reporters/summary-reporter.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { packageFile } from '../system/files/walk.ts'
 import type { Host } from './host.ts'
-import { selectRelatedCases } from './related.ts'
-import { selectCasesExactly } from './selection.ts'
+import { reportersOf, restoreConfig, runLast, STANDS_ALONE } from './internals.ts'
+import { selectCasesExactly, selectRelatedCases } from './selection.ts'
 import { watchDependencies } from './watching.ts'
 
 const WORKER = packageFile('dist/src/vitest/worker/').replaceAll('\\', '/')
@@ -30,8 +30,7 @@ function rubricModules(host: Host): Plugin {
 /** Cases get a vitest project of their own, so that the user's tests keep their pool, isolation and set-up files. */
 export function casesProject(host: Host, name: string): TestProjectInlineConfiguration {
   return {
-    // Version 5 extends the user's config unless told not to, and version 4 has no type for saying so.
-    ...({ extends: false } as object),
+    ...STANDS_ALONE,
     root: host.root,
     envDir: false,
     plugins: [rubricModules(host)],
@@ -49,10 +48,8 @@ export function casesProject(host: Host, name: string): TestProjectInlineConfigu
 
 export function attach(host: Host, project: TestProject): void {
   const { vitest } = project
-  // Command-line flags are meant for the user's own tests, yet vitest applies them to every project.
-  Object.assign(project.config, FIXED)
-  const lastGroup = Math.max(0, ...vitest.projects.map(({ config }) => config.sequence.groupOrder))
-  project.config.sequence = { ...project.config.sequence, groupOrder: lastGroup + 1 }
+  restoreConfig(project, FIXED)
+  runLast(project)
   try {
     host.attach(project)
   } catch (error) {
@@ -62,8 +59,7 @@ export function attach(host: Host, project: TestProject): void {
   selectCasesExactly(project, host.root, host.modules.known)
   selectRelatedCases(vitest, host.root)
   if (vitest.config.watch) watchDependencies(vitest, host.root, host.suite?.session.mode)
-  // Reporters given in `config()` would replace the default one, and be dropped by `--reporter`.
-  const { reporters } = vitest.config
+  const reporters = reportersOf(vitest)
   reporters.push(host)
   for (const Reporter of [IssuesReporter, PostmortemReporter, SummaryReporter]) {
     if (!reporters.some((reporter) => reporter instanceof Reporter)) reporters.push(new Reporter())

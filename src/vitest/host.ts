@@ -1,22 +1,22 @@
 import { randomUUID } from 'node:crypto'
 import { BroadcastChannel } from 'node:worker_threads'
 import type { Reporter, TestProject, TestSpecification } from 'vitest/node'
-import { registerSuite } from '../../reporters/suites.ts'
-import { modeOf } from '../config/mode.ts'
-import { openProject } from '../config/project.ts'
+import { modeOf } from '../config/project.ts'
 import { dataSources } from '../grade/data-sources.ts'
-import { errorResult } from '../grade/reduce.ts'
+import { openProject } from '../run/open-project.ts'
 import { Session } from '../run/session.ts'
 import { messageOf } from '../system/errors.ts'
 import { beforeInterrupt } from '../system/process/interrupt.ts'
 import { forTerminal } from '../system/text/escape.ts'
-import { Suite } from '../triage/suite.ts'
-import { moduleIdOf } from './case-module.ts'
-import { CaseModules } from './case-modules.ts'
+import { CaseModules, moduleIdOf } from './case-modules.ts'
+import { onSchedule } from './internals.ts'
 import { isWorthPacking, Packs } from './packs.ts'
-import { onSchedule, selectsAnItem } from './schedule.ts'
-import { testReports } from './test-reports.ts'
-import type { Diagnosis, Request, TestReport } from './worker/protocol.ts'
+import { selectsAnItem } from './selection.ts'
+import { Suite } from './suite.ts'
+import type { CaseTests, Request, TestResult } from './worker/protocol.ts'
+import { registerSuite } from './write-up.ts'
+
+const MANY_CASES = 50
 
 /** The main process's side of a project's cases: it compiles their modules, and grades each when a worker asks. */
 export class Host implements Reporter {
@@ -39,7 +39,7 @@ export class Host implements Reporter {
     this.#project = project
     this.openSuite()
     registerSuite(project, this)
-    onSchedule(project, (specifications) => this.#schedule(project, specifications))
+    onSchedule(project, MANY_CASES, (specifications) => this.#schedule(project, specifications))
     const requests = new BroadcastChannel(this.channel)
     requests.onmessage = ({ data }: { data: Request }) => void this.#answer(data)
     requests.unref()
@@ -86,7 +86,11 @@ export class Host implements Reporter {
     // Outside a replay, the diagnoses take far longer than their modules.
     this.#packs =
       this.suite?.session.mode === 'replay' && isWorthPacking(specifications)
-        ? new Packs(specifications, { suite: this.suite, modules: this.modules, diagnose: (id) => this.#diagnosis(id) })
+        ? new Packs(specifications, {
+            suite: this.suite,
+            modules: this.modules,
+            resultsOf: (id) => this.#resultsOf(id),
+          })
         : undefined
   }
 
@@ -101,30 +105,30 @@ export class Host implements Reporter {
     this.#project?.vitest.onCancel(() => session.stop())
     for (const specification of this.#scheduled ?? []) {
       const id = this.modules.caseOf(specification.moduleId)
-      if (id !== undefined && selectsAnItem(specification, this.modules.rubricOf(id))) void suite.report(id)
+      if (id !== undefined && selectsAnItem(specification, this.modules.rubricOf(id))) void suite.run(id)
     }
   }
 
-  async #reports(id: string): Promise<TestReport[]> {
+  async #tests(id: string): Promise<TestResult[]> {
     try {
       const suite = this.openSuite()
       this.#startAhead(suite)
-      return testReports((await suite.report(id)).result, suite.session.mode === 'live')
+      return (await suite.run(id)).tests
     } catch (error) {
       return this.modules.rubricOf(id).items.map((item) => ({
         line: item.line,
         meta: { replayer: { case: id, line: item.line, outcome: 'error' } },
-        failure: { name: 'ERROR', message: forTerminal(errorResult(item, messageOf(error)).shown.reason ?? '') },
+        failure: { name: 'ERROR', message: forTerminal(item.problem ?? messageOf(error)) },
       }))
     }
   }
 
-  async #diagnosis(id: string): Promise<Diagnosis> {
-    return { rubricFile: moduleIdOf(this.root, id), tests: await this.#reports(id) }
+  async #resultsOf(id: string): Promise<CaseTests> {
+    return { rubricFile: moduleIdOf(this.root, id), tests: await this.#tests(id) }
   }
 
   async #answer({ question, about, replyTo }: Request): Promise<void> {
-    const reply = await (question === 'pack' ? (this.#packs?.holding(about) ?? new Map()) : this.#diagnosis(about))
+    const reply = await (question === 'pack' ? (this.#packs?.holding(about) ?? new Map()) : this.#resultsOf(about))
     const channel = new BroadcastChannel(replyTo)
     channel.postMessage(reply)
     channel.close()

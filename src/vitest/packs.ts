@@ -2,11 +2,12 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { TestSpecification } from 'vitest/node'
 import { messageOf } from '../system/errors.ts'
 import { forTerminal, printable } from '../system/text/escape.ts'
-import type { Suite } from '../triage/suite.ts'
 import type { CaseModules } from './case-modules.ts'
 import { Grader } from './grader/grader.ts'
-import { isFiltered, selectsAnItem } from './schedule.ts'
-import type { Diagnosis, Pack, PackedCase } from './worker/protocol.ts'
+import { markAsLoaded } from './internals.ts'
+import { isFiltered, selectsAnItem } from './selection.ts'
+import type { Suite } from './suite.ts'
+import type { CaseTests, Pack, PackedCase } from './worker/protocol.ts'
 
 /** A smaller run keeps a module for each case: packing would save it nothing that could be noticed. */
 const PACK_FROM = 10
@@ -19,21 +20,21 @@ export function isWorthPacking(scheduled: readonly TestSpecification[]): boolean
 interface Sources {
   suite: Suite
   modules: CaseModules
-  diagnose(id: string): Promise<Diagnosis>
+  resultsOf(id: string): Promise<CaseTests>
 }
 
 /** A filter may leave few of a case's tests or none, so a filtered case is graded only when its turn comes. */
 function gradeAhead(scheduled: readonly TestSpecification[], { suite, modules }: Sources): Grader | undefined {
   const whole = scheduled.filter((specification) => !isFiltered(specification))
-  if (!isWorthPacking(whole)) return undefined
+  if (process.env.NOTHREAD || !isWorthPacking(whole)) return undefined
   const { project, checkout } = suite.session
   const ids = whole.flatMap(({ moduleId }) => modules.caseOf(moduleId) ?? [])
   return new Grader(
     { project, skillSets: checkout.skillSets, ids, batchSize: PACK_SIZE },
     {
-      onGraded({ id, rubric, report }): void {
+      onGraded({ id, rubric, kept }): void {
         modules.adopt(id, rubric)
-        suite.adopt(id, report)
+        suite.adopt(id, kept)
       },
       onFault(error): void {
         const warning = `replayer: The grading thread failed, so the main one takes over: ${messageOf(error)}`
@@ -87,8 +88,8 @@ export class Packs {
 
   async #pack(id: string, specification: TestSpecification): Promise<PackedCase> {
     const rubric = this.#sources.modules.rubricOf(id)
-    const diagnosis = selectsAnItem(specification, rubric) ? await this.#sources.diagnose(id) : undefined
-    this.#sources.modules.markAsLoaded(specification)
-    return { id, tests: rubric.items.map(({ line, title }) => ({ line, title: printable(title) })), diagnosis }
+    const results = selectsAnItem(specification, rubric) ? await this.#sources.resultsOf(id) : undefined
+    markAsLoaded(specification)
+    return { id, tests: rubric.items.map(({ line, title }) => ({ line, title: printable(title) })), results }
   }
 }

@@ -5,8 +5,8 @@ import { openFrozen } from '../../src/agents/autopilot/frozen-source.ts'
 import { readingKit } from '../../src/agents/autopilot/toolkit.ts'
 import { FileAccess } from '../../src/agents/tools/file-access.ts'
 import { redactorOf } from '../../src/config/credentials.ts'
-import { openProject } from '../../src/config/project.ts'
 import { readSkills } from '../../src/recording/skills.ts'
+import { openProject } from '../../src/run/open-project.ts'
 import { loopbackGitHub, STRANGER, TOKEN } from '../support/github.ts'
 import { scriptedModel, toolCalls } from '../support/model.ts'
 import { put, temporaryFolder } from '../support/project.ts'
@@ -444,7 +444,7 @@ describe('on a frozen incident', () => {
     })
     const { source, files } = openFrozen(root)
     const redact = redactorOf(openProject(root, { HOME: root }))
-    const { tools } = readingKit(root, readSkills(root, []), source, new FileAccess([files]), redact)
+    const { tools } = readingKit(readSkills(root, []), source, new FileAccess([files]), redact)
     const ask = (name, args) => tools.find((tool) => tool.name === name).run(args, new AbortController().signal)
     return { tools, ask }
   }

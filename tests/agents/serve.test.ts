@@ -1,7 +1,7 @@
 import http from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
 import { HeldText, hasMultilineSecrets } from '../../src/agents/server/held-text.ts'
-import { openProject } from '../../src/config/project.ts'
+import { openProject } from '../../src/run/open-project.ts'
 import { sha256 } from '../../src/system/files/hash.ts'
 import { createRedactor } from '../../src/system/text/redact.ts'
 import { loadImporter } from '../../src/transcript/import.ts'

@@ -4,8 +4,9 @@ import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { z } from 'zod'
 import { program } from '../../src/cli/program.ts'
-import { settingsSchema } from '../../src/config/settings.ts'
+import { settingsSchemaOf } from '../../src/config/settings.ts'
 import * as exported from '../../src/index.ts'
+import { TYPES } from '../../src/run/open-project.ts'
 import { resolveRoute } from '../../src/target/investibook/routes.ts'
 import { autopilotServer } from '../support/autopilot-server.ts'
 import { REPO } from '../support/project.ts'
@@ -52,7 +53,7 @@ async function servedRoutes(paths) {
 
 test('no public export, command, flag, setting or route is removed', async ({ annotate }) => {
   const listed = read(LIST).split('\n').filter(Boolean)
-  const settings = keysOf(z.toJSONSchema(settingsSchema, { unrepresentable: 'any' }), '')
+  const settings = keysOf(z.toJSONSchema(settingsSchemaOf(TYPES), { unrepresentable: 'any' }), '')
   const defaults = settings
     .flatMap((key) => /routes\.(\w+)$/.exec(key)?.[1] ?? [])
     .map((key) => resolveRoute({}, key, 'ID'))

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { openProject } from '../../src/config/project.ts'
+import { openProject } from '../../src/run/open-project.ts'
 import { connect } from '../../src/target/investibook/connect.ts'
 import { heldProfileTokens, readProfiles } from '../../src/target/investibook/profiles.ts'
 import { put, temporaryFolder } from '../support/project.ts'

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { caseOf } from '../../src/config/cases.ts'
-import { openProject } from '../../src/config/project.ts'
+import { openProject } from '../../src/run/open-project.ts'
 import { put, temporaryFolder } from '../support/project.ts'
 
 function open(files) {

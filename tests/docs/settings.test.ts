@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { caseListFile } from '../../src/config/case-list.ts'
-import { settingsSchema } from '../../src/config/settings.ts'
+import { settingsSchemaOf } from '../../src/config/settings.ts'
+import { TYPES } from '../../src/run/open-project.ts'
 import { readList } from '../../src/system/files/yaml-list.ts'
 import { firstCells, PAGES, ROOT, tokensOf } from './pages.ts'
 
+const settingsSchema = settingsSchemaOf(TYPES)
 const snippets = PAGES.flatMap((page) =>
   tokensOf(page).flatMap((token) => (token.type === 'code' && token.lang === 'yaml' ? [[page, token.text]] : [])),
 )
@@ -24,7 +26,7 @@ test.each(settings)('a replayer.yaml snippet in %s is valid', (_, text) => {
 
 test.each(snippets.filter(([, text]) => text.startsWith('# cases/cases.yaml')))(
   'the cases.yaml snippet in %s is valid',
-  (_, text) => expect(readList(caseListFile(ROOT, text))).not.toEqual([]),
+  (_, text) => expect(readList(caseListFile(ROOT, text, TYPES))).not.toEqual([]),
 )
 
 test('the reference lists exactly the top-level settings', () => {

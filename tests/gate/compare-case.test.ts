@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { compareCase } from '../../src/gate/compare-case.ts'
+import { reduceItem } from '../../src/grade/reduce.ts'
 
 /** "fail known" is a failing item with a known: mark, "pass reworded" a passing one in other words, and "-" none. */
 function side(written) {
@@ -14,7 +15,8 @@ function side(written) {
     known: marks.includes('known') ? 'ISS-0001' : undefined,
     draft: marks.includes('draft'),
   }
-  return [{ item, state, met: Number(state === 'pass'), of: 1, undecided: 0 }]
+  const grade = { result: { pass: 'met', stale: 'met', fail: 'unmet' }[state] ?? state }
+  return [reduceItem(item, [{ first: grade, last: grade }], { minPassRate: 1, assisted: 'pass' }, state === 'stale')]
 }
 
 // The base, today, and the base's test on today's recording.

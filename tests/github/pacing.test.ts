@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest'
-import { openProject } from '../../src/config/project.ts'
 import { createClients } from '../../src/github/client.ts'
 import { openGitHub } from '../../src/github/github.ts'
+import { openProject } from '../../src/run/open-project.ts'
 import { loopbackGitHub, TOKEN } from '../support/github.ts'
 import { temporaryFolder } from '../support/project.ts'
 

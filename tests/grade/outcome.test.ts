@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { itemResult } from '../../src/grade/reduce.ts'
+import { reduceItem } from '../../src/grade/reduce.ts'
 
 const GRADES = {
   m: { result: 'met' },
@@ -33,5 +33,16 @@ test.for([
 ])('trials "%s" with %j are %s', ([trials, { known, assisted = 'pass', stale = false }, outcome, green]) => {
   const grades = (trials.match(/\S\S/g) ?? []).map(([first, last]) => ({ first: GRADES[first], last: GRADES[last] }))
   const item = { line: 1, title: 'x', text: 'x', checks: [], known }
-  expect(itemResult(item, grades, { minPassRate: 0.66, assisted }, stale)).toMatchObject({ outcome, green })
+  expect(reduceItem(item, grades, { minPassRate: 0.66, assisted }, stale)).toMatchObject({ outcome, green })
+})
+
+test("the tallies and each trial's own outcome come from the same grades", () => {
+  const grades = ['mm', 'um', 'uu', '_m', 'mu'].map(([first, last]) => ({ first: GRADES[first], last: GRADES[last] }))
+  const graded = reduceItem({ checks: [] }, grades, { minPassRate: 0.4, assisted: 'pass' }, false)
+  expect(graded.trials.map(({ outcome }) => outcome)).toEqual(['pass', 'assisted', 'fail', 'undecided', 'fail'])
+  expect(graded).toMatchObject({
+    outcome: 'assisted',
+    unaided: { met: 1, undecided: 1, of: 5, result: 'undecided' },
+    final: { met: 2, undecided: 1, of: 5, result: 'met' },
+  })
 })

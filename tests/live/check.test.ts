@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { loadImporter } from '../../src/transcript/import.ts'
 import { answerQuality } from '../../src/triage/answer-quality.ts'
-import { checkTranscript } from '../../src/triage/audit.ts'
+import { auditOf } from '../../src/triage/audit.ts'
 import { round, transcript } from '../support/project.ts'
 
 const importTranscript = await loadImporter()
@@ -24,12 +24,12 @@ test.for([
   [['query_logs', {}, 'error'], []],
 ])('the call %j covers %j', ([call, covered]) => {
   const said = 'I read the metrics, logs, events and decoded_plan.'
-  expect(trueKeys(checkTranscript('ws', transcript(round(said, [call]))).data_coverage)).toEqual(covered)
+  expect(trueKeys(auditOf('ws', transcript(round(said, [call]))).data_coverage)).toEqual(covered)
 })
 
 test('configured coverage replaces the default, also where the conversation breaks off', () => {
   const cut = transcript(round(undefined, [['kubectl', { args: 'get pods' }]]))
-  const report = checkTranscript('ws', cut, { pods: 'kubectl with pods', nodes: 'calls: kubectl with nodes' })
+  const report = auditOf('ws', cut, { pods: 'kubectl with pods', nodes: 'calls: kubectl with nodes' })
   expect(report.data_coverage).toEqual({ pods: true, nodes: false })
   expect(report.gaps[0]).toContain('breaks off')
 })
@@ -50,5 +50,5 @@ test('SQL that was cut short is not complete', () => {
 test("every user's message after the first is an intervention, even two in a row", () => {
   const messages = ['user', 'assistant', 'user', 'user', 'assistant'].map((role) => ({ role, content: 'Text.' }))
   const imported = importTranscript(JSON.stringify({ messages }), { name: 'ws.json' })
-  expect(checkTranscript('ws', imported.transcript)).toMatchObject({ message_count: 5, human_interventions: 2 })
+  expect(auditOf('ws', imported.transcript)).toMatchObject({ message_count: 5, human_interventions: 2 })
 })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { gradeRound } from '../../src/grade/grade-trial.ts'
+import { gradeRound } from '../../src/grade/grade-case.ts'
 import { parseRubric } from '../../src/rubric/rubric.ts'
 import { LOOK_AGAIN, nextFollowUp } from '../../src/run/follow-ups.ts'
 import { round, rubric, transcript } from '../support/project.ts'

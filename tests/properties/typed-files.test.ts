@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { openProject } from '../../src/config/project.ts'
 import { parseRubric } from '../../src/rubric/rubric.ts'
+import { openProject } from '../../src/run/open-project.ts'
 import { heldProfileTokens } from '../../src/target/investibook/profiles.ts'
 import { loadImporter } from '../../src/transcript/import.ts'
 import { callsOf } from '../../src/transcript/transcript.ts'

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest'
 import { caseOf } from '../../src/config/cases.ts'
-import { openProject } from '../../src/config/project.ts'
 import { Checkout } from '../../src/recording/checkout.ts'
 import { importedTrial } from '../../src/recording/imported-trial.ts'
 import { changesSince } from '../../src/recording/pins.ts'
+import { openProject } from '../../src/run/open-project.ts'
 import { project, round, skill, transcript } from '../support/project.ts'
 
 const FILES = {
@@ -23,7 +23,7 @@ function changesAfter(calls, edit) {
   const { pins } = importedTrial(testCase, imported, new Checkout(p.root), [])
   if (typeof edit === 'string') p.remove(edit)
   else p.write(edit)
-  return changesSince(pins, testCase, new Checkout(p.root)).map(({ message }) =>
+  return changesSince(pins, testCase, new Checkout(p.root), {}).map(({ message }) =>
     message.replace(' after this recording', ''),
   )
 }

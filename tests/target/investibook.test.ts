@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { walkInvestibook } from '../../src/cli/doctor/investibook.ts'
-import { existingConversation, investibookTarget } from '../../src/target/investibook/investibook-target.ts'
+import { existingConversation, investibookTarget } from '../../src/target/investibook/conversation.ts'
+import { walkInvestibook } from '../../src/target/investibook/examine.ts'
 import { WorkspaceApi } from '../../src/target/investibook/workspace-api.ts'
 import { serve } from '../support/server.ts'
 import { event, reply, SSE, storedRound, workspaceBackend } from '../support/workspace-backend.ts'

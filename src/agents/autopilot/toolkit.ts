@@ -30,8 +30,8 @@ export interface Toolkit {
 }
 
 /** The tools that only read. */
-export function readingKit(root: string, own: SkillSet, source: Source, access: FileAccess, redact: Redact): Toolkit {
-  const skills = new SkillLibrary(BUNDLED_SKILLS, root, own)
+export function readingKit(own: SkillSet, source: Source, access: FileAccess, redact: Redact): Toolkit {
+  const skills = new SkillLibrary(BUNDLED_SKILLS, own)
   const opened: OpenedLogs = new Map()
   const tools = [
     ...skills.tools(),
@@ -63,7 +63,7 @@ export function projectKit(project: Project, source: Source, redact: Redact): To
   if (missing)
     throw new ReplayerError(`autopilot.checkouts names ${missing}, which is not a folder. Check it out, or remove it.`)
   const access = new FileAccess([...checkouts, ...(scratch ? [scratch] : [])].map(at), HIDDEN.map(at))
-  const kit = readingKit(root, readSkills(root, settings.skills), source, access, redact)
+  const kit = readingKit(readSkills(root, settings.skills), source, access, redact)
   kit.tools.push(...argocdTools(project, redact), ...(scratch ? scratchTools(access, at(scratch)) : []))
   return kit
 }

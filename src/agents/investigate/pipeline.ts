@@ -53,9 +53,9 @@ class Pipeline {
   readonly #options: PipelineOptions
 
   constructor(options: PipelineOptions) {
-    const { root, settings } = options.project
+    const { settings } = options.project
     this.#options = options
-    this.library = new SkillLibrary(BUNDLED, root, options.skills)
+    this.library = new SkillLibrary(BUNDLED, options.skills)
     const lacking = Object.entries(settings.investigate.areas).find(([, { skill }]) => !this.library.has(skill))
     if (lacking)
       throw new ReplayerError(

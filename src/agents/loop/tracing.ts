@@ -32,6 +32,8 @@ export function destinationOf(env: Env): { url: string; headers?: Record<string,
 export async function startTracing(env: Env, agent: string): Promise<Tracing> {
   const destination = destinationOf(env)
   if (!destination) return NONE
+  // The exporter takes its other settings, such as headers, from the process, which .env does not reach.
+  for (const [name, value] of Object.entries(env)) if (name.startsWith('OTEL_') && value) process.env[name] ??= value
   const loaded = await Promise.all([
     import('@opentelemetry/sdk-trace-base'),
     import('@opentelemetry/resources'),

@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { z } from 'zod'
-import { readSkillHeader } from '../../recording/skill-header.ts'
 import type { SkillSet } from '../../recording/skills.ts'
+import { readSkillHeader } from '../../recording/skills.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { requireText, shown } from '../../system/files/read.ts'
 import { filesBelow, packageFile } from '../../system/files/walk.ts'
@@ -29,10 +29,10 @@ export class SkillLibrary {
   readonly loaded = new Set<string>()
   readonly #guides: Map<string, Guide>
 
-  constructor(bundled: readonly string[], root: string, own: SkillSet) {
+  constructor(bundled: readonly string[], own: SkillSet) {
     const folders = [
       ...bundled.map((name) => packageFile('skills', name)),
-      ...own.skills.map(({ folder }) => path.resolve(root, folder)),
+      ...own.skills.map(({ folder }) => path.resolve(own.root, folder)),
     ]
     this.#guides = new Map(folders.map(readGuide).map((guide) => [guide.name, guide]))
   }

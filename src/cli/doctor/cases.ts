@@ -1,45 +1,47 @@
 import path from 'node:path'
 import { caseIds } from '../../config/cases.ts'
 import { redactorOf } from '../../config/credentials.ts'
-import type { CaseRun } from '../../grade/grade-case.ts'
+import type { GradedCase } from '../../grade/graded-case.ts'
+import { recordAdvice } from '../../recording/recording.ts'
 import { transcriptDigest } from '../../recording/trial-file.ts'
-import { describeChanges } from '../../report/terminal.ts'
+import { describeStaleness } from '../../report/terminal.ts'
 import { runCase } from '../../run/run-case.ts'
 import type { Session } from '../../run/session.ts'
 import { namesIn } from '../../system/files/walk.ts'
+import { type Observation, ok, problem, warning } from '../../system/observation.ts'
 import type { Redact } from '../../system/text/redact.ts'
 import { plural } from '../../system/text/shorten.ts'
 import { redactTranscript } from '../../transcript/redact-transcript.ts'
-import { type Observation, ok, problem, warning } from './examination.ts'
 import { rubricFlaws } from './rubric-flaws.ts'
 
-function* checkCase({ result, trials, rubric, testCase }: CaseRun, redact: Redact): Iterable<Observation> {
-  const at = (line: number): string => `cases/${result.id}/expected.md:${line}`
-  const said = new Set([result.fault])
-  if (result.fault) yield problem(`${result.id}: ${result.fault}`)
-  if (result.changes.length)
-    yield problem(`${result.id} is stale: ${[...describeChanges(result), result.advice].join('\n')}`)
-  for (const { item, outcome, shown } of result.items) {
+function* examineCase(graded: GradedCase, redact: Redact): Iterable<Observation> {
+  const { testCase, rubric, trials, items, changes, fault, warnings } = graded
+  const { id } = testCase
+  const at = (line: number): string => `cases/${id}/expected.md:${line}`
+  const said = new Set([fault])
+  if (fault) yield problem(`${id}: ${fault}`)
+  if (changes.length) yield problem(`${id} is stale: ${describeStaleness(graded).join('\n')}`)
+  for (const { item, outcome, shown } of items) {
     if (outcome === 'error' && (item.problem || !said.has(shown.reason)))
       yield problem(`${at(item.line)}: ${shown.reason}`)
     said.add(shown.reason)
   }
-  for (const { line, message } of [...result.warnings, ...rubricFlaws(rubric, testCase)])
+  for (const { line, message } of [...warnings, ...rubricFlaws(rubric, testCase)])
     yield warning(`${at(line)}: ${message}`)
   const leaks = trials.some(
     ({ transcript }) => transcriptDigest(redactTranscript(transcript, redact)) !== transcriptDigest(transcript),
   )
-  if (leaks) yield problem(`fixtures/${result.id}/ holds text that would now be redacted. ${result.advice}`)
+  if (leaks) yield problem(`fixtures/${id}/ holds text that would now be redacted. ${recordAdvice(testCase)}`)
 }
 
-export async function* checkCases(session: Session): AsyncIterable<Observation> {
+export async function* examineCases(session: Session): AsyncIterable<Observation> {
   const { root, entries } = session.project
   const ids = caseIds(root)
   const redact = redactorOf(session.project)
   if (!ids.length) yield problem('There is no case. Start one: npx replayer import FILE --case ID')
   let sound = 0
   for (const id of ids) {
-    const observations = [...checkCase(await runCase(session, id), redact)]
+    const observations = [...examineCase(await runCase(session, id), redact)]
     if (observations.every(({ level }) => level !== 'problem')) sound++
     yield* observations
   }

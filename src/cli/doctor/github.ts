@@ -3,7 +3,8 @@ import { parseReply } from '../../github/fault.ts'
 import { configuredRepo, openGitHub } from '../../github/github.ts'
 import { NO_TOKEN } from '../../github/token.ts'
 import { messageOf } from '../../system/errors.ts'
-import { type Examination, ok, problem, warning } from './examination.ts'
+import { ok, problem, warning } from '../../system/observation.ts'
+import type { Examination } from './examination.ts'
 
 const repoSchema = z.object({
   full_name: z.string(),
@@ -13,7 +14,7 @@ const repoSchema = z.object({
 })
 
 /** Tests the token against the repository, with reads only. */
-export const checkGitHub: Examination = async function* ({ project }) {
+export const examineGitHub: Examination = async function* ({ project }) {
   const name = configuredRepo(project)
   if (!name) return
   try {

@@ -1,8 +1,8 @@
-import { judgeId } from '../../judge/open-judge.ts'
+import { judgeId } from '../../judge/judge-types.ts'
 import type { Session } from '../../run/session.ts'
 import { messageOf } from '../../system/errors.ts'
+import { type Observation, ok, problem, warning } from '../../system/observation.ts'
 import { plainAnswer } from '../../transcript/transcript.ts'
-import { type Observation, ok, problem, warning } from './examination.ts'
 
 const ANSWER = plainAnswer('The root cause is an expired certificate on the gateway. I ruled out a DNS failure.')
 const ITEMS = [
@@ -11,7 +11,7 @@ const ITEMS = [
 ]
 
 /** Asks the judge about one item that is met, and one that is ruled out. */
-export async function* checkJudge(session: Session): AsyncIterable<Observation> {
+export async function* examineJudge(session: Session): AsyncIterable<Observation> {
   const judge = `The judge (${judgeId(session.project.settings.judge)})`
   const measure = 'Measure it: npx replayer calibrate'
   try {

@@ -1,11 +1,12 @@
 import type { Session } from '../../run/session.ts'
 import { ReplayerError } from '../../system/errors.ts'
+import { type Observation, ok, problem, warning } from '../../system/observation.ts'
 import { forShell } from '../../system/text/escape.ts'
 import { oneLine, plural } from '../../system/text/shorten.ts'
 import { findClashes, readBase } from '../../triage/registry/clashes.ts'
 import { planFile, REGISTRY_PATH, readPlan, readRegistry } from '../../triage/registry/entries.ts'
 import { knownMarks } from '../../triage/registry/ids.ts'
-import { type DoctorOptions, type Examination, type Observation, ok, problem, warning } from './examination.ts'
+import type { DoctorOptions, Examination } from './examination.ts'
 
 function* examine(root: string, base: string | undefined): Iterable<Observation> {
   const entries = readRegistry(root)
@@ -28,7 +29,7 @@ function* examine(root: string, base: string | undefined): Iterable<Observation>
   if (entries.length && !clashes.length) yield ok(`${plural(entries.length, 'issue')} in ${REGISTRY_PATH}.`)
 }
 
-export const checkRegistry: Examination = function* ({ project }: Session, options: DoctorOptions & { base?: string }) {
+export const examineRegistry: Examination = function* ({ project }: Session, options: DoctorOptions) {
   try {
     yield* examine(project.root, options.base)
   } catch (error) {

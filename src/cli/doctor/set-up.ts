@@ -1,9 +1,9 @@
 import type { Session } from '../../run/session.ts'
+import { type Observation, ok, problem, warning } from '../../system/observation.ts'
 import { plural } from '../../system/text/shorten.ts'
 import { PLUGIN_ADVICE, vitestConfigIn } from '../init/vitest-config.ts'
-import { type Observation, ok, problem, warning } from './examination.ts'
 
-export function* checkSetUp({ project, checkout }: Session): Iterable<Observation> {
+export function* examineSetUp({ project, checkout }: Session): Iterable<Observation> {
   yield ok('The settings are valid.')
   const config = vitestConfigIn(project.root)
   if (!config) yield problem('There is no vitest config. Run: npx replayer init')

@@ -1,6 +1,9 @@
+import { z } from 'zod'
+import { section } from '../../config/schema-parts.ts'
 import { clip } from '../../system/text/shorten.ts'
+import { answerText } from '../../transcript/transcript.ts'
 import { claimOf, isNegativeItem, isProcessItem } from '../item-kind.ts'
-import type { Verdict } from '../verdict.ts'
+import type { Judge, JudgeType, Verdict } from '../judge.ts'
 import { type Reading, readerOf } from './reading.ts'
 import { retracts } from './stance.ts'
 import { statementsOf } from './statements.ts'
@@ -64,4 +67,16 @@ function undecided(reason: string, closest?: Reading): Verdict {
   if (!closest) return { result: 'undecided', reason }
   const quote = closest.text.length > LONGEST_QUOTE ? clip(closest.text, LONGEST_QUOTE).slice(0, -1) : closest.text
   return { result: 'undecided', quote, reason }
+}
+
+const instant: Judge = async (items, { rounds }) => {
+  const answers = rounds.map(answerText)
+  return items.map((item) => judgePlainly(item, answers))
+}
+
+export const builtin: JudgeType = {
+  schema: section({ type: z.literal('builtin') }),
+  id: () => 'builtin',
+  open: () => instant,
+  instant,
 }

@@ -1,6 +1,6 @@
 import { isOnlyEffect, isReversed, statesCause } from '../builtin/causes.ts'
 import { isAmong, termsOf } from '../builtin/terms.ts'
-import type { Verdict } from '../verdict.ts'
+import type { Verdict } from '../judge.ts'
 import type { Score } from './entailment.ts'
 import { closestTo, isReadable, type Passage, shareOf } from './passages.ts'
 

@@ -1,16 +1,29 @@
+import { z } from 'zod'
+import { section, text } from '../../config/schema-parts.ts'
 import { messageOf, ReplayerError } from '../../system/errors.ts'
 import { answerText } from '../../transcript/transcript.ts'
 import { judgePlainly } from '../builtin/judge-plainly.ts'
 import { doubtIn } from '../builtin/stance.ts'
 import { isNegativeItem, isProcessItem } from '../item-kind.ts'
-import type { Judge, Usage } from '../judge.ts'
-import type { Verdict } from '../verdict.ts'
+import type { Judge, JudgeType, Usage, Verdict } from '../judge.ts'
 import { loadScorer, type Scorer } from './entailment.ts'
 import { hypothesesOf, prose } from './hypothesis.ts'
 import { judgeStated, type Reader } from './judge-stated.ts'
 import { isReadable, type Passage, passagesOf } from './passages.ts'
 
-/** The hub's ONNX conversion of the weights that scripts/export-local-judge.py exports. English only. */
+const schema = section({
+  type: z.literal('local'),
+  /** The hub's ONNX conversion of the weights that scripts/export-local-judge.py exports. English only. */
+  model: text.default('Xenova/DeBERTa-v3-base-mnli-fever-anli'),
+  threshold: z.number().min(0.5).max(1).optional(),
+})
+
+export const local: JudgeType<z.infer<typeof schema>> = {
+  schema,
+  id: ({ model, threshold }) => `local ${model}${threshold ? ` at ${threshold}` : ''}`,
+  open: localJudge,
+}
+
 const DEFAULT_THRESHOLD = 0.8
 
 /** More than the model can hold. Anything longer is not worth tokenising. */

@@ -2,18 +2,27 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { z } from 'zod'
-import type { JudgeSettings } from '../../config/settings.ts'
+import { argumentList, section } from '../../config/schema-parts.ts'
 import { ReplayerError } from '../../system/errors.ts'
+import { digest } from '../../system/files/hash.ts'
 import { withLf } from '../../system/files/read.ts'
 import { type CommandResult, describeFailure, runCommand } from '../../system/process/run-command.ts'
 import { decode } from '../../system/text/encoding.ts'
 import { oneLine } from '../../system/text/shorten.ts'
-import type { Judge } from '../judge.ts'
-import type { JudgeContext } from './context.ts'
-import { promptedJudge } from './prompted-judge.ts'
+import type { Judge, JudgeContext, JudgeType } from '../judge.ts'
+import { LIMITS, promptedJudge } from './prompted-judge.ts'
 import { parseOrNothing } from './verdict-lists.ts'
 
-type Settings = Extract<JudgeSettings, { type: 'command' }>
+const schema = section({ type: z.literal('command'), command: argumentList, ...LIMITS })
+type Settings = z.infer<typeof schema>
+
+export const command: JudgeType<Settings> = {
+  schema,
+  id: ({ command: [program = '', ...args] }) =>
+    `command ${path.basename(program)} ${digest(JSON.stringify(args)).slice(0, 8)}`,
+  open: commandJudge,
+  consultant: (settings, context) => ({ maxInputChars: settings.maxInputChars, ask: commandAsker(settings, context) }),
+}
 
 const MOST_REPLY_BYTES = 4 * 1024 * 1024
 /** They find what to run through the project's manifest. */
@@ -73,7 +82,7 @@ function textOf({ stdout }: CommandResult): string | undefined {
 }
 
 /** Puts the prompt on a program's standard input, and reads the reply from its standard output. */
-export function commandAsker(
+function commandAsker(
   settings: Settings,
   { root, env, redact, usage }: JudgeContext,
 ): (prompt: string, shape: unknown, signal?: AbortSignal) => Promise<string> {

@@ -1,5 +1,7 @@
 import type { JSONSchema7 } from 'ai'
-import type { JudgeSettings } from '../../config/settings.ts'
+import { z } from 'zod'
+import { section } from '../../config/schema-parts.ts'
+import { modelKeys } from '../../config/settings.ts'
 import { keyNameOf } from '../../model/endpoint.ts'
 import { describeModelFault } from '../../model/model-fault.ts'
 import { openModel } from '../../model/open-model.ts'
@@ -7,12 +9,19 @@ import { type Completion, type OptionalPart, requestJson } from '../../model/req
 import { within } from '../../system/deadline.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { createRedactor, type Redact } from '../../system/text/redact.ts'
-import type { Judge } from '../judge.ts'
-import type { JudgeContext } from './context.ts'
-import { type Ask, promptedJudge } from './prompted-judge.ts'
+import type { Judge, JudgeContext, JudgeType } from '../judge.ts'
+import { type Ask, LIMITS, promptedJudge } from './prompted-judge.ts'
 import { RESULTS } from './reply.ts'
 
-type Settings = Extract<JudgeSettings, { type: 'model' }>
+const settingsSchema = section({ type: z.literal('model'), ...modelKeys, ...LIMITS })
+type Settings = z.infer<typeof settingsSchema>
+
+export const model: JudgeType<Settings> = {
+  schema: settingsSchema,
+  id: (settings) => `model ${settings.model}`,
+  open: modelJudge,
+  consultant: (settings, context) => ({ maxInputChars: settings.maxInputChars, ask: modelAsker(settings, context) }),
+}
 
 /** No server's context is smaller, so a lower count is a placeholder and a shorter prompt was not cut. */
 const SMALLEST_CONTEXT = 256
@@ -65,7 +74,7 @@ function hidingKey(settings: Settings, { env, redact }: JudgeContext): Redact {
 }
 
 /** Asks a model at an OpenAI-compatible or Anthropic endpoint. `timeout` covers one prompt with its retries. */
-export function modelAsker(
+function modelAsker(
   settings: Settings,
   context: JudgeContext,
 ): (prompt: string, schema: JSONSchema7, signal?: AbortSignal) => Promise<string> {

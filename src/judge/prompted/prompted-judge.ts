@@ -1,16 +1,20 @@
+import { z } from 'zod'
+import { seconds } from '../../config/schema-parts.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import type { Redact } from '../../system/text/redact.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { redactTranscript } from '../../transcript/redact-transcript.ts'
 import { breaksOff } from '../../transcript/transcript.ts'
-import type { Judge } from '../judge.ts'
-import type { Verdict } from '../verdict.ts'
+import type { Judge, Verdict } from '../judge.ts'
 import { quoteFinder } from './evidence.ts'
 import { buildPrompt } from './prompt.ts'
 import { type Question, questionOf } from './question.ts'
 import { type Ruling, readReply } from './reply.ts'
 
-/** Sends a prompt about `count` items and returns the whole reply, or throws ReplayerError('JUDGE'). */
+/** The settings that every prompted judge has. */
+export const LIMITS = { timeout: seconds.default(300), maxInputChars: z.int().min(1000).default(200_000) }
+
+/** Sends a prompt about `count` items and returns the whole reply, or throws. */
 export type Ask = (prompt: string, count: number, signal?: AbortSignal) => Promise<string>
 
 const UNPROVEN = "Asked twice, the judge gave no quote that stands in the agent's own words."

@@ -1,8 +1,7 @@
 import path from 'node:path'
 import type { Base } from '../../gate/base.ts'
-import { type BaseCase, readBaseCase } from '../../gate/gated-case.ts'
-import type { CaseRun } from '../../grade/grade-case.ts'
-import { type ItemResult, isMetUnaided, type Outcome } from '../../grade/graded-case.ts'
+import { gradeOnBase } from '../../gate/gated-case.ts'
+import { type GradedCase, type GradedItem, isUnverified, type Outcome } from '../../grade/graded-case.ts'
 import { runCase } from '../../run/run-case.ts'
 import type { Session } from '../../run/session.ts'
 import { wilson } from '../../system/statistics.ts'
@@ -57,44 +56,44 @@ export interface Report {
   details: string[]
 }
 
-function intervalOf(met: number, of: number): Interval | undefined {
+function intervalOf({ unaided: { met, of } }: GradedItem): Interval | undefined {
   const { low, high } = wilson(met, of)
   return of ? [met, of, Number(low.toFixed(4)), Number(high.toFixed(4))] : undefined
 }
 
-function overviewOf({ item, outcome, green, trials }: ItemResult, clean: Clean): ItemOverview {
-  const rate = outcome === 'error' ? undefined : intervalOf(trials.filter(isMetUnaided).length, trials.length)
-  return { line: item.line, title: clip(clean(item.title), 300), outcome, green, rate }
+function overviewOf(graded: GradedItem, clean: Clean): ItemOverview {
+  const { item, outcome, green } = graded
+  return { line: item.line, title: clip(clean(item.title), 300), outcome, green, rate: intervalOf(graded) }
 }
 
-function againstBase({ item }: ItemResult, before: BaseCase | undefined): Pick<ItemOverview, 'base' | 'isNew'> {
-  const standing = before?.standings.find((one) => one.item.text === item.text)
-  return standing ? { base: intervalOf(standing.met, standing.of) } : { isNew: true }
+function againstBase({ item }: GradedItem, before: GradedCase | undefined): Pick<ItemOverview, 'base' | 'isNew'> {
+  const same = before?.items.find((one) => one.item.text === item.text)
+  return same ? { base: intervalOf(same) } : { isNew: true }
 }
 
-function detailOf({ rubric, trials, result, incident }: CaseRun, room: number, clean: Clean): Detail {
+function detailOf(graded: GradedCase, room: number, clean: Clean): Detail {
+  const { rubric, trials, items, warnings, incident } = graded
+  const [happened] = incident?.trials ?? []
   const prose = (text: string | undefined): string | undefined => text && clip(clean(text), MOST_PROSE)
   // The incident stands in as the only trial while there is no recording, and is then shown once.
-  const isApart = incident && JSON.stringify(incident.trial) !== JSON.stringify(trials[0])
+  const isApart = incident && happened && JSON.stringify(happened) !== JSON.stringify(trials[0])
   const share = room / (trials.length + (isApart ? 1 : 0))
-  const gradesIn = (items: ItemResult[], index: number): (ItemResult['trials'][number] | undefined)[] =>
-    items.map((item) => item.trials[index])
+  const gradesIn = (all: GradedItem[], index: number): (GradedItem['trials'][number] | undefined)[] =>
+    all.map((item) => item.trials[index])
   return {
     rootCause: prose(rubric.rootCause),
     notes: [
-      ...(result.fault || result.skillsVerified ? [] : ['Skill version unverified.']),
-      ...result.warnings.map(({ line, message }) => clean(`expected.md:${line} ${message}`)),
+      ...(isUnverified(graded) ? ['Skill version unverified.'] : []),
+      ...warnings.map(({ line, message }) => clean(`expected.md:${line} ${message}`)),
     ],
-    items: result.items.map((one) => ({
+    items: items.map((one) => ({
       text: prose(one.item.text) ?? '',
-      why: prose((one.green ? remarksOn(one).join('\n') : explain(one, result)).replaceAll('\n  ', '\n')) ?? '',
+      why: prose((one.green ? remarksOn(one).join('\n') : explain(one, graded)).replaceAll('\n  ', '\n')) ?? '',
       ...(one.green && { quote: prose(one.shown.quote ?? one.shown.closest), reason: prose(one.shown.reason) }),
     })),
     timelines: [
-      ...trials.map((trial, index) =>
-        timelineOf(`Trial ${index + 1}`, trial, gradesIn(result.items, index), share, clean),
-      ),
-      ...(isApart ? [timelineOf('Incident', incident.trial, gradesIn(incident.result.items, 0), share, clean)] : []),
+      ...trials.map((trial, index) => timelineOf(`Trial ${index + 1}`, trial, gradesIn(items, index), share, clean)),
+      ...(isApart ? [timelineOf('Incident', happened, gradesIn(incident.items, 0), share, clean)] : []),
     ],
   }
 }
@@ -107,18 +106,18 @@ export async function gatherReport(session: Session, ids: readonly string[], bas
   const details: string[] = []
   const removed = (base?.ids ?? []).filter((id) => !ids.includes(id)).map((id) => `${id}: the whole case`)
   for (const id of ids) {
-    const run = await runCase(session, id)
-    const before = base && (await readBaseCase(base, id))
-    const texts = new Set(run.rubric.items.map(({ text }) => text))
+    const graded = await runCase(session, id)
+    const before = base && (await gradeOnBase(base, id))
+    const texts = new Set(graded.rubric.items.map(({ text }) => text))
     for (const { text, title } of before?.rubric.items ?? []) if (!texts.has(text)) removed.push(`${id}: ${title}`)
-    const heading = run.testCase.title ?? run.rubric.title ?? ''
+    const heading = graded.testCase.title ?? graded.rubric.title ?? ''
     const title = heading.startsWith(id) ? heading.slice(id.length).replace(/^[\s:：–—-]+/, '') : heading
     cases.push({
       id: printable(id),
       title: clip(clean(title), 300),
-      items: run.result.items.map((item) => ({ ...overviewOf(item, clean), ...(base && againstBase(item, before)) })),
+      items: graded.items.map((item) => ({ ...overviewOf(item, clean), ...(base && againstBase(item, before)) })),
     })
-    details.push(JSON.stringify(detailOf(run, room, clean)))
+    details.push(JSON.stringify(detailOf(graded, room, clean)))
   }
   const about = base && {
     ref: clean(base.ref),

@@ -1,4 +1,4 @@
-import { isMetAtLast, isMetUnaided, type TrialGrade } from '../../grade/graded-case.ts'
+import type { GradedItem, Outcome, TrialGrades } from '../../grade/graded-case.ts'
 import type { Trial } from '../../recording/trial-file.ts'
 import { clip } from '../../system/text/shorten.ts'
 import { redactJson } from '../../transcript/redact-transcript.ts'
@@ -23,7 +23,7 @@ export interface Timeline {
   source: string
   showsCalls: boolean
   /** How each item did in this trial. */
-  results: string[]
+  results: Outcome[]
   rounds: { message: Passage[]; steps: (CallEntry | { remark: Passage[] })[]; answer?: Passage[] }[]
 }
 
@@ -31,7 +31,7 @@ const STEP_ROOM = { least: 160, most: 8000 }
 const LEAST_ANSWER_ROOM = 6000
 
 /** The quotes behind the grades that were given after a round. */
-function quotesAfter(grades: readonly (TrialGrade | undefined)[], when: keyof TrialGrade, clean: Clean): Quote[] {
+function quotesAfter(grades: readonly (TrialGrades | undefined)[], when: keyof TrialGrades, clean: Clean): Quote[] {
   return grades.flatMap((trial, item) => {
     const grade = trial?.[when]
     const text = grade?.quote ?? grade?.closest
@@ -51,18 +51,11 @@ function callQuoted(calls: readonly Call[], quote: string, isInAnswer: boolean):
   return quoted.find(({ status }) => status === 'ok') ?? quoted[0]
 }
 
-function resultOf(grade: TrialGrade | undefined): string {
-  if (!grade) return 'error'
-  if (isMetUnaided(grade)) return 'pass'
-  if (isMetAtLast(grade)) return grade.first.unjudged ? 'undecided' : 'assisted'
-  return grade.last.result === 'unmet' ? 'fail' : grade.last.result
-}
-
 /** A trial as the page shows it. Its steps share about `room` characters. */
 export function timelineOf(
   name: string,
   { source, transcript }: Trial,
-  grades: readonly (TrialGrade | undefined)[],
+  grades: readonly (GradedItem['trials'][number] | undefined)[],
   room: number,
   clean: Clean,
 ): Timeline {
@@ -101,7 +94,7 @@ export function timelineOf(
     name,
     source: clip(clean(origin.filter(Boolean).join(' · ')), 300),
     showsCalls,
-    results: grades.map(resultOf),
+    results: grades.map((grade) => grade?.outcome ?? 'error'),
     rounds: rounds.map(({ message, steps }, index) => {
       const answer = answers[index] ?? ''
       return {

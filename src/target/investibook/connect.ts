@@ -2,7 +2,8 @@ import { redactorOf } from '../../config/credentials.ts'
 import type { Project } from '../../config/project.ts'
 import type { TargetSettings } from '../../config/settings.ts'
 import { ReplayerError } from '../../system/errors.ts'
-import { heldProfileTokens, requireProfile } from './profiles.ts'
+import { investibookSettings } from './investibook.ts'
+import { readProfiles, requireProfile } from './profiles.ts'
 import { WorkspaceApi } from './workspace-api.ts'
 
 const LOCAL_BACKEND = 'http://localhost:8000'
@@ -10,12 +11,11 @@ const LOCAL_BACKEND = 'http://localhost:8000'
 /** The backend of a profile, or else of the target, which is by default the project's. Each gets only its own token. */
 export function connect(project: Project, options: { profile?: string; target?: TargetSettings } = {}): WorkspaceApi {
   const { env, settings } = project
-  const chosen = options.target ?? settings.target
-  const target = chosen?.type === 'investibook' ? chosen : undefined
-  const profile = options.profile ?? target?.profile
+  const target = investibookSettings(options.target ?? settings.target, options.profile)
+  const { profile } = target
   const { api, token } =
     profile === undefined
-      ? { api: target?.baseUrl ?? LOCAL_BACKEND, token: env.INVESTIBOOK_TOKEN?.trim() }
+      ? { api: target.baseUrl ?? LOCAL_BACKEND, token: env.INVESTIBOOK_TOKEN?.trim() }
       : requireProfile(env, profile)
   const tokenSource =
     profile === undefined ? 'INVESTIBOOK_TOKEN' : `the token of the profile "${profile}" in ~/.investibook/config.json`
@@ -29,6 +29,18 @@ export function connect(project: Project, options: { profile?: string; target?: 
       `The address of the backend at ${origin} holds credentials or a query. Remove them, and set ${tokenSource}.`,
     )
   }
-  const redact = redactorOf(project, [token ?? '', ...heldProfileTokens(env)])
-  return new WorkspaceApi({ baseUrl: origin + pathname, token, tokenSource, routes: target?.routes ?? {}, redact })
+  const redact = redactorOf(project, [token ?? ''])
+  return new WorkspaceApi({ baseUrl: origin + pathname, token, tokenSource, routes: target.routes ?? {}, redact })
+}
+
+/** The user's own backend that has exactly this host and port. The address itself is a stranger's, and is never used. */
+export function backendAt(project: Project, { host }: URL): WorkspaceApi | undefined {
+  const isSame = (address: string): boolean => new URL(address).host === host
+  const { target } = project.settings
+  const configured = target?.type === 'investibook' ? connect(project) : undefined
+  const own = configured && isSame(configured.baseUrl) ? configured : undefined
+  // A target that is only a baseUrl may have no token, where a profile for that host has one.
+  if (own && (investibookSettings(target).profile || project.env.INVESTIBOOK_TOKEN)) return own
+  const [profile] = [...readProfiles(project.env)].find(([, { api }]) => isSame(api)) ?? []
+  return profile === undefined ? own : connect(project, { profile })
 }

@@ -1,6 +1,7 @@
 import os from 'node:os'
 import path from 'node:path'
 import { z } from 'zod'
+import { SHORTEST_TOKEN } from '../../config/credentials.ts'
 import type { Env } from '../../config/project.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { readText } from '../../system/files/read.ts'
@@ -11,8 +12,6 @@ export interface Profile {
 }
 
 const FILE = '~/.investibook/config.json'
-/** Replacing a shorter value everywhere would destroy evidence. */
-const SHORTEST_TOKEN = 8
 
 const fileSchema = z.object({ profiles: z.record(z.string(), z.unknown()).nullish() })
 const tokenSchema = z.object({ token: z.string().trim().nullish() })

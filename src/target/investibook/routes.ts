@@ -1,7 +1,27 @@
-import type { TargetSettings } from '../../config/settings.ts'
+import { z } from 'zod'
+import { section } from '../../config/schema-parts.ts'
 import { ReplayerError } from '../../system/errors.ts'
 
-export type Routes = NonNullable<Extract<TargetSettings, { type: 'investibook' }>['routes']>
+const route = z
+  .string()
+  .regex(
+    /^((GET|POST|PUT|PATCH|DELETE) +)?\/(?![/\\])\S*$/,
+    'expected a path, or a method and a path, such as "POST /api/workspace/{id}/chat"',
+  )
+  .optional()
+
+export const routesSchema = section({
+  create: route,
+  addSource: route,
+  prepare: route,
+  sources: route,
+  diagnose: route,
+  read: route,
+  stop: route,
+  clear: route,
+})
+
+export type Routes = z.infer<typeof routesSchema>
 export type RouteKey = keyof Routes
 
 export interface Route {

@@ -17,12 +17,13 @@ export function linkBack({ complaintId, inquiry }: Triaged, entries: readonly En
       '\n',
     )
   }
-  const { overall, issueIds, postmortem } = inquiry.incident
+  const { postmortem, issueIds, file } = inquiry.incident
+  const overall = postmortem.subject.scores.at(-1)?.value
   return [
     'Replayer postmortem completed.',
     `- Diagnosis quality: ${overall === undefined ? 'not scored' : `${overall}/5`}`,
     `- Issues found: ${[...new Set(issueIds)].map(linked).join(', ') || 'none'}`,
     feedback,
-    `- Postmortem: ${codeSpan(postmortem)}`,
+    `- Postmortem: ${codeSpan(file)}`,
   ].join('\n')
 }

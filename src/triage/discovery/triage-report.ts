@@ -5,11 +5,11 @@ import { hasLabel, type Issue, listIssues } from '../../github/issues.ts'
 import { readIncident } from '../../recording/recording.ts'
 import type { Session } from '../../run/session.ts'
 import { messageOf } from '../../system/errors.ts'
+import { backendAt } from '../../target/investibook/connect.ts'
 import { redactTranscript } from '../../transcript/redact-transcript.ts'
 import { TRIAGED } from '../filing/ticket.ts'
 import { type TakenIncident, takeIncident } from '../incident.ts'
 import { register } from '../registry/register.ts'
-import { backendAt } from './backend.ts'
 import { classifyComplaint } from './classify.ts'
 import { type Complaint, sightingOf } from './complaint.ts'
 import { parseReport, type Report } from './report.ts'
@@ -47,7 +47,7 @@ async function inquire(
   let reason = 'the workspace could not be read'
   try {
     const backend = backendAt(session.project, url)
-    if (!backend) return { reason: `no Investibook profile or target has the host ${url.host}` }
+    if (!backend) return { reason: `no profile or target has the host ${url.host}` }
     const { format, transcript } = await backend.read(workspace, session.signal)
     if (!transcript.rounds.length) return { reason: 'the workspace holds no conversation' }
     reason = 'it could not be written'

@@ -1,5 +1,4 @@
-import { type ItemResult, isMetAtLast } from '../../grade/graded-case.ts'
-import { countOutcomes } from '../../report/run-summary.ts'
+import { countOutcomes, type GradedItem } from '../../grade/graded-case.ts'
 import {
   codeBlock,
   codeSpan,
@@ -10,25 +9,26 @@ import {
   table,
 } from '../../system/text/escape.ts'
 import { plural } from '../../system/text/shorten.ts'
-import type { Account } from '../account.ts'
-import type { Review } from '../review.ts'
+import type { Narrative } from './narrative.ts'
+import type { Postmortem } from './postmortem.ts'
 import type { Parts } from './template.ts'
 
-type IssueIds = ReadonlyMap<string, string>
+/** The issue of each fingerprint. */
+export type IssueIds = ReadonlyMap<string, string>
 
 const MOST_ON_FIRST_SCREEN = 5
 
 const paragraphs = (...texts: (string | false | undefined)[]): string => texts.filter(Boolean).join('\n\n')
 const quoted = (markdown: string): string => markdown.replace(/^/gm, '> ').replace(/ +$/gm, '')
 const said = (text: string): string => quoted(proseForMarkdown(text))
-const isDraft = ({ result }: Account): boolean => result.items.every(({ item }) => item.draft)
+const isDraft = ({ items }: Narrative): boolean => items.every(({ item }) => item.draft)
 
-function conclusion({ conclusion: first, finalConclusion }: Account): string {
+function conclusion({ conclusion: first, finalConclusion }: Narrative): string {
   if (!first) return 'Nothing: the conversation breaks off before an answer.'
   return paragraphs(said(first), finalConclusion && 'After guidance:', finalConclusion && said(finalConclusion))
 }
 
-function miss({ item, outcome, shown }: ItemResult): string[] {
+function miss({ item, outcome, shown }: GradedItem): string[] {
   if (outcome === 'pass') return []
   const title = proseForMarkdown(item.title)
   if (outcome === 'assisted') return [`Needed a follow-up: ${title}.`]
@@ -38,33 +38,33 @@ function miss({ item, outcome, shown }: ItemResult): string[] {
     : []
 }
 
-function wrong(account: Account): string {
-  const { result, findings } = account
+function wrong(narrative: Narrative): string {
+  const { items, findings } = narrative
   const faults = findings
     .filter(({ origin }) => origin !== 'rubric')
     .map(({ title, cites }) => `${proseForMarkdown(title)} (${cites}).`)
-  const all = [...result.items.flatMap(miss), ...faults]
+  const all = [...items.flatMap(miss), ...faults]
   const more = all.length - MOST_ON_FIRST_SCREEN
   const listed = [...all.slice(0, MOST_ON_FIRST_SCREEN), ...(more > 0 ? [`And ${more} more, below.`] : [])].map(
     (line) => `- ${line}`,
   )
-  const ungraded = result.items.filter(({ outcome }) => outcome === 'undecided' || outcome === 'error').length
-  const gap = isDraft(account)
+  const ungraded = items.filter(({ outcome }) => outcome === 'undecided' || outcome === 'error').length
+  const gap = isDraft(narrative)
     ? 'The conclusion is not graded, because the rubric is still a draft.'
     : ungraded > 0 && `${plural(ungraded, 'item')} could not be graded.`
   return paragraphs(listed.join('\n'), gap) || 'Nowhere that the rubric or the detectors can see.'
 }
 
-function rubric(account: Account): string {
-  if (isDraft(account)) return ''
-  const rows = account.result.items.map(({ item, outcome, shown, trials }) => {
-    const tally = trials.length > 1 ? ` ${trials.filter(isMetAtLast).length}/${trials.length}` : ''
+function rubric(narrative: Narrative): string {
+  if (isDraft(narrative)) return ''
+  const rows = narrative.items.map(({ item, outcome, shown, final }) => {
+    const tally = final.of > 1 ? ` ${final.met}/${final.of}` : ''
     return [proseCell(item.title), `${outcome}${tally}`, proseCell(shown.quote ?? shown.closest ?? shown.reason ?? '')]
   })
   return table(['Item', 'Outcome', 'Evidence'], rows)
 }
 
-function deficiencies({ findings }: Account, ids: IssueIds): string {
+function deficiencies({ findings }: Narrative, ids: IssueIds): string {
   const rows = findings.map(({ origin, fingerprint, type, severity, title, cites, skill }) => [
     forMarkdown(ids.get(fingerprint) ?? ''),
     `${origin === 'rubric' ? '' : `${origin}: `}${proseCell(title)}`,
@@ -75,7 +75,7 @@ function deficiencies({ findings }: Account, ids: IssueIds): string {
   return rows.length ? table(['Issue', 'Finding', 'Where', 'Kind', 'Skill'], rows) : ''
 }
 
-function coverage({ coverage: sources, tools }: Account): string {
+function coverage({ coverage: sources, tools }: Narrative): string {
   const named = (covered: boolean): string =>
     sources
       .filter((source) => source.covered === covered)
@@ -90,7 +90,7 @@ function coverage({ coverage: sources, tools }: Account): string {
 }
 
 /** Full marks need no reason. */
-function scores({ scores: all }: Account): string {
+function scores({ scores: all }: Narrative): string {
   const scored = all.filter(({ value }) => value !== undefined)
   const reasons = scored
     .filter(({ value }) => value !== 5)
@@ -98,15 +98,15 @@ function scores({ scores: all }: Account): string {
   return paragraphs(scored.map(({ name, value }) => `${name} ${value}/5`).join(' · '), reasons.join('\n'))
 }
 
-function regression(latest: Account | undefined, ids: IssueIds): string {
+function regression(latest: Narrative | undefined, ids: IssueIds): string {
   if (!latest) return ''
-  const head = `${plural(latest.trialCount, 'trial')}: ${countOutcomes(latest.result.items)}. The agent now concludes:`
+  const head = `${plural(latest.trialCount, 'trial')}: ${countOutcomes(latest.items)}. The agent now concludes:`
   return paragraphs(head, conclusion(latest), rubric(latest), deficiencies(latest, ids))
 }
 
 /** Every part of a postmortem, as Markdown in which nothing from a transcript is live. */
-export function partsOf(review: Review, ids: IssueIds): Parts {
-  const { id, title, truth, subject, latest, complaints, suggestions } = review
+export function partsOf(postmortem: Postmortem, ids: IssueIds): Parts {
+  const { id, title, truth, subject, latest, complaints, suggestions } = postmortem
   return {
     title: forMarkdown(title ? `${id}: ${title}` : id),
     conclusion: conclusion(subject),

@@ -1,8 +1,9 @@
 import path from 'node:path'
+import { messageOf, ReplayerError } from '../../system/errors.ts'
 import { lineEndOf, rewriteFile } from '../../system/files/edit.ts'
-import type { Review } from '../review.ts'
-import { partsOf } from './parts.ts'
-import { fill, NOTES } from './template.ts'
+import { type IssueIds, partsOf } from './parts.ts'
+import type { Postmortem } from './postmortem.ts'
+import { fill, NOTES, readTemplate } from './template.ts'
 
 const MARKER = '<!-- replayer:postmortem'
 const HEADER = `${MARKER} Runs rewrite this file down to its Notes. Delete this line to keep it as it is. -->\n`
@@ -11,16 +12,36 @@ const HEADER = `${MARKER} Runs rewrite this file down to its Notes. Delete this 
 export function writePostmortem(
   root: string,
   template: readonly string[],
-  review: Review,
-  ids: ReadonlyMap<string, string>,
+  postmortem: Postmortem,
+  ids: IssueIds,
 ): boolean {
   let isOurs = true
-  rewriteFile(path.join(root, 'cases', review.id, 'postmortem.md'), (old) => {
+  rewriteFile(path.join(root, 'cases', postmortem.id, 'postmortem.md'), (old) => {
     const notesAt = old?.search(NOTES) ?? -1
     isOurs = old === undefined || (old.trimStart().startsWith(MARKER) && notesAt >= 0)
     if (!isOurs) return undefined
-    const body = HEADER + fill(template, partsOf(review, ids))
+    const body = HEADER + fill(template, partsOf(postmortem, ids))
     return body.replaceAll('\n', lineEndOf(old)) + (old?.slice(notesAt) ?? '## Notes\n')
   })
   return isOurs
+}
+
+/** Enters the findings in the registry, whose code loads only where there are some. */
+export async function registerFindings(root: string, postmortems: readonly Postmortem[]): Promise<IssueIds> {
+  const sightings = postmortems.flatMap((postmortem) => postmortem.sightings)
+  return sightings.length ? (await import('../registry/register.ts')).register(root, sightings) : new Map()
+}
+
+/** One that cannot be written stops none of the others. */
+export function writePostmortems(root: string, postmortems: readonly Postmortem[], ids: IssueIds): void {
+  const template = postmortems.length ? readTemplate(root) : []
+  const faults = postmortems.flatMap((postmortem) => {
+    try {
+      writePostmortem(root, template, postmortem, ids)
+      return []
+    } catch (error) {
+      return messageOf(error)
+    }
+  })
+  if (faults.length) throw new ReplayerError(faults.slice(0, 5).join('\n'))
 }

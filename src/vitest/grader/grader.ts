@@ -1,13 +1,32 @@
 import { EventEmitter, once } from 'node:events'
 import { Worker } from 'node:worker_threads'
+import type { Project } from '../../config/project.ts'
+import type { SkillSet } from '../../recording/skills.ts'
+import type { Rubric } from '../../rubric/rubric.ts'
 import { packageFile } from '../../system/files/walk.ts'
-import type { Assignment, GradedCase } from './protocol.ts'
+import type { Kept } from '../suite.ts'
+
+/** What the grader starts with. The project and its skills are the main thread's, so both see the same, read once. */
+export interface Assignment {
+  project: Project
+  skillSets: Map<string, SkillSet>
+  /** The cases, in the order in which they run. */
+  ids: string[]
+  /** How many cases each message holds. */
+  batchSize: number
+}
+
+export interface Delivery {
+  id: string
+  rubric: Rubric
+  kept: Kept
+}
 
 /** Near the main thread's, so that both refuse the same depth of nesting. */
 const STACK_MEGABYTES = 1.15
 
 interface Listeners {
-  onGraded(graded: GradedCase): void
+  onGraded(graded: Delivery): void
   onFault(error: unknown): void
 }
 
@@ -27,7 +46,7 @@ export class Grader {
       workerData: assignment,
       resourceLimits: { stackSizeMb: STACK_MEGABYTES },
     })
-    this.#thread.on('message', (batch: GradedCase[]) => {
+    this.#thread.on('message', (batch: Delivery[]) => {
       for (const graded of batch.filter(({ id }) => this.#awaited.delete(id))) {
         onGraded(graded)
         this.#delivered.add(graded.id)

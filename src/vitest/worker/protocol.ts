@@ -2,15 +2,15 @@
 export const ENVIRONMENT_GLOBAL = '__replayer__'
 
 /** What one test records and, if it is red, throws. */
-export interface TestReport {
+export interface TestResult<Meta = object> {
   line: number
-  meta: object
+  meta: Meta
   failure?: { name: string; message: string }
 }
 
-export interface Diagnosis {
+export interface CaseTests {
   rubricFile: string
-  tests: TestReport[]
+  tests: TestResult[]
 }
 
 /** A case in a pack: what its module would have said, as data. */
@@ -18,7 +18,7 @@ export interface PackedCase {
   id: string
   tests: { line: number; title: string }[]
   /** Absent where the run's filters leave none of its tests. */
-  diagnosis?: Diagnosis
+  results?: CaseTests
 }
 
 /** Some cases in a row, by module. */
@@ -26,7 +26,7 @@ export type Pack = Map<string, PackedCase>
 
 /** What a worker may ask, each with a case's ID or module, and what it gets. */
 export interface Questions {
-  diagnosis: Diagnosis
+  results: CaseTests
   /** The pack that holds a module. Empty where this run keeps a module for each case. */
   pack: Pack
 }

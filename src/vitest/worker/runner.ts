@@ -1,5 +1,6 @@
 import { type RunnerTask, type RunnerTestSuite, TestRunner, test } from 'vitest'
-import type { Diagnoses } from './diagnoses.ts'
+import { placeTest } from '../internals.ts'
+import type { HostChannel } from './host-channel.ts'
 import { ENVIRONMENT_GLOBAL } from './protocol.ts'
 
 /**
@@ -10,14 +11,13 @@ export default class CaseRunner extends TestRunner {
   #isCancelled = false
 
   override async importFile(...[moduleId, source]: Parameters<TestRunner['importFile']>): Promise<unknown> {
-    const diagnoses: Diagnoses = Reflect.get(globalThis, ENVIRONMENT_GLOBAL)
-    const packed = await diagnoses.packed(moduleId)
+    const host: HostChannel = Reflect.get(globalThis, ENVIRONMENT_GLOBAL)
+    const packed = await host.packed(moduleId)
     if (!packed) return super.importFile(moduleId, source)
-    const item = diagnoses.diagnosis(packed.id, packed.diagnosis)
+    const item = host.bodies(packed.id, packed.results)
     for (const { line, title } of packed.tests) {
       test(title, item(line))
-      const added = TestRunner.getCurrentSuite().tasks.at(-1)
-      if (this.config.includeTaskLocation && added?.type === 'test') added.location = { line, column: 1 }
+      if (this.config.includeTaskLocation) placeTest(TestRunner.getCurrentSuite().tasks.at(-1), line)
     }
     return undefined
   }

@@ -1,14 +1,14 @@
 import { once } from 'node:events'
 import { BroadcastChannel, threadId } from 'node:worker_threads'
-import type { Diagnosis, Pack, PackedCase, Questions, Request } from './protocol.ts'
+import type { CaseTests, Pack, PackedCase, Questions, Request } from './protocol.ts'
 
 type TestBody = (context: { task: { meta: object } }) => void | Promise<void>
 
-function settle({ tests, rubricFile }: Diagnosis, line: number, meta: object): void {
-  const report = tests.find((test) => test.line === line)
-  Object.assign(meta, report?.meta)
-  const failure = report
-    ? report.failure
+function settle({ tests, rubricFile }: CaseTests, line: number, meta: object): void {
+  const result = tests.find((test) => test.line === line)
+  Object.assign(meta, result?.meta)
+  const failure = result
+    ? result.failure
     : { name: 'ERROR', message: 'The rubric changed during this run. Run it again.' }
   // The stack is the checkbox itself, which gives the code frame and the annotation their line.
   if (failure)
@@ -19,7 +19,7 @@ function settle({ tests, rubricFile }: Diagnosis, line: number, meta: object): v
  * A worker's line to the main process, where agents and judges run and every case is graded.
  * It is a channel between threads, so a replay opens no socket.
  */
-export class Diagnoses {
+export class HostChannel {
   readonly #requests: BroadcastChannel
   #asked = 0
   #pack?: Pack
@@ -28,14 +28,14 @@ export class Diagnoses {
     this.#requests = new BroadcastChannel(channel)
   }
 
-  /** Gives the test for each line of a case. The first of them to run asks for the diagnosis, and the rest share it. */
-  diagnosis(id: string, known?: Diagnosis): (line: number) => TestBody {
-    let asked: Promise<Diagnosis> | undefined
+  /** Gives the test for each line of a case. The first of them to run has the case diagnosed and graded, and the rest share it. */
+  bodies(id: string, known?: CaseTests): (line: number) => TestBody {
+    let asked: Promise<CaseTests> | undefined
     return (line) =>
       ({ task }) => {
         if (known) return settle(known, line, task.meta)
-        asked ??= this.#ask('diagnosis', id)
-        return asked.then((diagnosis) => settle(diagnosis, line, task.meta))
+        asked ??= this.#ask('results', id)
+        return asked.then((results) => settle(results, line, task.meta))
       }
   }
 

@@ -2,31 +2,48 @@ import { pause } from '../../system/deadline.ts'
 import { singleSpaced } from '../../system/text/shorten.ts'
 import { breaksOff, callsOf, type Round, type Transcript } from '../../transcript/transcript.ts'
 import type { Conversation, RoundContext, Target } from '../target.ts'
-import { CLEAN_UP_MS, type Stored, type WorkspaceApi } from './workspace-api.ts'
+import { CLEAN_UP_MS, type Stored, type Workspace, type WorkspaceApi } from './workspace-api.ts'
 
 const MOST_READS = 5
 const MOST_STREAMED_CHARS = 1_000_000
 
-/** Runs each trial in a new workspace, with the case's Jira ticket as its source. */
-export function investibookTarget(api: WorkspaceApi): Target {
+/** Makes a workspace with a Jira ticket as its source. `onCreated` may refuse it before any source is added. */
+export async function newWorkspace(
+  api: WorkspaceApi,
+  name: string,
+  ticket: string,
+  signal: AbortSignal,
+  onCreated?: (workspace: Workspace) => void,
+): Promise<Workspace> {
+  const workspace = await api.create(name, signal)
+  onCreated?.(workspace)
+  try {
+    await api.addSource(workspace.id, ticket, signal)
+    await api.prepare(workspace.id, signal)
+  } catch (error) {
+    // The caller has no conversation to stop yet, and the first fault is the one to report.
+    await api.stop(workspace.id).catch(() => {})
+    throw error
+  }
+  return workspace
+}
+
+/** Runs each trial in a new workspace, with the case's ticket as its source. */
+export function investibookTarget(api: WorkspaceApi): Target<Transcript> {
   return {
-    async open({ case: issue, trial, signal }): Promise<Conversation> {
-      const { id, skills } = await api.create(`replayer ${issue} trial ${trial}`, signal)
-      try {
-        await api.addSource(id, issue, signal)
-        await api.prepare(id, signal)
-      } catch (error) {
-        // The caller has no conversation to stop yet, and the first fault is the one to report.
-        await api.stop(id).catch(() => {})
-        throw error
-      }
+    async open({ case: ticket, trial, signal }): Promise<Conversation<Transcript>> {
+      const { id, skills } = await newWorkspace(api, `replayer ${ticket} trial ${trial}`, ticket, signal)
       return { ...converse(api, id, 0, false), ...(skills && { skills }) }
     },
   }
 }
 
 /** Carries on in a workspace that others may be using, after the rounds that it already holds. */
-export function existingConversation(api: WorkspaceApi, workspace: string, earlierRounds: number): Conversation {
+export function existingConversation(
+  api: WorkspaceApi,
+  workspace: string,
+  earlierRounds: number,
+): Conversation<Transcript> {
   return converse(api, workspace, earlierRounds, true)
 }
 
@@ -45,7 +62,12 @@ function indexOfAnyMessage(rounds: readonly Round[], { format }: Stored): number
   return rounds.findIndex(({ message }) => message || !listsMessages)
 }
 
-function converse(api: WorkspaceApi, workspace: string, earlierRounds: number, shared: boolean): Conversation {
+function converse(
+  api: WorkspaceApi,
+  workspace: string,
+  earlierRounds: number,
+  shared: boolean,
+): Conversation<Transcript> {
   let known = earlierRounds
   let keepsWording = false
   let mayStop = !shared

@@ -1,41 +1,35 @@
 import path from 'node:path'
-import { readIssueFile } from '../agents/investigate/issue-text.ts'
-import { investigate, type PipelineRun } from '../agents/investigate/pipeline.ts'
-import { checkoutSource, openWorkbench, requireSandbox } from '../agents/investigate/workbench/workbench.ts'
-import { requireAgent } from '../agents/loop/run-agent.ts'
-import type { Project } from '../config/project.ts'
-import type { Settings } from '../config/settings.ts'
-import { readSkills, skillHashes } from '../recording/skills.ts'
+import { z } from 'zod'
+import type { PipelineRun } from '../agents/investigate/pipeline.ts'
+import { section } from '../config/schema-parts.ts'
+import { skillHashes } from '../recording/skills.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { isFolder } from '../system/files/walk.ts'
-import type { Redact } from '../system/text/redact.ts'
 import type { Transcript } from '../transcript/transcript.ts'
-import type { Conversation, Target } from './target.ts'
+import type { Conversation, Target, TargetContext, TargetType } from './target.ts'
 
-/** The investigation pipeline on a case's inputs/issue.md. Its result is the answer, for `field:` checks to read. */
-export async function investigateTarget(
-  project: Project,
-  { skills }: Pick<Settings, 'skills'>,
-  redact: Redact,
-): Promise<Target> {
-  const { root, env, settings } = project
+async function open(_: unknown, { project, skills, redact }: TargetContext): Promise<Target<Transcript>> {
+  const { readIssueFile } = await import('../agents/investigate/issue-text.ts')
+  const { investigate } = await import('../agents/investigate/pipeline.ts')
+  const { requireAgent } = await import('../agents/loop/run-agent.ts')
+  const { checkoutSource, openWorkbench, requireSandbox } = await import('../agents/investigate/workbench/workbench.ts')
+  const { env, settings } = project
   const { model } = requireAgent(project)
   await requireSandbox(env)
   return {
-    open({ folder }): Conversation {
+    open({ folder }): Conversation<Transcript> {
       const repo = path.join(folder, 'inputs', 'repo')
       const copied = (): { source: { folder: string; commit?: string } } =>
         isFolder(repo) ? { source: { folder: repo } } : checkoutSource(project)
-      const own = readSkills(root, skills)
       const thread = [readIssueFile(path.join(folder, 'inputs', 'issue.md'))]
       let latest: PipelineRun | undefined
       return {
-        skills: skillHashes(root, own),
+        skills: skillHashes(skills),
         async send(message, { round, signal, onCall }): Promise<Transcript> {
           if (round) thread.push(`## A maintainer wrote\n\n${message}`)
           latest = await investigate({
             project,
-            skills: own,
+            skills,
             issue: thread.join('\n\n'),
             openBench: () => openWorkbench({ ...copied(), settings: settings.investigate, env, unsafe: false, signal }),
             redact,
@@ -56,4 +50,11 @@ export async function investigateTarget(
       }
     },
   }
+}
+
+/** The investigation pipeline on a case's inputs/issue.md. Its result is the answer, for `field:` checks to read. */
+export const investigation: TargetType = {
+  schema: section({ type: z.literal('investigate') }),
+  identity: (_, { agent, investigate }) => ({ model: agent?.model ?? null, fixModel: investigate.fixModel ?? null }),
+  open,
 }

@@ -21,7 +21,7 @@ function hasHash(file: string, hash: string): boolean {
  * Compares the skills that a target says it has with the checkout, and refuses a mismatch.
  * Returns whether every tracked file is vouched for.
  */
-export function verifySkills(root: string, { files, skills }: SkillSet, report: Record<string, string> = {}): boolean {
+export function verifySkills({ root, files, skills }: SkillSet, report: Record<string, string> = {}): boolean {
   const reported = Object.entries(report).map(([name, hash]) => ({
     name: path.posix.normalize(name.replaceAll('\\', '/')),
     hash,

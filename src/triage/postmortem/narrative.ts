@@ -1,14 +1,13 @@
-import type { CaseResult } from '../grade/graded-case.ts'
-import type { Trial } from '../recording/trial-file.ts'
-import { jsonOf } from '../rubric/answer-json.ts'
-import { clip, oneLine } from '../system/text/shorten.ts'
-import { answerText, callsOf, flatten, type Json, type Round, type Transcript } from '../transcript/transcript.ts'
-import type { Assessment } from './assess.ts'
-import type { Finding } from './finding.ts'
+import type { GradedCase, GradedItem } from '../../grade/graded-case.ts'
+import { jsonOf } from '../../rubric/answer-json.ts'
+import { clip, oneLine } from '../../system/text/shorten.ts'
+import { answerText, callsOf, flatten, type Json, type Round, type Transcript } from '../../transcript/transcript.ts'
+import type { Assessment } from '../assess.ts'
+import type { Finding } from '../finding.ts'
 
-/** What a postmortem tells of a diagnosis. It is small, and holds no transcript. */
-export interface Account extends Omit<Assessment, 'findings'> {
-  result: CaseResult
+/** What a postmortem tells of an incident or a recording. It is small, and holds no transcript. */
+export interface Narrative extends Omit<Assessment, 'findings'> {
+  items: GradedItem[]
   findings: Finding[]
   trialCount: number
   /** Empty where the conversation breaks off before any answer. */
@@ -58,9 +57,9 @@ function toolCounts({ rounds }: Transcript): [string, number][] {
 }
 
 /** Of several trials, it tells of the first in which an item was not met. */
-export function accountOf(trials: readonly Trial[], result: CaseResult, assessment: Assessment): Account | undefined {
+export function narrativeOf({ trials, items }: GradedCase, assessment: Assessment): Narrative | undefined {
   const failed = trials.find((_, index) =>
-    result.items.some(({ green, trials: grades }) => !green && grades[index]?.last.result === 'unmet'),
+    items.some(({ green, trials: grades }) => !green && grades[index]?.outcome === 'fail'),
   )
   const { transcript, source } = failed ?? trials[0] ?? {}
   if (!transcript) return undefined
@@ -80,5 +79,5 @@ export function accountOf(trials: readonly Trial[], result: CaseResult, assessme
       scripted: source?.kind === 'live',
     })),
   })
-  return { ...told, result }
+  return { ...told, items }
 }

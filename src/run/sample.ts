@@ -1,0 +1,90 @@
+import { type Case, promptOf } from '../config/cases.ts'
+import type { CaseVerdicts } from '../grade/case-verdicts.ts'
+import { dataSources } from '../grade/data-sources.ts'
+import { gradeRound } from '../grade/grade-case.ts'
+import { loadedSkillFolders } from '../recording/loaded-skills.ts'
+import { skillPins } from '../recording/pins.ts'
+import type { Trial } from '../recording/trial-file.ts'
+import type { Rubric } from '../rubric/rubric.ts'
+import { attempt, withDeadline } from '../system/deadline.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
+import { verifySkills } from '../target/reported-skills.ts'
+import { type OpenTarget, readsDefaultSources, targetPins } from '../target/target-types.ts'
+import type { Transcript } from '../transcript/transcript.ts'
+import { Dialogue, keepPartial } from './dialogue.ts'
+import { askForCall, nextFollowUp } from './follow-ups.ts'
+import type { Activity } from './progress.ts'
+import type { Session } from './session.ts'
+
+/** What trials are sampled from: a case, and a target with its set of skills. The rubric steers the follow-ups. */
+export interface Sampling {
+  testCase: Case
+  rubric: Rubric
+  target: OpenTarget
+  verdicts: CaseVerdicts
+  /** In place of the setting. */
+  followUps?: number
+}
+
+async function followUp(sampling: Sampling, transcript: Transcript): Promise<string | undefined> {
+  const { items } = sampling.rubric
+  const { coverage } = sampling.testCase.settings
+  const grades = await gradeRound(items, transcript, transcript.rounds.length, sampling.verdicts.grade)
+  const judgeFailed = items.some(
+    (item, index) => !item.problem && !item.checks.length && grades[index]?.result === 'error',
+  )
+  const hasSources = coverage || readsDefaultSources(sampling.target.settings)
+  const gaps = (transcript.showsCalls && !judgeFailed && hasSources ? dataSources(coverage) : [])
+    .filter((source) => !source.isCovered(transcript))
+    .map(({ call, description }) =>
+      call ? askForCall(call, undefined, items) : `Check ${description}, then give your full conclusion.`,
+    )
+  return nextFollowUp(items, grades, transcript, gaps)
+}
+
+async function sampleTrial(session: Session, sampling: Sampling, trial: number, activity: Activity): Promise<Trial> {
+  const { testCase, target } = sampling
+  const { id, folder, settings } = testCase
+  // Hashed before the agent runs, so that an edit made meanwhile leaves the trial stale.
+  const [files, prompt] = [session.checkout.caseFiles(testCase), promptOf(testCase)]
+  const pinned = target.settings.type === settings.target?.type ? targetPins(settings) : undefined
+  const conversation = await withDeadline(settings.timeout, session.signal, (signal) =>
+    target.open({ case: id, trial, folder, signal }),
+  )
+  try {
+    const skillsVerified = verifySkills(target.skills, conversation.skills)
+    const dialogue = new Dialogue(session, conversation, activity)
+    await dialogue.say(prompt)
+    for (let left = sampling.followUps ?? settings.followUps; left > 0; left--) {
+      const message = await followUp(sampling, dialogue.transcript)
+      if (!message) break
+      await dialogue.say(message)
+    }
+    const { transcript } = dialogue
+    const loaded = loadedSkillFolders(transcript, target.skills.skills)
+    return {
+      source: { kind: 'live', workspace: conversation.workspace, recordedAt: new Date().toISOString(), skillsVerified },
+      pins: { ...skillPins(target.skills, loaded), case: files, target: pinned },
+      transcript,
+    }
+  } finally {
+    await attempt(() => conversation.close?.())
+  }
+}
+
+/**
+ * Runs `count` separate trials, numbered from `first`, and writes no fixture.
+ * If one fails, so do all: no trial is dropped. What there was is then kept under .replayer/.
+ */
+export async function sample(session: Session, sampling: Sampling, first: number, count: number): Promise<Trial[]> {
+  const { id } = sampling.testCase
+  const run = (trial: number): Promise<Trial> =>
+    session.progress.show(`${id} trial ${trial}`, (activity) => sampleTrial(session, sampling, trial, activity))
+  const numbers = Array.from({ length: count }, (_, index) => first + index)
+  const settled = await Promise.allSettled(numbers.map((trial) => session.diagnose(() => run(trial))))
+  const trials = settled.flatMap((one) => (one.status === 'fulfilled' ? one.value : []))
+  const failed = settled.find((one) => one.status === 'rejected')
+  if (!failed) return trials
+  if (trials.length) keepPartial(session, `${id}-finished-trials`, trials)
+  throw new ReplayerError(session.redact(messageOf(failed.reason)))
+}

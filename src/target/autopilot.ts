@@ -1,0 +1,50 @@
+import path from 'node:path'
+import { z } from 'zod'
+import { section } from '../config/schema-parts.ts'
+import { skillHashes } from '../recording/skills.ts'
+import { ReplayerError } from '../system/errors.ts'
+import type { Round, Transcript } from '../transcript/transcript.ts'
+import type { Conversation, Target, TargetType } from './target.ts'
+
+/** Autopilot on the incident that a case's inputs/ freeze. It reaches the model, and nothing else. */
+export const autopilot: TargetType = {
+  schema: section({ type: z.literal('autopilot') }),
+  identity: (_, { agent }) => ({ model: agent?.model ?? null }),
+  async open(_, { project, skills, redact }): Promise<Target<Transcript>> {
+    const { diagnose } = await import('../agents/autopilot/diagnosis.ts')
+    const { openFrozen } = await import('../agents/autopilot/frozen-source.ts')
+    const { readingKit } = await import('../agents/autopilot/toolkit.ts')
+    const { requireAgent } = await import('../agents/loop/run-agent.ts')
+    const { FileAccess } = await import('../agents/tools/file-access.ts')
+    const settings = requireAgent(project)
+    return {
+      open({ folder }): Conversation<Transcript> {
+        const { source, failure, files } = openFrozen(path.join(folder, 'inputs'))
+        const kit = readingKit(skills, source, new FileAccess([files]), redact)
+        let latest: Round | undefined
+        return {
+          skills: skillHashes(skills),
+          async send(message, { history, signal, onCall }): Promise<Transcript> {
+            const run = await diagnose(kit, failure, {
+              settings,
+              env: project.env,
+              history,
+              message,
+              signal,
+              onEvent: ({ type }) => type === 'call' && onCall(),
+            })
+            latest = run.round
+            if (run.failure) throw new ReplayerError(run.failure.message)
+            return {
+              showsCalls: true,
+              model: settings.model,
+              skillsLoaded: [...kit.skills.loaded],
+              rounds: [run.round],
+            }
+          },
+          partial: async () => latest,
+        }
+      },
+    }
+  },
+}

@@ -1,0 +1,78 @@
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { z } from 'zod'
+import { argumentList, section } from '../config/schema-parts.ts'
+import { ReplayerError } from '../system/errors.ts'
+import { withLf } from '../system/files/read.ts'
+import { statOf } from '../system/files/walk.ts'
+import { type Observation, ok, problem } from '../system/observation.ts'
+import { findProgram } from '../system/process/programs.ts'
+import { describeFailure, runCommand } from '../system/process/run-command.ts'
+import { decode } from '../system/text/encoding.ts'
+import { FORMATS } from '../transcript/formats.ts'
+import { loadImporter, MOST_TRANSCRIPT_BYTES } from '../transcript/import.ts'
+import { answerText, type Round, type Transcript } from '../transcript/transcript.ts'
+import type { Conversation, TargetContext, TargetType, TrialContext } from './target.ts'
+
+const schema = section({ type: z.literal('command'), command: argumentList, format: z.enum(FORMATS).optional() })
+type Own = z.infer<typeof schema>
+
+/** Runs `work` with the rounds so far in a file that only this user can read. */
+async function withHistory<T>(rounds: readonly Round[], work: (file: string) => Promise<T>): Promise<T> {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'replayer-history-'))
+  try {
+    const file = path.join(folder, 'history.json')
+    const listed = rounds.map((round) => ({ message: round.message, steps: round.steps, answer: answerText(round) }))
+    fs.writeFileSync(file, JSON.stringify({ version: 1, rounds: listed }))
+    return await work(file)
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true })
+  }
+}
+
+function converse(
+  { command, format }: Own,
+  { project, redact }: TargetContext,
+  trial: TrialContext,
+): Conversation<Transcript> {
+  const name = `the output of \`${command[0]}\``
+  let printed = ''
+  return {
+    async send(message, { round, history, signal }): Promise<Transcript> {
+      const importTranscript = await loadImporter()
+      const result = await withHistory(history, (file) =>
+        runCommand(command, {
+          cwd: project.root,
+          env: {
+            ...project.env,
+            REPLAYER_CASE: trial.case,
+            REPLAYER_TRIAL: String(trial.trial),
+            REPLAYER_ROUND: String(round),
+            REPLAYER_HISTORY: file,
+          },
+          input: message,
+          mostBytes: MOST_TRANSCRIPT_BYTES,
+          signal,
+        }),
+      )
+      printed = result.stdout.toString('utf8', 0, 1 << 20)
+      if (result.failure) throw new ReplayerError(describeFailure(command[0] ?? '', result, redact))
+      return importTranscript(withLf(decode(result.stdout, name)), { name, format, plainFallback: true }).transcript
+    },
+    partial: async () => printed,
+  }
+}
+
+/** An agent that is a program: it reads a round's message on standard input, and prints the round. */
+export const command: TargetType<Own> = {
+  schema,
+  identity: (own) => ({ command: own.command }),
+  open: async (own, context) => ({ open: (trial) => converse(own, context, trial) }),
+  async *examine({ command: [program = ''] }, { root, env }): AsyncIterable<Observation> {
+    const found = /[/\\]/.test(program) ? statOf(path.resolve(root, program)) : findProgram(program, env)
+    yield found
+      ? ok(`The target's program, ${program}, is there. It was not run.`)
+      : problem(`The target's program, ${program}, was not found. Install it, or mend "command" in replayer.yaml.`)
+  },
+}
