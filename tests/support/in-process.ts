@@ -85,17 +85,17 @@ export async function command(place, args) {
  */
 export async function replay(place) {
   const { caseIds } = await import('../../src/config/cases.ts')
-  const { modeOf } = await import('../../src/config/mode.ts')
-  const { openProject } = await import('../../src/config/project.ts')
+  const { modeOf } = await import('../../src/config/project.ts')
+  const { openProject } = await import('../../src/run/open-project.ts')
   const { runCase } = await import('../../src/run/run-case.ts')
   const { Session } = await import('../../src/run/session.ts')
-  const { testReports } = await import('../../src/vitest/test-reports.ts')
+  const { testResults } = await import('../../src/vitest/test-results.ts')
   const reports = []
   await asProcess(place, async () => {
     const project = openProject(place.cwd)
     const session = new Session(project, modeOf(project.env))
     for (const id of caseIds(project.root))
-      reports.push(...testReports((await runCase(session, id)).result, session.mode === 'live'))
+      reports.push(...testResults(await runCase(session, id), session.mode === 'live'))
   })
   const tests = reports.map(({ meta, failure }) => ({
     ...meta.replayer,

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { expect, inject, test } from 'vitest'
-import { findProgram } from '../../src/system/process/run-command.ts'
+import { findProgram } from '../../src/system/process/programs.ts'
 import { CLIENTS, withoutClients } from './global-setup.ts'
 import { project, rubric, temporaryFolder } from './project.ts'
 
