@@ -12,8 +12,6 @@ const { resolve } = createRequire(import.meta.url)
  * Each entry is bundled apart, so that what one process loads is not cut into pieces by what another shares with it.
  */
 const ENTRIES = ['index', 'cli/main', 'vitest/grader/thread', 'vitest/worker/environment', 'vitest/worker/runner']
-/** zod is nearly a hundred modules, most of them translations. No schema is handed to another package. */
-const INLINED = ['zod']
 
 /** Tests read no declarations. Without them tsc need not read any dependency's types, which is most of its time. */
 const WITHOUT_DECLARATIONS = '--declaration false --declarationDir null --noResolve --types null --lib es5'.split(' ')
@@ -26,7 +24,7 @@ function bundle(entry) {
   return build({
     input: { [entry]: file },
     platform: 'node',
-    external: (id) => !id.startsWith('.') && !path.isAbsolute(id) && !INLINED.includes(id),
+    external: (id) => !id.startsWith('.') && !path.isAbsolute(id),
     output: {
       dir: 'dist/src',
       chunkFileNames: path.posix.join(path.posix.dirname(entry), 'chunks/[name].js'),
@@ -36,16 +34,9 @@ function bundle(entry) {
   })
 }
 
-function licenceOf(name) {
-  const folder = path.dirname(resolve(`${name}/package.json`))
-  const { version } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'))
-  return `## ${name} ${version}\n\n${fs.readFileSync(path.join(folder, 'LICENSE'), 'utf8')}`
-}
-
 for (const folder of ['build', 'dist']) fs.rmSync(folder, { recursive: true, force: true })
 // `npm run typecheck` checks the types; here that would only slow every install and test run.
 const flags = ['--noCheck', ...(process.argv.includes('--no-declarations') ? WITHOUT_DECLARATIONS : [])]
 execFileSync(process.execPath, [resolve('typescript/bin/tsc'), ...flags], { stdio: 'inherit' })
 for (const entry of ENTRIES) await bundle(entry)
-fs.writeFileSync('dist/LICENSES.md', ['# Licences of the bundled packages\n', ...INLINED.map(licenceOf)].join('\n'))
 fs.chmodSync('dist/src/cli/main.js', 0o755)

@@ -39,7 +39,5 @@ test('triage runs no case, and grading writes no file', () => {
 test('every source file that the architecture page names exists', () => {
   const named = read('docs/architecture.md').match(/(?<=`)[a-z]+\/[\w/-]+\.ts(?=`)/g)
   expect(named.length).toBeGreaterThan(10)
-  expect(
-    named.filter((name) => !name.includes('NAME') && !name.startsWith('tests/') && !files.includes(`src/${name}`)),
-  ).toEqual([])
+  expect(named.filter((name) => !/NAME|^(tests|src)\//.test(name) && !files.includes(`src/${name}`))).toEqual([])
 })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { checkGitHub } from '../../src/cli/doctor/github.ts'
+import { examineGitHub } from '../../src/cli/doctor/github.ts'
 import { redactorOf } from '../../src/config/credentials.ts'
 import { fitBody, fitTitle, inertMarkdown, markerFor } from '../../src/github/body.ts'
 import { upsertComment } from '../../src/github/comments.ts'
@@ -155,6 +155,6 @@ test.each([
 ])('doctor tests the token with reads only: %j %j', async (options, env, expected) => {
   const { hub, project } = await connected(options, env)
   const levels = []
-  for await (const { level } of checkGitHub({ project }, {})) levels.push(level)
+  for await (const { level } of examineGitHub({ project }, {})) levels.push(level)
   expect([levels, hub.writes()]).toEqual([expected, []])
 })

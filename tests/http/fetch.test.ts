@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest'
 import { describeNetworkFault, httpFetch, isLoopback, retryAfterMs } from '../../src/system/http.ts'
+import { project } from '../support/project.ts'
 import { serve } from '../support/server.ts'
 
 const echo = (_request, response) => response.json(200, {})
@@ -76,4 +77,15 @@ test.each([
   [null, undefined],
 ])('Retry-After %s is a wait of %s ms', (header, wait) => {
   expect(retryAfterMs(header, 0)).toBe(wait)
+})
+
+test('a command takes its proxy from the environment, and not from .env', async () => {
+  const [own, other] = [await serve(echo), await serve(echo)]
+  const p = project({
+    'replayer.yaml': { target: { type: 'investibook', baseUrl: 'http://backend.invalid' } },
+    // Where both are set, the lower-case name wins.
+    '.env': `INVESTIBOOK_TOKEN=made-up\nhttp_proxy=${other.url}\n`,
+  })
+  await p.start('replayer', ['check', 'ws-1'], { HTTP_PROXY: own.url }).done
+  expect([own.seen[0].path, other.seen]).toEqual([expect.stringContaining('http://backend.invalid/'), []])
 })

@@ -104,3 +104,10 @@ test.for(['openai', 'anthropic'])(
     expect((await p.replay()).tests).toEqual(graded.tests)
   },
 )
+
+test('a recorded quote that was clipped still verifies', async () => {
+  const { p } = await judgedProject(['Blames the statistics'])
+  await p.replay(GRADE)
+  p.write({ 'fixtures/A/verdicts.json': p.read('fixtures/A/verdicts.json').replace(ANSWER, 'The histograms were…') })
+  expect((await p.replay()).tests).toMatchObject([{ outcome: 'pass', quote: 'The histograms were…' }])
+})

@@ -83,3 +83,17 @@ describe.for(Object.keys(TARGETS))('the %s target', (type) => {
     expect(p.read('.replayer/partial/A-trial-1.json')).toContain('Timed out')
   })
 })
+
+test.for([
+  ['answers', `return '索引'`, 0],
+  ['throws', `throw new Error('down')`, 2],
+])('a conversation is closed once, after a trial that %s', async ([, body, code]) => {
+  const p = project({
+    'replayer.yaml': { target: { type: 'module', path: 'target.mjs' } },
+    'cases/A/expected.md': rubric('`says: 索引`'),
+    'target.mjs': `import fs from 'node:fs'
+const note = (word) => fs.appendFileSync(new URL('log', import.meta.url), word)
+export default { open: () => ({ send() { note('send '); ${body} }, close: () => note('close') }) }`,
+  })
+  expect([(await p.cli(['record'])).code, p.read('log')]).toEqual([code, 'send close'])
+})

@@ -78,7 +78,7 @@ test('every complaint is triaged and answered once, whatever became of its works
     '`cases/A-1/postmortem.md`',
     '`cases/A-1-issue-3/postmortem.md`',
     expect.stringMatching(/no conversation/),
-    expect.stringMatching(/no Investibook profile/),
+    expect.stringMatching(/no profile or target has the host/),
     expect.stringMatching(/about the product/),
   ])
   expect(hub.comments[5].body).toContain(hub.issues.find(({ title }) => /^\[ISS.*button/.test(title)).html_url)

@@ -118,3 +118,18 @@ test('text from a transcript stays text', async () => {
   expect([written(), run.output].join('\n')).not.toMatch(/^\s*::/m)
   expect(written() + run.output).not.toContain('\x1b')
 })
+
+test.for(['incident.json', 'suggestions.json'])(
+  'a damaged %s is the fault of the postmortem, and leaves the tests their outcomes',
+  async (name) => {
+    const { p, postmortem, written } = setUp({ 'cases/A/expected.md': finished('`says: orders`') })
+    await postmortem()
+    await p.import({ 'A.txt': 'Stale statistics on orders.' })
+    const before = written()
+    p.write({ [`fixtures/A/${name}`]: '{"version": 1, "tr' })
+    const run = await p.vitest()
+    expect([run.outcomes('A'), run.code]).toEqual([['pass'], 1])
+    expect(run.stderr).toMatch(new RegExp(`postmortem.*${name}`, 's'))
+    expect(written()).toBe(before)
+  },
+)

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process'
 import fs from 'node:fs'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
-import { checkRegistry } from '../../src/cli/doctor/registry.ts'
+import { examineRegistry } from '../../src/cli/doctor/registry.ts'
 import { readBase } from '../../src/triage/registry/clashes.ts'
 import { duplicateIds, readPlan, readRegistry, updateEntry } from '../../src/triage/registry/entries.ts'
 import { register } from '../../src/triage/registry/register.ts'
@@ -28,7 +28,7 @@ const seen = (title, id = 'A', more = {}) => ({
   background: 'Diagnose it',
   ...more,
 })
-const doctor = ({ root }, options = {}) => [...checkRegistry({ project: { root } }, options)]
+const doctor = ({ root }, options = {}) => [...examineRegistry({ project: { root } }, options)]
 
 test('one fault is one entry with a plan, in whatever order the cases come', async () => {
   const sightings = [seen('gone', 'B'), seen('denied', 'B'), seen('gone', 'A', { workspace: 'ws-1' })]
