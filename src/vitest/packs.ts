@@ -26,7 +26,7 @@ interface Sources {
 /** A filter may leave few of a case's tests or none, so a filtered case is graded only when its turn comes. */
 function gradeAhead(scheduled: readonly TestSpecification[], { suite, modules }: Sources): Grader | undefined {
   const whole = scheduled.filter((specification) => !isFiltered(specification))
-  if (process.env.NOTHREAD || !isWorthPacking(whole)) return undefined
+  if (!isWorthPacking(whole)) return undefined
   const { project, checkout } = suite.session
   const ids = whole.flatMap(({ moduleId }) => modules.caseOf(moduleId) ?? [])
   return new Grader(
