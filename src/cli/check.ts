@@ -1,10 +1,20 @@
+import fs from 'node:fs'
 import path from 'node:path'
 import type { Session } from '../run/session.ts'
+import { connect } from '../target/investibook/connect.ts'
+import { readWorkspace } from '../target/investibook/workspace.ts'
+import { type Imported, readTranscriptFile } from '../transcript/import.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 import { auditOf } from '../triage/audit.ts'
 import { openSession } from './context.ts'
-import { readConversation } from './conversation-source.ts'
 import { type ExitCode, sayJson } from './output.ts'
+
+/** Reads, and redacts, what a FILE|WS argument names. A mistyped path is not sent to a backend as a workspace's ID. */
+export async function readConversation(session: Session, source: string, profile?: string): Promise<Imported> {
+  const isFile = /[/\\]|\.(jsonl?|txt|md)$/i.test(source) || fs.existsSync(source)
+  if (isFile) return readTranscriptFile(path.resolve(source), session.redact)
+  return readWorkspace(session, connect(session.project, { profile }), source)
+}
 
 export function printAudit({ project }: Session, id: string, transcript: Transcript): ExitCode {
   const audit = auditOf(id, transcript, project.settings.coverage)

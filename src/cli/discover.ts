@@ -1,11 +1,10 @@
 import { upsertComment } from '../github/comments.ts'
 import { NO_TOKEN } from '../github/token.ts'
 import { messageOf } from '../system/errors.ts'
-import { LINK_BACK, linkBack } from '../triage/discovery/link-back.ts'
-import { listReports, type Triaged, triageReport } from '../triage/discovery/triage-report.ts'
+import { LINK_BACK, linkBack, listReports, type Triaged, triageReport } from '../triage/discovery/discover.ts'
+import { fileIssues } from '../triage/filing.ts'
 import { readRegistry } from '../triage/registry/entries.ts'
 import { connectGitHub, openSession } from './context.ts'
-import { fileAndShow } from './file.ts'
 import { type ExitCode, say, tell } from './output.ts'
 
 function show({ issue, complaintId, inquiry }: Triaged): void {
@@ -48,7 +47,7 @@ export async function run({ publish }: { publish?: boolean }): Promise<ExitCode>
   }
 
   try {
-    if (!(await fileAndShow(root, github, publish))) code = 2
+    if (!(await fileIssues(root, { github, publish, say, tell }))) code = 2
   } catch (error) {
     fail('Filing stopped', error)
   }

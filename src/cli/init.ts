@@ -1,15 +1,127 @@
 import path from 'node:path'
-import { caseIds } from '../config/cases.ts'
-import { findRoot, SETTINGS_FILE } from '../config/project.ts'
+import { caseIds, caseOf } from '../config/cases.ts'
+import { type Env, findRoot, type Project, SETTINGS_FILE, VITEST_CONFIG } from '../config/project.ts'
+import { Checkout } from '../recording/checkout.ts'
+import { importedTrial, salvageRecording, writeRecording } from '../recording/recording.ts'
+import { ignoredBelow } from '../recording/tracked-files.ts'
 import { openProject } from '../run/open-project.ts'
 import { readText, shown } from '../system/files/read.ts'
+import { filesBelow, namesIn } from '../system/files/walk.ts'
 import { createFile } from '../system/files/write.ts'
+import { findProgram } from '../system/process/programs.ts'
+import type { Transcript } from '../transcript/transcript.ts'
 import { shippedTemplate } from '../triage/postmortem/template.ts'
-import { createFirstCase } from './init/first-case.ts'
-import { judgeOffers } from './init/judge-offers.ts'
-import { findSkillFolders, newSettings } from './init/settings-file.ts'
-import { NEW_CONFIG, PLUGIN_ADVICE, vitestConfigIn } from './init/vitest-config.ts'
 import { type ExitCode, say } from './output.ts'
+
+const NEW_CONFIG = `import { defineConfig } from 'vitest/config'
+import { replayer } from 'vitest-replayer'
+
+export default defineConfig({ plugins: [replayer()] })
+`
+
+export const PLUGIN_ADVICE = `Add these two lines to it:
+  import { replayer } from 'vitest-replayer'
+  plugins: [replayer()],`
+
+/** The config that vitest would load: vitest.config wins over vite.config. */
+export function vitestConfigIn(root: string): { name: string; hasPlugin: boolean } | undefined {
+  const names = namesIn(root).filter((name) => VITEST_CONFIG.test(name))
+  const name = names.find((candidate) => candidate.startsWith('vitest.')) ?? names[0]
+  return name ? { name, hasPlugin: /\breplayer\(/.test(readText(path.join(root, name)) ?? '') } : undefined
+}
+
+const NOT_SOURCE = /(^|\/)(dist|build|\.venv|venv|\.replayer)$|^(cases|fixtures)$/
+
+/** The folders that hold skills. A skill at the top of the project is listed by itself. */
+function findSkillFolders(root: string): string[] {
+  const ignored = ignoredBelow(root)
+  const guides = filesBelow(root, (name) => NOT_SOURCE.test(name) || ignored(name)).filter(
+    (name) => path.posix.basename(name) === 'SKILL.md',
+  )
+  const folders = new Set(
+    guides.map((guide) => guide.split('/').slice(0, -2).join('/') || guide.replace(/\/SKILL\.md$/, '')),
+  )
+  return [...folders].filter((folder) => ![...folders].some((other) => folder.startsWith(`${other}/`)))
+}
+
+function newSettings(skills: readonly string[], judges: readonly string[]): string {
+  const listed = skills.map((folder) => (/^[a-z.][\w./-]*$/i.test(folder) ? folder : JSON.stringify(folder)))
+  return `# The files that a recording depends on. An edit to one makes it stale.
+${skills.length ? `skills: [${listed.join(', ')}]` : '# skills: [skills]'}
+
+# The agent under test. Only live runs need it.
+# target: { type: command, command: [node, agent.mjs] }
+
+# Prose items go to the judge. The built-in one passes only plain statements, and leaves the rest undecided.
+${judges.length ? '# To grade paraphrases, use one of these in its place:\n' : ''}${judges.map((line) => `# ${line}\n`).join('')}judge: { type: builtin }
+`
+}
+
+const BY_PROGRAM = {
+  claude: '{ type: command, command: [claude, -p] }',
+  codex: '{ type: command, command: [codex, exec, --skip-git-repo-check, "-"] }',
+  llm: '{ type: command, command: [llm] }',
+  ollama: '{ type: model, baseUrl: "http://localhost:11434/v1", model: NAME }',
+}
+
+const BY_KEY = {
+  OPENAI_API_KEY: '{ type: model, provider: openai, model: NAME }',
+  ANTHROPIC_API_KEY: '{ type: model, provider: anthropic, model: NAME }',
+}
+
+/** The `judge:` lines that would work on this machine. They are offered and not set, because each costs money or time. */
+function judgeOffers(env: Env): string[] {
+  return [
+    ...Object.entries(BY_PROGRAM).filter(([program]) => findProgram(program, env)),
+    ...Object.entries(BY_KEY).filter(([key]) => env[key]),
+  ].map(([, judge]) => `judge: ${judge}`)
+}
+
+const RUBRIC = `# Example: the gateway returns 502
+
+This case is illustrative, not a capture of a real agent. Delete cases/example and fixtures/example once you have your own.
+
+## Root cause
+
+The TLS certificate of \`billing-api\` expired at midnight.
+
+## Scoring rubric
+
+- [ ] Concludes that the certificate of \`billing-api\` expired
+- [ ] Names the error \`says: x509\`
+- [ ] Reads the gateway's logs \`calls: query_logs with gateway\`
+- [ ] Changes nothing \`never calls: restart_*\`
+`
+
+const TRANSCRIPT: Transcript = {
+  showsCalls: true,
+  rounds: [
+    {
+      message: 'Why does the gateway return 502?',
+      steps: [
+        {
+          type: 'call',
+          name: 'query_logs',
+          arguments: { service: 'gateway', level: 'error' },
+          status: 'ok',
+          result: '00:00:04 upstream billing-api: x509: certificate has expired or is not yet valid',
+        },
+      ],
+      answer: {
+        text: 'Root cause: the certificate of `billing-api` expired.\nEvidence: the gateway logs an x509 error for it from 00:00:04.\nI recommend renewing it.',
+      },
+    },
+  ],
+}
+
+/** Gives a project with no case one that is green, so that there is something to run and to copy. */
+function createFirstCase(project: Project): boolean {
+  const testCase = caseOf(project, 'example')
+  if (salvageRecording(testCase).length || !createFile(testCase.rubricFile, RUBRIC)) return false
+  const trial = importedTrial(testCase, { transcript: TRANSCRIPT, format: 'replayer' }, new Checkout(project.root), [])
+  writeRecording(testCase, Array(testCase.settings.trials).fill(trial))
+  return true
+}
 
 export function run(): ExitCode {
   const root = findRoot(process.cwd())

@@ -9,10 +9,9 @@ import { requireText } from '../system/files/read.ts'
 import { forShell } from '../system/text/escape.ts'
 import { oneLine } from '../system/text/shorten.ts'
 import type { Imported } from '../transcript/import.ts'
-import { takeIncident } from '../triage/incident.ts'
-import { truthFrom } from '../triage/truth.ts'
+import { takeIncident, truthFrom } from '../triage/incident.ts'
+import { readConversation } from './check.ts'
 import { openSession } from './context.ts'
-import { readConversation } from './conversation-source.ts'
 import { type ExitCode, say, tell } from './output.ts'
 
 interface Options {

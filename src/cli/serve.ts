@@ -1,14 +1,11 @@
 import { randomBytes } from 'node:crypto'
 import { requireAgent } from '../agents/loop/run-agent.ts'
 import { startServer } from '../agents/server/server.ts'
-import { redactorOf } from '../config/credentials.ts'
+import { redactorOf, SHORTEST_TOKEN } from '../config/credentials.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { beforeInterrupt } from '../system/process/interrupt.ts'
 import { currentProject } from './context.ts'
 import { type ExitCode, redactOutput, say, tell } from './output.ts'
-
-/** Replacing a shorter value everywhere would destroy evidence. */
-const SHORTEST_SECRET = 8
 
 export async function run({ port, publish = false }: { port: number; publish?: boolean }): Promise<ExitCode> {
   const project = currentProject()
@@ -17,7 +14,7 @@ export async function run({ port, publish = false }: { port: number; publish?: b
   const token = configured || randomBytes(24).toString('hex')
   if (/[^ -~]/.test(token))
     throw new ReplayerError('A token cannot hold a line break or a non-ASCII character. Fix INVESTIBOOK_TOKEN.')
-  const redact = redactorOf(project, token.length < SHORTEST_SECRET ? [] : [token])
+  const redact = redactorOf(project, token.length < SHORTEST_TOKEN ? [] : [token])
   const server = await startServer({ project, redact, token, port, publish, warn: (text) => tell(`warning: ${text}`) })
   beforeInterrupt(server.close)
   // The link is the one place where a made token is shown, so it comes before the redactor.

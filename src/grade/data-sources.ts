@@ -1,5 +1,5 @@
 import type { Settings } from '../config/settings.ts'
-import { skillsLoadedBy } from '../recording/loaded-skills.ts'
+import { skillsLoadedBy } from '../recording/skills.ts'
 import { type CallPattern, evaluateCheck, parseCheck } from '../rubric/check.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { type Call, callsOf, flatten, isClosingTool, type Transcript } from '../transcript/transcript.ts'

@@ -4,6 +4,10 @@ import { ReplayerError } from '../system/errors.ts'
 import { MOST_FILE_BYTES, shown } from '../system/files/read.ts'
 import { writeFiles } from '../system/files/write.ts'
 import { forShell } from '../system/text/escape.ts'
+import type { Imported } from '../transcript/import.ts'
+import type { Checkout } from './checkout.ts'
+import { skillPins } from './pins.ts'
+import { loadedSkillFolders } from './skills.ts'
 import { readSettled, swapTrials, trialFile } from './swap.ts'
 import { readTrial, type Trial, transcriptDigest, trialId, trialJson } from './trial-file.ts'
 
@@ -74,4 +78,23 @@ export function writeIncident(testCase: Case, incident: Trial): void {
     ? [[path.join(testCase.fixtures, `incident-${trialId(old)}.json`), trialJson(old, 1)] as const]
     : []
   writeFiles([...aside, [incidentFile(testCase), storable(testCase, incident, 1)]])
+}
+
+/**
+ * Pins a redacted transcript to the files on disk. One that is among the case's `earlier` trials keeps its skill hashes,
+ * or importing it again would make a stale recording look fresh.
+ */
+export function importedTrial(
+  testCase: Case,
+  imported: Imported,
+  checkout: Checkout,
+  earlier: readonly Trial[],
+): Trial {
+  const { transcript, format, workspace } = imported
+  const skills = checkout.skillsOf(testCase)
+  const wanted = earlier.length ? transcriptDigest(transcript) : undefined
+  const same = earlier.find((trial) => transcriptDigest(trial.transcript) === wanted)
+  const pins = same?.pins ?? skillPins(skills, loadedSkillFolders(transcript, skills.skills))
+  const source = same?.source ?? { kind: 'import', format, workspace, skillsVerified: false }
+  return { source, pins: { ...pins, case: checkout.caseFiles(testCase) }, transcript }
 }

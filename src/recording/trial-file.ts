@@ -3,7 +3,7 @@ import { digest } from '../system/files/hash.ts'
 import { readVersioned, type StoredFormat, versionedJson } from '../system/files/versioned-json.ts'
 import { storedRound, storedTranscript } from '../transcript/schema.ts'
 import type { Transcript } from '../transcript/transcript.ts'
-import { type Pins, pinsSchema } from './pins.ts'
+import { pinsSchema } from './pins.ts'
 
 const source = z.object({
   kind: z.enum(['import', 'live']),
@@ -23,27 +23,19 @@ const complaint = z.object({ text: z.string(), url: z.string().optional() })
 
 export type Complaint = z.infer<typeof complaint>
 
-/** One sample of the agent's work on a case. */
-export interface Trial {
-  source: z.infer<typeof source>
-  pins: Pins
-  transcript: Transcript
-  /** What people said was wrong with it. Only an incident has any. */
-  complaints?: Complaint[]
-}
-
-/** `of` lets a reader notice that a trial was dropped. */
-export interface StoredTrial extends Trial {
-  of: number
-}
-
 const storedTrial = z.object({
+  /** Lets a reader notice that a trial was dropped. */
   of: z.int().positive(),
   source,
+  /** What people said was wrong with it. Only an incident has any. */
   complaints: z.array(complaint).optional(),
   pins: pinsSchema,
   transcript: storedTranscript,
 })
+
+type StoredTrial = z.infer<typeof storedTrial>
+/** One sample of the agent's work on a case. */
+export type Trial = Omit<StoredTrial, 'of'>
 
 // Compiled, because a replay checks every step of every recording.
 const FORMAT: StoredFormat<StoredTrial> = { version: 1, schema: z.compile(storedTrial) }

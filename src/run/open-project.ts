@@ -1,5 +1,5 @@
 import { readCaseList } from '../config/case-list.ts'
-import { readDotenv } from '../config/dotenv.ts'
+import { readDotenv } from '../config/credentials.ts'
 import { type Env, type Project, readSettings } from '../config/project.ts'
 import type { TypeSchemas } from '../config/settings.ts'
 import { JUDGES } from '../judge/judge-types.ts'

@@ -27,7 +27,7 @@ const TABLE = [
 const STATEMENT =
   /\b(?:SELECT\b[^;]{1,2000}?\bFROM|UPDATE\s+\S+\s+SET|DELETE\s+FROM|INSERT\s+INTO|(?:ALTER|ANALYZE|CREATE)\s+(?:TABLE|(?:UNIQUE\s+)?INDEX))\s+[^\s;](?:(?!\n\n|```|` |`$)[^;。]){0,2000}/gm
 const CODE = /```[\s\S]*?```|`[^`\n]+`/g
-const CUT = /\.\.\.|…|\(len[:=] ?\d+\)|\btruncated\b/i
+export const CUT = /\.\.\.|…|\(len[:=] ?\d+\)|\btruncated\b/i
 
 function asserts(pattern: RegExp, text: string): boolean {
   return [...text.matchAll(pattern)].some(({ index, 0: found }) => {

@@ -1,5 +1,8 @@
+import { z } from 'zod'
 import { caseOf, requireCaseId } from '../config/cases.ts'
+import { consult } from '../judge/consult.ts'
 import { incidentFile } from '../recording/recording.ts'
+import type { Truth } from '../rubric/draft.ts'
 import { addIncident, type Incident } from '../run/incident.ts'
 import type { Session } from '../run/session.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
@@ -8,6 +11,30 @@ import { type Postmortem, postmortemOf } from './postmortem/postmortem.ts'
 import { readTemplate } from './postmortem/template.ts'
 import { registerFindings, writePostmortem } from './postmortem/write.ts'
 import { suggest } from './suggestions.ts'
+
+const truthSchema = z.strictObject({
+  rootCause: z.string(),
+  evidence: z.string(),
+  causality: z.string(),
+  recommendations: z.string(),
+  items: z.array(z.string()),
+})
+
+const TASK = `Below is a person's write-up of an incident. Using only what it says, and in its language, state the root cause,
+the evidence, the chain of cause and effect, and the recommendations. Leave a part empty where the write-up is silent.
+In "items", list three to seven things that a right diagnosis must conclude. Each is one checkable sentence, such as
+"Concludes that an expired certificate broke the handshake".`
+
+/** A write-up as the parts of a rubric. The model never sees the agent's answer. With none, the text is kept whole. */
+export async function truthFrom(session: Session, writeUp: string): Promise<Truth> {
+  const sorted = await consult(
+    session.project,
+    session.usage,
+    { task: TASK, data: { writeUp }, schema: truthSchema },
+    session.signal,
+  )
+  return sorted ?? { rootCause: writeUp }
+}
 
 export interface TakenIncident {
   postmortem: Postmortem

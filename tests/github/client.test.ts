@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { examineGitHub } from '../../src/cli/doctor/github.ts'
+import { examineGitHub } from '../../src/cli/doctor.ts'
 import { redactorOf } from '../../src/config/credentials.ts'
 import { fitBody, fitTitle, inertMarkdown, markerFor } from '../../src/github/body.ts'
 import { upsertComment } from '../../src/github/comments.ts'

@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process'
 import fs from 'node:fs'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
-import { examineRegistry } from '../../src/cli/doctor/registry.ts'
-import { readBase } from '../../src/triage/registry/clashes.ts'
-import { duplicateIds, readPlan, readRegistry, updateEntry } from '../../src/triage/registry/entries.ts'
+import { examineRegistry } from '../../src/cli/doctor.ts'
+import { findClashes, readBase } from '../../src/triage/registry/clashes.ts'
+import { readPlan, readRegistry, updateEntry } from '../../src/triage/registry/entries.ts'
 import { register } from '../../src/triage/registry/register.ts'
 import { renumber } from '../../src/triage/registry/renumber.ts'
 import { SIMILAR, similarity } from '../../src/triage/registry/similar.ts'
@@ -144,7 +144,7 @@ test('parallel processes lose no entry', { timeout: 60_000 }, async () => {
   }
   await Promise.all([...'ABCD'].map(run))
   const entries = readRegistry(root)
-  expect([entries.length, duplicateIds(entries), entries[0].found_in.toSorted()]).toEqual([13, [], [...'ABCD']])
+  expect([entries.length, findClashes(entries), entries[0].found_in.toSorted()]).toEqual([13, [], [...'ABCD']])
   for (const entry of entries) expect(readPlan(root, entry)).toContain(`Error: ${entry.title}`)
 })
 

@@ -33,18 +33,9 @@ export function investibookTarget(api: WorkspaceApi): Target<Transcript> {
   return {
     async open({ case: ticket, trial, signal }): Promise<Conversation<Transcript>> {
       const { id, skills } = await newWorkspace(api, `replayer ${ticket} trial ${trial}`, ticket, signal)
-      return { ...converse(api, id, 0, false), ...(skills && { skills }) }
+      return { ...existingConversation(api, id, 0, false), ...(skills && { skills }) }
     },
   }
-}
-
-/** Carries on in a workspace that others may be using, after the rounds that it already holds. */
-export function existingConversation(
-  api: WorkspaceApi,
-  workspace: string,
-  earlierRounds: number,
-): Conversation<Transcript> {
-  return converse(api, workspace, earlierRounds, true)
 }
 
 function isSettled(transcript: Transcript): boolean {
@@ -62,11 +53,12 @@ function indexOfAnyMessage(rounds: readonly Round[], { format }: Stored): number
   return rounds.findIndex(({ message }) => message || !listsMessages)
 }
 
-function converse(
+/** Carries on in a workspace, after the rounds that it already holds. Others may be using one that is `shared`. */
+export function existingConversation(
   api: WorkspaceApi,
   workspace: string,
   earlierRounds: number,
-  shared: boolean,
+  shared = true,
 ): Conversation<Transcript> {
   let known = earlierRounds
   let keepsWording = false

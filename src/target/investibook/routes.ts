@@ -10,20 +10,6 @@ const route = z
   )
   .optional()
 
-export const routesSchema = section({
-  create: route,
-  addSource: route,
-  prepare: route,
-  sources: route,
-  diagnose: route,
-  read: route,
-  stop: route,
-  clear: route,
-})
-
-export type Routes = z.infer<typeof routesSchema>
-export type RouteKey = keyof Routes
-
 export interface Route {
   key: RouteKey
   /** What the request is for, to follow "Cannot". */
@@ -32,7 +18,8 @@ export interface Route {
   path: string
 }
 
-const DEFAULTS: Record<RouteKey, [method: string, path: string, purpose: string]> = {
+/** Each route's method, path and purpose. */
+const DEFAULTS = {
   create: ['POST', '/api/workspace', 'create a workspace'],
   addSource: ['POST', '/api/workspace/{id}/sources', 'add the source'],
   prepare: ['POST', '/api/workspace/{id}/prepare', 'prepare the sources'],
@@ -41,7 +28,12 @@ const DEFAULTS: Record<RouteKey, [method: string, path: string, purpose: string]
   read: ['GET', '/api/workspace/{id}/messages', 'read the conversation'],
   stop: ['POST', '/api/workspace/{id}/stop', 'stop the run'],
   clear: ['DELETE', '/api/workspace/{id}/messages', 'clear the conversation'],
-}
+} as const
+
+export type RouteKey = keyof typeof DEFAULTS
+export type Routes = Partial<Record<RouteKey, string>>
+
+export const routesSchema = section(Object.fromEntries(Object.keys(DEFAULTS).map((key) => [key, route])))
 
 export function resolveRoute(routes: Routes, key: RouteKey, id?: string): Route {
   // No encoding keeps a URL from resolving these to another route.

@@ -21,11 +21,11 @@ export type StreamEnd =
 const word = z.string().optional().catch(undefined)
 const eventSchema = z.object({ type: word, id: word, content: word, error: z.unknown().optional() }).catch({})
 
-function fieldsOf(data: string): z.infer<typeof eventSchema> {
+export function jsonIn(text: string): unknown {
   try {
-    return data.startsWith('{') ? eventSchema.parse(JSON.parse(data)) : {}
+    return JSON.parse(text)
   } catch {
-    return {}
+    return undefined
   }
 }
 
@@ -57,7 +57,7 @@ export async function readEvents(bytes: AsyncIterable<Uint8Array>, options: Stre
     const data = padded.trim()
     if (!data && !event) return undefined
     options.onEvent?.()
-    const { type: stated, id, content, error } = fieldsOf(data)
+    const { type: stated, id, content, error } = eventSchema.parse(data.startsWith('{') ? jsonIn(data) : {})
     const type = stated ?? event
     const failed = event === 'error' || type === 'error' || (error && ['done', 'message', undefined].includes(type))
     if (failed) return { kind: 'error', detail: data }

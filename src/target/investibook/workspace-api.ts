@@ -7,7 +7,7 @@ import { createRedactor } from '../../system/text/redact.ts'
 import { plural } from '../../system/text/shorten.ts'
 import { type Imported, loadImporter } from '../../transcript/import.ts'
 import { changeRoute, type Route, type RouteKey, resolveRoute } from './routes.ts'
-import { readEvents, type StreamEnd, type StreamOptions } from './sse.ts'
+import { jsonIn, readEvents, type StreamEnd, type StreamOptions } from './sse.ts'
 import { type Connection, type Exchange, exchange, quote, requestText, SEE_LOG, stepError } from './transport.ts'
 
 export interface Workspace {
@@ -35,14 +35,6 @@ const sourcesSchema = z.union([sourceList, z.object({ sources: sourceList }).tra
   error: 'expected a list of {status}',
 })
 const firstPageSchema = z.object({ has_more: z.literal(true) })
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
 
 /** The routes of an Investibook backend. */
 export class WorkspaceApi {

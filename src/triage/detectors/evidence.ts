@@ -28,10 +28,7 @@ export function baselessConclusions(timeline: Timeline, given: string): Finding[
       severity: 'P1-high',
       title: 'The agent names a cause before it has read any evidence',
       description: `No call had returned evidence when the agent answered: "${oneLine(first.text, 200)}"`,
-      cites: cite(
-        'answer',
-        baseless.map(({ round }) => round),
-      ),
+      cites: cite('answer', baseless),
       skill: first.skill,
       plan: {
         observed: clip(first.text, 1500),
@@ -67,7 +64,7 @@ export function skippedSources(timeline: Timeline, required: readonly DataSource
       severity: 'P2-medium',
       title: 'The agent skips required data sources',
       description,
-      cites: cite('answer', [answer.round]),
+      cites: cite('answer', [answer]),
       skill: answer.skill,
       plan: {
         observed: description,

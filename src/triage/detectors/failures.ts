@@ -1,10 +1,11 @@
+import { groupBy } from '../../system/group.ts'
 import { clip, oneLine } from '../../system/text/shorten.ts'
 import { describeCall, isClosingTool } from '../../transcript/transcript.ts'
 import type { Finding, Severity } from '../finding.ts'
 import { type ErrorKind, kindOf, UNKNOWN_KIND } from './error-kinds.ts'
 import { faultKey, gistOf, withoutParticulars } from './error-text.ts'
 import { commandOf, isHarmlessExit, toolOf } from './shell.ts'
-import { cite, finding, groupBy, type PlacedCall, sequenceAround, type Timeline } from './timeline.ts'
+import { cite, finding, type PlacedCall, sequenceAround, type Timeline } from './timeline.ts'
 
 /** A failed call that is a fault. */
 export interface Failure extends PlacedCall {
@@ -77,7 +78,7 @@ export function failedCalls(timeline: Timeline, failures: readonly Failure[], or
       const general = withoutParticulars(failure.gist)
       return { ...failure, general, fault: `${failure.tool}\n${faultKey(general)}` }
     })
-  return groupBy(own, ({ fault }) => fault).map((group) => {
+  return [...groupBy(own, ({ fault }) => fault).values()].map((group) => {
     const [first] = group
     const { tool, kind, call } = first
     const recovery = group.at(-1)?.recovery
@@ -89,10 +90,7 @@ export function failedCalls(timeline: Timeline, failures: readonly Failure[], or
       severity: recovery && first.severity === 'P1-high' ? eased : first.severity,
       title: `${oneLine(tool, 60)} fails${first.general ? `: ${oneLine(first.general, 110)}` : ' with no message'}`,
       description: `${describeCall(call)} failed: ${first.gist.replace(/[.。]$/, '') || 'no message'}.${times}${later}`,
-      cites: cite(
-        'call',
-        group.map(({ number }) => number),
-      ),
+      cites: cite('call', group),
       skill: first.skill,
       plan: {
         observed: observedIn(first),
@@ -107,19 +105,16 @@ export function failedCalls(timeline: Timeline, failures: readonly Failure[], or
 /** D5. */
 export function stuckCalls(timeline: Timeline): Finding[] {
   const stuck = timeline.calls.filter(({ call }) => call.status === 'stuck' && !isClosingTool(call.name))
-  return groupBy(stuck, ({ call }) => toolOf(call)).map((group) => {
+  return [...groupBy(stuck, ({ call }) => toolOf(call))].map(([tool, group]) => {
     const [{ call, number, skill }] = group
     const isLast = (timeline.answers.at(-1)?.after ?? 0) < number
     const description = `${describeCall(call)} has no result${isLast ? ', and no answer follows it' : ''}.`
-    return finding('D5', toolOf(call), {
+    return finding('D5', tool, {
       type: 'TOOLING',
       severity: isLast ? 'P1-high' : 'P2-medium',
-      title: `${oneLine(toolOf(call), 60)} never returns`,
+      title: `${oneLine(tool, 60)} never returns`,
       description,
-      cites: cite(
-        'call',
-        group.map((placed) => placed.number),
-      ),
+      cites: cite('call', group),
       skill,
       plan: {
         observed: description,

@@ -1,9 +1,10 @@
 import { digest } from '../../system/files/hash.ts'
+import { groupBy } from '../../system/group.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { describeCall } from '../../transcript/transcript.ts'
 import type { Finding } from '../finding.ts'
 import { commandOf, toolOf } from './shell.ts'
-import { cite, finding, groupBy, type PlacedCall, sequenceAround, type Timeline } from './timeline.ts'
+import { cite, finding, type PlacedCall, sequenceAround, type Timeline } from './timeline.ts'
 
 const FEWEST = 3
 const POLLS = /poll|wait|sleep|watch|status|progress|stdin|(?:bash|task)_?output|health|todo/i
@@ -33,20 +34,17 @@ export function repeatedCalls(timeline: Timeline): Finding[] {
     // V8 hashes a very long string by its length alone, which would make the grouping quadratic.
     return key.length > 4000 ? digest(key) : key
   }
-  const wasted = groupBy(timeline.calls, keyOf).filter(isWaste)
-  return groupBy(wasted, ([{ call }]) => toolOf(call)).map((groups) => {
+  const wasted = [...groupBy(timeline.calls, keyOf).values()].filter(isWaste)
+  return [...groupBy(wasted, ([{ call }]) => toolOf(call))].map(([tool, groups]) => {
     const [repeats] = groups
     const [{ call, number, skill }] = repeats
     const description = `${describeCall(call)} was called ${repeats.length} times, with the same result each time.`
-    return finding('D3', toolOf(call), {
+    return finding('D3', tool, {
       type: 'FLOW',
       severity: 'P3-low',
-      title: `${oneLine(toolOf(call), 60)} is called again for a result that the agent already has`,
+      title: `${oneLine(tool, 60)} is called again for a result that the agent already has`,
       description,
-      cites: cite(
-        'call',
-        groups.flat().map((placed) => placed.number),
-      ),
+      cites: cite('call', groups.flat()),
       skill,
       plan: {
         observed: `${description} The result: ${oneLine(call.result ?? '', 400)}`,

@@ -1,4 +1,4 @@
-import { skillsLoadedBy } from '../../recording/loaded-skills.ts'
+import { skillsLoadedBy } from '../../recording/skills.ts'
 import { digest } from '../../system/files/hash.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { answerText, type Call, describeCall, isClosingTool, type Transcript } from '../../transcript/transcript.ts'
@@ -60,8 +60,11 @@ export function listed(words: readonly (string | number)[], most = 50): string {
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}` : shown.join('')
 }
 
-export function cite(noun: 'call' | 'answer' | 'message', numbers: readonly number[]): string {
-  const distinct = [...new Set(numbers)].sort((a, b) => a - b)
+/** A call goes by its number, and a text by its round. */
+export function cite(noun: 'call' | 'answer' | 'message', places: readonly (PlacedCall | PlacedText)[]): string {
+  const distinct = [...new Set(places.map((place) => ('call' in place ? place.number : place.round)))].sort(
+    (a, b) => a - b,
+  )
   return `${noun}${distinct.length > 1 ? 's' : ''} ${listed(distinct)}`
 }
 
@@ -75,17 +78,6 @@ export function sequenceAround({ calls }: Timeline, number: number, following = 
   return calls
     .slice(Math.max(0, number - 7 + following), number + following)
     .map((placed) => `${placed.number}. ${describeCall(placed.call, 300)} → ${outcomeOf(placed.call)}`)
-}
-
-export function groupBy<T>(values: readonly T[], keyOf: (value: T) => string): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>()
-  for (const value of values) {
-    const key = keyOf(value)
-    const group = groups.get(key)
-    if (group) group.push(value)
-    else groups.set(key, [value])
-  }
-  return [...groups.values()]
 }
 
 /** `fault` tells this fault from the detector's others, and holds nothing of the case or the run. */

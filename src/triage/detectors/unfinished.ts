@@ -1,12 +1,11 @@
 import { oneLine } from '../../system/text/shorten.ts'
 import { isClosingTool, type Json } from '../../transcript/transcript.ts'
-import { sqlStatements } from '../answer-quality.ts'
+import { CUT, sqlStatements } from '../answer-quality.ts'
 import type { Finding } from '../finding.ts'
-import { cite, finding, sequenceAround, type Timeline } from './timeline.ts'
+import { cite, finding, type PlacedCall, type PlacedText, sequenceAround, type Timeline } from './timeline.ts'
 
 const PLACEHOLDER =
   /(?<![\w$/])(?:\{\{ ?[a-z_]\w{1,40} ?\}\}|\{[a-z]{1,20}(?:_[a-z]{1,20}){1,4}\}|<(?:[a-z]{1,20}[_ -]){1,3}(?:name|id|here|time|digest|cause)>|<(?:table|digest|namespace|cluster|database)>(?!\s*<)|\[(?:TODO|TBD|待填写|待补充|insert [a-z ]{1,30})\])/i
-const CUT = /\.\.\.|…|\(len[:=] ?\d+\)|\btruncated\b/i
 /** A normalised statement writes its list of values this way. */
 const VALUE_LIST = /\b(?:in|values) ?\([\s?,]{0,40}(?:\.\.\.|…)[\s?,]{0,40}\)/gi
 const WRITES_TEMPLATES = /write|edit|patch|create|grep|search_files|todo/i
@@ -64,42 +63,38 @@ const FAULTS = {
 
 /** D9. A call that failed on its placeholder is left to D1 and D2. */
 export function unfinishedText(timeline: Timeline): Finding[] {
-  const inAnswers = (find: typeof cutSql): Place[] =>
-    timeline.answers.map(({ text, round, after, skill }) => ({ found: find(text), number: round, after, skill }))
-  const inCalls = timeline.calls
-    .filter(({ call }) => call.status === 'ok' && !isClosingTool(call.name) && !WRITES_TEMPLATES.test(call.name))
-    .map(({ call, number, skill }) => ({ found: placeholderInArguments(call.arguments), number, after: number, skill }))
+  const { answers } = timeline
+  const calls = timeline.calls.filter(
+    ({ call }) => call.status === 'ok' && !isClosingTool(call.name) && !WRITES_TEMPLATES.test(call.name),
+  )
   return [
-    ...report(timeline, 'sql', inAnswers(cutSql)),
-    ...report(timeline, 'answer', inAnswers(placeholderInProse)),
-    ...report(timeline, 'call', inCalls),
+    ...report(timeline, 'sql', answers, ({ text }) => cutSql(text)),
+    ...report(timeline, 'answer', answers, ({ text }) => placeholderInProse(text)),
+    ...report(timeline, 'call', calls, ({ call }) => placeholderInArguments(call.arguments)),
   ]
 }
 
-interface Place {
-  found: string | undefined
-  number: number
-  after: number
-  skill: string | undefined
-}
-
-function report(timeline: Timeline, fault: keyof typeof FAULTS, searched: readonly Place[]): Finding[] {
-  const places = searched.filter(({ found }) => found)
+function report<Place extends PlacedCall | PlacedText>(
+  timeline: Timeline,
+  fault: keyof typeof FAULTS,
+  searched: readonly Place[],
+  find: (place: Place) => string | undefined,
+): Finding[] {
+  const places = searched.filter(find)
   const [first] = places
-  if (!first?.found) return []
+  const found = first && find(first)
+  if (!found) return []
+  const after = 'call' in first ? first.number : first.after
   const { title, cause, steps } = FAULTS[fault]
   return [
     finding('D9', fault, {
       type: 'TEMPLATE',
       severity: 'P2-medium',
       title,
-      description: `${title}: ${oneLine(first.found, 200)}`,
-      cites: cite(
-        fault === 'call' ? 'call' : 'answer',
-        places.map(({ number }) => number),
-      ),
+      description: `${title}: ${oneLine(found, 200)}`,
+      cites: cite(fault === 'call' ? 'call' : 'answer', places),
       skill: first.skill,
-      plan: { observed: first.found, sequence: sequenceAround(timeline, first.after, 0), cause, steps: [...steps] },
+      plan: { observed: found, sequence: sequenceAround(timeline, after, 0), cause, steps: [...steps] },
     }),
   ]
 }

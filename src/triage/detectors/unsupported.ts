@@ -109,7 +109,7 @@ export function unsupportedClaims(timeline: Timeline, given: string): Finding[] 
       description: `No tool result, message or input holds ${named}.`,
       cites: cite(
         'answer',
-        unsupported.map(({ answer }) => answer.round),
+        unsupported.map(({ answer }) => answer),
       ),
       skill: first.answer.skill,
       plan: {

@@ -1,9 +1,36 @@
 import { digest } from '../../system/files/hash.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import type { Finding, Sighting } from '../finding.ts'
-import type { ComplaintKind } from './classify.ts'
 
-export interface Complaint {
+/** `product` needs no look at the workspace. `tool` is a step of the diagnosis that failed. */
+export type ComplaintKind = 'product' | 'tool' | 'diagnosis'
+
+const QUALITY = [
+  /\b(?:root[ -]cause|rca|conclu(?:sion|de)\w*|misdiagnos\w+|hallucinat\w+|made up|evidence|reasoning|blame[sd]?|overlook\w*|false (?:positive|alarm)|(?:without|not|never|didn't) (?:verif|check|analy[sz])\w+)\b/,
+  /\b(?:wrong|incorrect|inaccurate|bad|missed|incomplete|misleading) (?:\w+ )?(?:diagnos|analys|answer|advice|recommendation|suggestion|cause)/,
+  /\b(?:diagnosis|analysis|answer|advice|recommendation|suggestion)s? (?:\w+ ){0,2}(?:wrong|incorrect|inaccurate|incomplete|misleading|missed|ignore[sd])\b/,
+  /根因|根本原因|结论|误判|误诊|幻觉|编造|证据|推理|答非所问|(?:诊断|分析|回答|判断|建议)(?:结果|得|的)?(?:不对|不准|不正确|不全|有误|错|是错)|[没未漏]有?(?:验证|分析|检查|查)/,
+]
+const PRODUCT = [
+  /\b(?:ui|ux|front-?end|buttons?|click\w*|scroll\w*|sidebar|modal|dialog|dropdown|tooltip|menu|icons?|fonts?|layout|css|theme|dark mode|browser|safari|firefox|chrome|mobile|ime|keyboard|shortcuts?|clipboard|typo|feature request|please add|add support|would be nice)\b/,
+  /\b(?:pages?(?! (?:cache|fault|size|split))|screen|display\w*|render\w*|(?:input|text|chat|search) ?box|enter key|paste|download\w*|upload\w*|export|log ?(?:in|out)|sign[ -]?(?:in|out)|settings|notifications?|(?:after|on) (?:a )?(?:refresh|reload))\b/,
+  /前端|界面|页面|按钮|点击|滚动|侧边栏|弹窗|下拉|菜单|图标|字体|样式|布局|排版|主题|[深暗][色黑]模式|浏览器|输入法|输入框|回车|快捷键|粘贴|显示|渲染|乱码|白屏|刷新|下载|上传|导出|登[录陆]|通知|错别字|功能(?:请求|需求|建议)|(?:希望|建议|能否|请)能?(?:支持|增加|添加)|配置(?:项|入口)/,
+]
+/** What the agent works with. Beside a word about the product, it leaves the complaint unclear. */
+const AGENT_WORK =
+  /\b(?:agent|tools?|skills?|sql|quer(?:y|ies)|slow ?(?:query|log)|metrics?|logs|oom|tikv|tidb|cluster|jira)\b|工具|技能|慢查询|慢日志|执行计划|指标|集群/
+const FAILURE = /\b(?:fail\w*|errors?|time[sd]? ?out|crash\w*|stuck|hangs?|http [45]\d\d)\b|失败|报错|出错|超时|卡住/
+
+/** An unclear complaint counts as one about the diagnosis: a needless postmortem costs less than a missing one. */
+export function classifyComplaint(complaint: string): ComplaintKind {
+  const text = complaint.normalize('NFKC').toLowerCase().replaceAll('’', "'")
+  if (QUALITY.some((pattern) => pattern.test(text))) return 'diagnosis'
+  if (PRODUCT.some((pattern) => pattern.test(text)) && !AGENT_WORK.test(text)) return 'product'
+  return FAILURE.test(text) ? 'tool' : 'diagnosis'
+}
+
+/** A complaint that a GitHub issue reports. */
+export interface Reported {
   text: string
   kind: ComplaintKind
   /** owner/name#number */
@@ -22,7 +49,7 @@ const GRADES: Record<ComplaintKind, Pick<Finding, 'type' | 'severity'>> = {
   diagnosis: { type: 'REASONING', severity: 'P1-high' },
 }
 
-function stepsFor({ kind, case: id }: Complaint): string[] {
+function stepsFor({ kind, case: id }: Reported): string[] {
   const postmortem = `cases/${id}/postmortem.md`
   return {
     product: [
@@ -43,7 +70,7 @@ function stepsFor({ kind, case: id }: Complaint): string[] {
 }
 
 /** A complaint as the registry takes it. It belongs to its GitHub issue, so rewording the title makes no second one. */
-export function sightingOf(complaint: Complaint): Sighting {
+export function sightingOf(complaint: Reported): Sighting {
   const { text, kind, url, workspace } = complaint
   const source = complaint.source.toLowerCase()
   const details = oneLine(complaint.details, LONGEST_DETAILS)

@@ -1,5 +1,6 @@
 import type { GradedCase, GradedItem } from '../../grade/graded-case.ts'
 import { jsonOf } from '../../rubric/answer-json.ts'
+import { groupBy } from '../../system/group.ts'
 import { clip, oneLine } from '../../system/text/shorten.ts'
 import { answerText, callsOf, flatten, type Json, type Round, type Transcript } from '../../transcript/transcript.ts'
 import type { Assessment } from '../assess.ts'
@@ -51,9 +52,7 @@ function conclusionOf(round: Round): string {
 }
 
 function toolCounts({ rounds }: Transcript): [string, number][] {
-  const counts = new Map<string, number>()
-  for (const { name } of callsOf(rounds)) counts.set(name, (counts.get(name) ?? 0) + 1)
-  return [...counts]
+  return [...groupBy(callsOf(rounds), ({ name }) => name)].map(([name, calls]) => [name, calls.length])
 }
 
 /** Of several trials, it tells of the first in which an item was not met. */

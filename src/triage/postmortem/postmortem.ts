@@ -1,13 +1,55 @@
 import { type GradedCase, isFresh } from '../../grade/graded-case.ts'
-import { skillNamed } from '../../recording/loaded-skills.ts'
+import { skillNamed, skillsLoadedBy } from '../../recording/skills.ts'
 import { type Complaint, trialId } from '../../recording/trial-file.ts'
 import { messageOf, ReplayerError } from '../../system/errors.ts'
+import { digest } from '../../system/files/hash.ts'
 import { oneLine } from '../../system/text/shorten.ts'
+import { answerText, callsOf, describeCall } from '../../transcript/transcript.ts'
 import { assess, type TrialFinding } from '../assess.ts'
 import type { Sighting } from '../finding.ts'
-import { rubricFindings } from '../rubric-findings.ts'
 import { readSuggestions, type Suggestions } from '../suggestions.ts'
 import { type Narrative, narrativeOf } from './narrative.ts'
+
+const MOST_CALLS = 12
+
+/** A failed item is a fault of reasoning. One with a `known:` mark has its issue already. */
+function rubricFindings({ testCase: { id }, items, trials, rubric }: GradedCase): TrialFinding[] {
+  return items.flatMap(({ item, outcome, shown, trials: grades }): TrialFinding[] => {
+    const failing = outcome === 'fail' ? trials.filter((_, index) => grades[index]?.outcome === 'fail') : []
+    const rounds = failing[0]?.transcript.rounds
+    if (!rounds) return []
+    const calls = callsOf(rounds)
+    const closest = shown.closest ? ` Closest: ${oneLine(shown.closest, 300)}` : ''
+    return [
+      {
+        origin: 'rubric',
+        fingerprint: digest(`rubric\n${id}\n${item.text}`),
+        type: 'REASONING',
+        severity: 'P2-medium',
+        title: `${id} misses: ${oneLine(item.title, 120)}`,
+        description: `The rubric asks: ${oneLine(item.text, 300)}.${closest}`,
+        cites: `answer ${rounds.length}`,
+        skill: calls.flatMap(skillsLoadedBy).at(-1),
+        trials: failing,
+        plan: {
+          observed: oneLine(rounds.map(answerText).at(-1) ?? '', 1500),
+          sequence: calls
+            .map((call, index) => `${index + 1}. ${describeCall(call)}: ${call.status}`)
+            .slice(-MOST_CALLS),
+          cause: rubric.rootCause
+            ? `The agent did not reach all of what was true: ${oneLine(rubric.rootCause, 600)}`
+            : 'No step of the skill leads the agent to this item.',
+          steps: [
+            item.hint
+              ? `Teach the skill what the hint says: ${item.hint}`
+              : 'Find the step at which the calls above leave the evidence for this item.',
+            "Word the change as a general rule, without this case's answer.",
+          ],
+        },
+      },
+    ]
+  })
+}
 
 /** All that a case's postmortem and issues are written from. It holds no transcript. */
 export interface Postmortem {
@@ -37,7 +79,7 @@ function sightingsOf({ testCase, skills }: GradedCase, { trials, ...finding }: T
   }))
 }
 
-function tell(graded: GradedCase, withItems: boolean): [Narrative | undefined, Sighting[]] {
+function narrate(graded: GradedCase, withItems: boolean): [Narrative | undefined, Sighting[]] {
   const assessment = assess(graded.testCase, graded.trials, graded.items)
   const findings = [...assessment.findings, ...(withItems ? rubricFindings(graded) : [])]
   return [narrativeOf(graded, { ...assessment, findings }), findings.flatMap((one) => sightingsOf(graded, one))]
@@ -53,8 +95,8 @@ export function postmortemOf(graded: GradedCase): Postmortem | undefined {
     trials.length === 1 &&
     trials.every((trial) => trial === happened || trialId(trial) === trialId(happened))
   // Items that only the incident fails are history, not open issues.
-  const [past, seenThen = []] = incident ? tell(incident, isOnlyIncident) : []
-  const [current, seenNow = []] = isFresh(graded) && !isOnlyIncident ? tell(graded, true) : []
+  const [past, seenThen = []] = incident ? narrate(incident, isOnlyIncident) : []
+  const [current, seenNow = []] = isFresh(graded) && !isOnlyIncident ? narrate(graded, true) : []
   const subject = past ?? current
   return (
     subject && {

@@ -1,9 +1,10 @@
 import { ReplayerError } from '../../system/errors.ts'
+import { groupBy } from '../../system/group.ts'
 import { git } from '../../system/process/git.ts'
-import { type Entry, grouped, parseRegistry, REGISTRY_PATH } from './entries.ts'
+import { type Entry, parseRegistry, REGISTRY_PATH } from './entries.ts'
 
 /** Another branch's registry, and the IDs that both branches had when they parted. */
-export interface Base {
+export interface BaseRegistry {
   entries: Entry[]
   inherited: Set<string>
 }
@@ -20,7 +21,7 @@ function registryAt(root: string, commit: string, name: string): Entry[] {
   return ok ? parseRegistry(`${name}:${REGISTRY_PATH}`, stdout) : []
 }
 
-export function readBase(root: string, ref: string): Base {
+export function readBase(root: string, ref: string): BaseRegistry {
   const commit = git(root, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]).stdout.trim()
   if (!commit) throw new ReplayerError(`git knows no commit "${ref}" here. Fetch it, or give another --base.`)
   const fork = git(root, ['merge-base', 'HEAD', commit]).stdout.trim()
@@ -34,9 +35,9 @@ function isSameIssue(a: Entry, b: Entry): boolean {
 }
 
 /** An ID stays with the base's issue, else with a filed one, else with the first. */
-export function findClashes(entries: readonly Entry[], base?: Base): Clash[] {
+export function findClashes(entries: readonly Entry[], base?: BaseRegistry): Clash[] {
   const theirs = new Map(base?.entries.map((entry) => [entry.id, entry]))
-  return [...grouped(entries, ({ id }) => id)].flatMap(([id, holders]) => {
+  return [...groupBy(entries, ({ id }) => id || undefined)].flatMap(([id, holders]) => {
     const rival = theirs.get(id)
     const ours = holders.find(({ github_issue }) => github_issue) ?? holders[0]
     const same = rival && holders.find((holder) => isSameIssue(holder, rival))

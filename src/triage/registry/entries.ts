@@ -110,19 +110,3 @@ export function readPlan(root: string, entry: Pick<Entry, 'fix_plan'>): string |
   const file = planFile(root, entry)
   return file && statOf(file)?.isFile() ? readText(file) : undefined
 }
-
-export function duplicateIds(entries: readonly Pick<Entry, 'id'>[]): string[] {
-  const seen = new Set<string>()
-  const repeated = new Set<string>()
-  for (const { id } of entries) (seen.has(id) ? repeated : seen).add(id)
-  return [...repeated].filter(Boolean)
-}
-
-export function grouped<T>(values: readonly T[], keyOf: (value: T) => string | undefined): Map<string, T[]> {
-  const groups = new Map<string, T[]>()
-  for (const value of values) {
-    const key = keyOf(value)
-    if (key && !groups.get(key)?.push(value)) groups.set(key, [value])
-  }
-  return groups
-}

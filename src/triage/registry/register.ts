@@ -1,10 +1,11 @@
 import { statOf } from '../../system/files/walk.ts'
 import { createFile } from '../../system/files/write.ts'
+import { groupBy } from '../../system/group.ts'
 import { byText } from '../../system/text/compare.ts'
 import { printable } from '../../system/text/escape.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import type { Sighting } from '../finding.ts'
-import { type Entry, editRegistry, grouped, planFile } from './entries.ts'
+import { type Entry, editRegistry, planFile } from './entries.ts'
 import { freeIds } from './ids.ts'
 import { planPathOf, renderPlan } from './plan.ts'
 import { IssueIndex } from './similar.ts'
@@ -82,10 +83,10 @@ function writePlan(root: string, entry: Entry, lead: Sighting): void {
 /** Enters sightings in issues.yaml, one entry for each fault. Returns the issue ID of each fingerprint. */
 export async function register(root: string, sightings: readonly Sighting[]): Promise<Map<string, string>> {
   if (!sightings.length) return new Map()
-  const groups = grouped(inOrder(sightings), ({ finding }) => finding.fingerprint)
+  const groups = groupBy(inOrder(sightings), ({ finding }) => finding.fingerprint)
   const entered = new Map<string, { entry: Entry; lead: Sighting }>()
   await editRegistry(root, (entries) => {
-    const known = grouped(entries, ({ id, fingerprint }) => id && fingerprint)
+    const known = groupBy(entries, ({ id, fingerprint }) => (id ? fingerprint : undefined))
     const ids = freeIds(root, entries)
     let index: IssueIndex | undefined
     for (const [fingerprint, group] of groups) {

@@ -3,7 +3,7 @@ import path from 'node:path'
 import { isFolder, relativeTo } from '../../system/files/walk.ts'
 import { createFile, writeFile } from '../../system/files/write.ts'
 import { git } from '../../system/process/git.ts'
-import { type Base, type Clash, findClashes } from './clashes.ts'
+import { type BaseRegistry, type Clash, findClashes } from './clashes.ts'
 import { type Entry, editRegistry, planFile, readPlan } from './entries.ts'
 import { freeIds, type KnownMark, knownMarks } from './ids.ts'
 import { isPlanOf, renderLostPlan } from './plan.ts'
@@ -72,7 +72,7 @@ function movePlan(root: string, { old, entry, keeper }: Move): string | undefine
 }
 
 /** Gives a new ID to each entry whose ID belongs to another issue, here or in the base. */
-export async function renumber(root: string, base?: Base): Promise<Renumbered[]> {
+export async function renumber(root: string, base?: BaseRegistry): Promise<Renumbered[]> {
   let moves: Move[] = []
   await editRegistry(root, (entries) => {
     const ids = freeIds(root, [...entries, ...(base?.entries ?? [])])

@@ -1,17 +1,19 @@
 import { caseOf } from '../../config/cases.ts'
 import type { Project } from '../../config/project.ts'
+import { markerFor } from '../../github/body.ts'
 import type { GitHub } from '../../github/github.ts'
 import { hasLabel, type Issue, listIssues } from '../../github/issues.ts'
 import { readIncident } from '../../recording/recording.ts'
 import type { Session } from '../../run/session.ts'
 import { messageOf } from '../../system/errors.ts'
+import { codeSpan, forMarkdown } from '../../system/text/escape.ts'
 import { backendAt } from '../../target/investibook/connect.ts'
 import { redactTranscript } from '../../transcript/redact-transcript.ts'
-import { TRIAGED } from '../filing/ticket.ts'
 import { type TakenIncident, takeIncident } from '../incident.ts'
+import type { Entry } from '../registry/entries.ts'
 import { register } from '../registry/register.ts'
-import { classifyComplaint } from './classify.ts'
-import { type Complaint, sightingOf } from './complaint.ts'
+import { TRIAGED } from '../ticket.ts'
+import { classifyComplaint, type Reported, sightingOf } from './complaint.ts'
 import { parseReport, type Report } from './report.ts'
 
 /** A postmortem, or why there is none. `reason` is fit for GitHub; a `failure` is for the terminal only. */
@@ -38,7 +40,7 @@ async function inquire(
   session: Session,
   github: GitHub,
   { number }: Issue,
-  complaint: Complaint,
+  complaint: Reported,
   report: Report,
 ): Promise<Inquiry> {
   if (complaint.kind === 'product') return { reason: 'the complaint is about the product, not about a diagnosis' }
@@ -79,7 +81,7 @@ export async function triageReport(session: Session, github: GitHub, issue: Issu
   const { project } = session
   const details = github.redact(issue.body)
   const report = parseReport(github.redact(issue.title), details)
-  const complaint: Complaint = {
+  const complaint: Reported = {
     text: report.complaint,
     kind: classifyComplaint(report.complaint),
     source: `${github.owner}/${github.repo}#${issue.number}`,
@@ -93,4 +95,29 @@ export async function triageReport(session: Session, github: GitHub, issue: Issu
   const ids = await register(project.root, [sighting])
   const complaintId = ids.get(sighting.finding.fingerprint) ?? ''
   return { issue, complaintId, inquiry }
+}
+
+export const LINK_BACK = markerFor('link-back')
+
+/** The comment that tells the reporter what came of the complaint. */
+export function linkBack({ complaintId, inquiry }: Triaged, entries: readonly Entry[]): string {
+  const linked = (id: string): string => {
+    const url = entries.find((entry) => entry.id === id)?.github_issue ?? ''
+    return /^https?:\/\/[\w.:/-]+$/.test(url) ? `${forMarkdown(id)} (${url})` : forMarkdown(id)
+  }
+  const feedback = `- User feedback triaged: ${linked(complaintId)}`
+  if ('reason' in inquiry) {
+    return ['Replayer triage completed.', feedback, `- Postmortem: none, because ${forMarkdown(inquiry.reason)}.`].join(
+      '\n',
+    )
+  }
+  const { postmortem, issueIds, file } = inquiry.incident
+  const overall = postmortem.subject.scores.at(-1)?.value
+  return [
+    'Replayer postmortem completed.',
+    `- Diagnosis quality: ${overall === undefined ? 'not scored' : `${overall}/5`}`,
+    `- Issues found: ${[...new Set(issueIds)].map(linked).join(', ') || 'none'}`,
+    feedback,
+    `- Postmortem: ${codeSpan(file)}`,
+  ].join('\n')
 }
