@@ -11,7 +11,8 @@ function brokenGrade({ first, last }: TrialGrades): Grade | undefined {
 }
 
 function unaidedGrade({ first, last }: TrialGrades): Grade {
-  return first.result === 'met' || (first.result !== 'unmet' && last.result === 'unmet') ? last : first
+  if (first.result === 'met') return last.result === 'met' ? first : last
+  return first.result !== 'unmet' && last.result === 'unmet' ? last : first
 }
 
 /** A first round that no judge has seen is not known to be unmet, so it cannot make an item `assisted`. */
@@ -63,7 +64,7 @@ export function reduceItem(
   const earned = outcomeOf(unaided.result, final.result)
   const outcome = isStale ? 'stale' : earned === 'fail' && item.known ? 'known' : earned
   const green = outcome === 'pass' || outcome === 'known' || (outcome === 'assisted' && assisted === 'pass')
-  const helped = earned === 'assisted' ? trials.find((trial) => trial.outcome === 'assisted')?.last : undefined
-  const shown = helped ?? (earned === 'pass' ? unaided : final).shown
+  const earning = final.result === 'met' ? trials.find((trial) => trial.outcome === earned) : undefined
+  const shown = earning?.last ?? final.shown
   return { item, outcome, green, trials, unaided, final, shown }
 }

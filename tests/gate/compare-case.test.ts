@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { compareCase } from '../../src/gate/compare-case.ts'
+import { comparedItem } from '../../src/gate/conclude.ts'
 import { reduceItem } from '../../src/grade/reduce.ts'
 
 /** "fail known" is a failing item with a known: mark, "pass reworded" a passing one in other words, and "-" none. */
@@ -49,4 +50,12 @@ test.for([
   expect(
     compareCase({ before: side(before), after: side(after), strict: side(strict) }).map((row) => row.status),
   ).toEqual([status])
+})
+
+test("the gate quotes what the agent said unaided, and a test's result what it said last", () => {
+  const item = { line: 5, title: 'words', text: 'words', checks: [] }
+  const trial = { first: { result: 'met', quote: 'unaided' }, last: { result: 'met', quote: 'after a hint' } }
+  const after = reduceItem(item, [trial], { minPassRate: 1, assisted: 'pass' }, false)
+  expect(comparedItem({ status: 'new', after }, {}).after.words).toBe('unaided')
+  expect(after.shown.quote).toBe('after a hint')
 })
