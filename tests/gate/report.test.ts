@@ -141,3 +141,9 @@ browserTest('markup in a transcript stays text, and fits a narrow dark screen', 
   expect(await background()).toBe('rgb(255, 255, 255)')
   expect([requests.length, errors]).toEqual([1, []])
 })
+
+test('an incident that cannot be read is said so, and is not just left out', async () => {
+  const app = project({ ...SUITE, 'fixtures/A-1/incident.json': '{' })
+  await app.cli(['report'])
+  expect(app.read(REPORT)).toContain('The incident cannot be shown. fixtures/A-1/incident.json:1 is cut short')
+})

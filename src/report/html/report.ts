@@ -84,6 +84,7 @@ function detailOf(graded: GradedCase, room: number, clean: Clean): Detail {
     rootCause: prose(rubric.rootCause),
     notes: [
       ...(isUnverified(graded) ? ['Skill version unverified.'] : []),
+      ...(incident?.fault ? [clean(`The incident cannot be shown. ${incident.fault}`)] : []),
       ...warnings.map(({ line, message }) => clean(`expected.md:${line} ${message}`)),
     ],
     items: items.map((one) => ({
