@@ -1,7 +1,6 @@
 import { capture } from '../agents/autopilot/capture.ts'
 import { diagnose } from '../agents/autopilot/diagnosis.ts'
-import { findFailure, requireDiagnosable } from '../agents/autopilot/failure.ts'
-import { parseIssue } from '../agents/autopilot/fields.ts'
+import { findFailure, parseIssue, requireDiagnosable } from '../agents/autopilot/failure.ts'
 import { LiveSource } from '../agents/autopilot/live-source.ts'
 import { commentOf, findReport, reportOf } from '../agents/autopilot/report.ts'
 import type { Failure } from '../agents/autopilot/source.ts'

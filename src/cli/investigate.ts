@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { parseIssue } from '../agents/autopilot/fields.ts'
+import { parseIssue } from '../agents/autopilot/failure.ts'
 import { investigationComment } from '../agents/investigate/comment.ts'
 import { pushFix } from '../agents/investigate/fix-branch.ts'
 import { readIssueFile, threadText } from '../agents/investigate/issue-text.ts'

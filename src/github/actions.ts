@@ -36,7 +36,7 @@ export const jobSchema = z.object({
 
 export type Run = z.infer<typeof runSchema>
 export type Job = z.infer<typeof jobSchema>
-export interface RunFilter {
+interface RunFilter {
   /** A workflow's file name or ID. */
   workflow?: string
   branch?: string

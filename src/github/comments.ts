@@ -2,9 +2,7 @@ import { z } from 'zod'
 import { withLf } from '../system/files/read.ts'
 import { fitBody } from './body.ts'
 import { parseReply } from './fault.ts'
-import type { GitHub } from './github.ts'
-import { createOnce } from './github.ts'
-import { userSchema } from './identity.ts'
+import { createOnce, findOwn, type GitHub, userSchema } from './github.ts'
 
 export const bodySchema = z
   .string()
@@ -30,13 +28,6 @@ export async function listComments({ octokit, owner, repo }: GitHub, number: num
   return parseReply(z.array(commentSchema), all, 'a list of comments')
 }
 
-async function findOwn(github: GitHub, number: number, marker: string): Promise<Comment | undefined> {
-  for (const comment of await listComments(github, number)) {
-    if (comment.body.startsWith(marker) && (await github.isOwn(comment.user))) return comment
-  }
-  return undefined
-}
-
 /** Keeps one comment of this account's that starts with `marker`, from `markerFor`. The text is redacted and fitted. */
 export async function upsertComment(
   github: GitHub,
@@ -46,7 +37,8 @@ export async function upsertComment(
 ): Promise<{ action: 'created' | 'updated' | 'unchanged'; url?: string }> {
   const { octokit, owner, repo } = github
   const body = fitBody(withLf(github.redact(text)).trim(), { head: marker })
-  const find = (): Promise<Comment | undefined> => findOwn(github, number, marker)
+  const find = async (): Promise<Comment | undefined> =>
+    findOwn(github, await listComments(github, number), (comment) => comment.body.startsWith(marker))
   const own = await find()
   if (own?.body.trim() === body) return { action: 'unchanged', url: own.url }
 
@@ -72,11 +64,7 @@ export async function postComment(github: GitHub, number: number, body: string):
       const { data } = await octokit.rest.issues.createComment({ owner, repo, issue_number: number, body })
       return { url: data.html_url }
     },
-    async () => {
-      for (const comment of await listComments(github, number))
-        if (comment.body.trim() === body.trim() && (await github.isOwn(comment.user))) return comment
-      return undefined
-    },
+    async () => findOwn(github, await listComments(github, number), (comment) => comment.body.trim() === body.trim()),
   )
   return url ?? `${owner}/${repo}#${number}`
 }

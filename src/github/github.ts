@@ -1,13 +1,74 @@
 import type { Octokit } from '@octokit/rest'
+import { z } from 'zod'
 import { redactorOf } from '../config/credentials.ts'
 import type { Project } from '../config/project.ts'
 import { retry } from '../system/deadline.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { isLoopback } from '../system/http.ts'
 import type { Redact } from '../system/text/redact.ts'
-import { GitHubError } from './fault.ts'
-import { type Identity, identityOf } from './identity.ts'
+import { GitHubError, parseReply } from './fault.ts'
 import { findToken } from './token.ts'
+
+export const userSchema = z.object({ login: z.string() })
+type User = z.infer<typeof userSchema>
+
+interface Identity {
+  /** The token's user. An Actions or App token has none. */
+  login(): Promise<string | undefined>
+  /** Whether this author is the account that the token writes as. */
+  isOwn(user: User | null | undefined): Promise<boolean>
+}
+
+const ACTIONS_BOT = 'github-actions[bot]'
+const viewerSchema = z.object({ viewer: userSchema })
+
+function isRefusal(error: unknown): error is GitHubError {
+  return error instanceof GitHubError && !error.isUncertain && error.waitMs === undefined
+}
+
+async function askUser(octokit: Octokit): Promise<string | undefined> {
+  try {
+    return parseReply(userSchema, (await octokit.rest.users.getAuthenticated()).data, 'a user').login
+  } catch (error) {
+    if (isRefusal(error) && error.status === 403) return undefined
+    throw error
+  }
+}
+
+/** Only GraphQL tells an App's token whose it is. */
+async function askApp(octokit: Octokit): Promise<string | undefined> {
+  try {
+    const reply = await octokit.graphql('query { viewer { login } }')
+    return viewerSchema.safeParse(reply).data?.viewer.login.replace(/(?:\[bot\])?$/, '[bot]')
+  } catch (error) {
+    if (error instanceof GitHubError && !isRefusal(error)) throw error
+    return undefined
+  }
+}
+
+function identityOf(octokit: Octokit): Identity {
+  let user: Promise<string | undefined> | undefined
+  let app: Promise<string | undefined> | undefined
+  function login(): Promise<string | undefined> {
+    user ??= askUser(octokit).catch((error: unknown) => {
+      user = undefined
+      throw error
+    })
+    return user
+  }
+  return {
+    login,
+    async isOwn(author): Promise<boolean> {
+      if (!author) return false
+      const own = await login()
+      if (own !== undefined) return own === author.login
+      if (author.login === ACTIONS_BOT) return true
+      if (!author.login.endsWith('[bot]')) return false
+      app ??= askApp(octokit)
+      return (await app) === author.login
+    },
+  }
+}
 
 /** One repository on GitHub. */
 export interface GitHub extends Identity {
@@ -67,6 +128,16 @@ export async function openGitHub(project: Project, options: { repo?: string } = 
   const octokit = clientFor()
   const { source: tokenSource, warning } = token
   return { octokit, owner, repo, redact, tokenSource, warning, pauseMs, clientFor, ...identityOf(octokit) }
+}
+
+/** The first of the wanted posts that this account wrote. Anyone can post a marker, so the author counts. */
+export async function findOwn<T extends { user?: User | null }>(
+  github: GitHub,
+  posts: readonly T[],
+  isWanted: (post: T) => boolean,
+): Promise<T | undefined> {
+  for (const post of posts) if (isWanted(post) && (await github.isOwn(post.user))) return post
+  return undefined
 }
 
 const MOST_SENDS = 3

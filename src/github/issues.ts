@@ -2,9 +2,7 @@ import { z } from 'zod'
 import { fitBody, fitTitle } from './body.ts'
 import { bodySchema, type Comment, listComments } from './comments.ts'
 import { parseReply } from './fault.ts'
-import type { GitHub } from './github.ts'
-import { createOnce } from './github.ts'
-import { userSchema } from './identity.ts'
+import { createOnce, findOwn, type GitHub, userSchema } from './github.ts'
 
 const labelSchema = z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)])
 const issueSchema = z
@@ -68,9 +66,6 @@ export function createIssue(github: GitHub, { marker, labels, ...text }: NewIssu
     parseReply(issueSchema, (await octokit.rest.issues.create({ owner, repo, title, body, labels })).data, 'an issue')
   return createOnce(github, create, async () => {
     const newest = await octokit.rest.issues.listForRepo({ owner, repo, state: 'all', per_page: 100 })
-    for (const issue of issuesIn(newest.data)) {
-      if (issue.title === title && issue.body.includes(marker) && (await github.isOwn(issue.user))) return issue
-    }
-    return undefined
+    return findOwn(github, issuesIn(newest.data), (issue) => issue.title === title && issue.body.includes(marker))
   })
 }

@@ -3,7 +3,7 @@ import { decodeLoosely } from '../system/text/encoding.ts'
 import { bodySchema } from './comments.ts'
 import { GitHubError, parseReply } from './fault.ts'
 import type { GitHub } from './github.ts'
-import { userSchema } from './identity.ts'
+import { userSchema } from './github.ts'
 
 const MOST_FILES = 3000
 
@@ -27,21 +27,15 @@ const fileSchema = z.object({
 })
 
 export type Pull = z.infer<typeof pullSchema>
-export interface PullFilter {
-  state: 'open' | 'closed' | 'all'
-  limit: number
-}
 
 /** The pull requests that changed last. */
-export async function listPulls({ octokit, owner, repo }: GitHub, { state, limit }: PullFilter): Promise<Pull[]> {
-  const { data } = await octokit.rest.pulls.list({
-    owner,
-    repo,
-    state,
-    sort: 'updated',
-    direction: 'desc',
-    per_page: limit,
-  })
+export async function listPulls(
+  { octokit, owner, repo }: GitHub,
+  state: 'open' | 'closed' | 'all',
+  limit: number,
+): Promise<Pull[]> {
+  const query = { owner, repo, state, sort: 'updated', direction: 'desc', per_page: limit } as const
+  const { data } = await octokit.rest.pulls.list(query)
   return parseReply(z.array(pullSchema), data, 'a list of pull requests')
 }
 

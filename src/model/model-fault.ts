@@ -5,7 +5,7 @@ import { ReplayerError } from '../system/errors.ts'
 import { describeNetworkFault, retryAfterMs } from '../system/http.ts'
 import type { Redact } from '../system/text/redact.ts'
 import { oneLine } from '../system/text/shorten.ts'
-import { baseUrlOf, keyNameOf } from './endpoint.ts'
+import { baseUrlOf, keyNameOf } from './open-model.ts'
 
 const MOST_RETRIES = 3
 const LONGEST_WAIT_MS = 60_000

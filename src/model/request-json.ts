@@ -62,13 +62,8 @@ export async function requestJson(model: LanguageModel, request: JsonRequest): P
         abortSignal: signal,
         maxRetries: 0,
       })
-      return {
-        text,
-        finishReason,
-        rawFinishReason,
-        inputTokens: usage.inputTokens ?? 0,
-        outputTokens: usage.outputTokens ?? 0,
-      }
+      const { inputTokens = 0, outputTokens = 0 } = usage
+      return { text, finishReason, rawFinishReason, inputTokens, outputTokens }
     } catch (error) {
       const part = refusedPart(error, sent)
       if (!part) throw error

@@ -6,7 +6,7 @@ import { messageOf, ReplayerError } from '../system/errors.ts'
 import { git } from '../system/process/git.ts'
 import { type CommandResult, runCommand } from '../system/process/run-command.ts'
 import { decodeLoosely } from '../system/text/encoding.ts'
-import { type Exposed, type HostView, hostView, ISOLATION, pathFolders } from './bubblewrap.ts'
+import { type Exposed, hostView, ISOLATION, pathFolders } from './bubblewrap.ts'
 import { copySource, type LeftOut, leftOut, type Source } from './copy.ts'
 import type { PrivateGit } from './private-git.ts'
 import { removeTree } from './tree.ts'
@@ -53,16 +53,6 @@ export interface Sandbox {
   dispose(): void
 }
 
-interface Shell {
-  bubblewrap?: string
-  /** The folder that holds the copy and the tools. Commands can write only to the copy. */
-  stage: string
-  view: HostView
-  /** Mounts inside the stage. */
-  tools: string[]
-  timeoutSeconds: number
-}
-
 /** Where confined commands see the stage. */
 const INSIDE = '/sandbox'
 const FLOOD_BYTES = 16 * 1024 * 1024
@@ -98,74 +88,71 @@ function ranOf({ stdout, stderr, exitCode, failure }: CommandResult): Ran {
   return { exitCode, output }
 }
 
-async function runInShell(
-  shell: Shell,
-  command: string | readonly string[],
-  signal: AbortSignal,
-  network?: Env,
-): Promise<Ran> {
-  const { bubblewrap, stage, view, tools, timeoutSeconds } = shell
-  const access = network && networkAccess(network)
-  const scratch = bubblewrap ? undefined : fs.mkdtempSync(path.join(stage, '../home-'))
-  const env = {
-    PATH: [path.join(bubblewrap ? INSIDE : stage, 'tools'), ...view.path].join(path.delimiter),
-    HOME: scratch ?? '/home/sandbox',
-    TMPDIR: scratch ?? '/tmp',
-    LANG: 'C.UTF-8',
-    CI: 'true',
-    NO_COLOR: '1',
-    GIT_CONFIG_NOSYSTEM: '1',
-    GIT_TERMINAL_PROMPT: '0',
-    ...view.variables,
-    ...access?.variables,
-  }
-  const sandbox = bubblewrap
-    ? [
-        [bubblewrap, ...ISOLATION, '--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--tmpfs', env.HOME],
-        view.mounts,
-        access
-          ? [
-              '--share-net',
-              ...access.files.flatMap((file) => [
-                '--ro-bind-try',
-                fs.existsSync(file) ? fs.realpathSync(file) : file,
-                file,
-              ]),
-            ]
-          : ['--ro-bind', path.join(stage, 'hosts'), '/etc/hosts'],
-        ['--ro-bind', stage, INSIDE, ...tools, '--bind', path.join(stage, 'repo'), `${INSIDE}/repo`],
-        ['--hostname', 'sandbox', '--remount-ro', '/', '--chdir', `${INSIDE}/repo`],
-        Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
-      ].flat()
-    : []
-  const words = [
-    '/bin/sh',
-    '-c',
-    'exec "$@" 2>&1',
-    'sh',
-    ...(typeof command === 'string' ? ['sh', '-c', command] : command),
-  ]
-  try {
-    // Bubblewrap gets the same bare environment, because commands can read it in /proc.
-    const cwd = bubblewrap ? stage : path.join(stage, 'repo')
-    return ranOf(await runCommand([...sandbox, ...words], { cwd, env, timeoutSeconds, mostBytes: FLOOD_BYTES, signal }))
-  } catch (error) {
-    return { exitCode: COULD_NOT_RUN, output: `The command could not be started: ${messageOf(error)}` }
-  } finally {
-    if (scratch) removeTree(scratch)
-  }
-}
-
-function prepareShell(options: SandboxOptions, stage: string): Shell {
+/** `stage` holds the copy and the tools. Commands can write only to the copy. */
+function openShell(options: SandboxOptions, stage: string): Sandbox['run'] {
   const { source, env, bubblewrap, expose, programs, installTools, timeoutSeconds } = options
   const top = git(source.folder, ['rev-parse', '--show-toplevel'])
   const checkouts = [path.resolve(source.folder), ...(top.ok ? [top.stdout.trim()] : [])]
   const view = bubblewrap
     ? hostView(env, checkouts, expose, programs)
     : { mounts: [], path: pathFolders(env), variables: {} }
-  const tools = installTools?.(path.join(stage, 'tools'), path.join(bubblewrap ? INSIDE : stage, 'tools')) ?? []
+  const seenAs = path.join(bubblewrap ? INSIDE : stage, 'tools')
+  const tools = installTools?.(path.join(stage, 'tools'), seenAs) ?? []
   fs.writeFileSync(path.join(stage, 'hosts'), '127.0.0.1 localhost sandbox\n::1 localhost\n')
-  return { bubblewrap, stage, view, tools, timeoutSeconds }
+
+  return async (command, signal, network) => {
+    const access = network && networkAccess(network)
+    const scratch = bubblewrap ? undefined : fs.mkdtempSync(path.join(stage, '../home-'))
+    const env = {
+      PATH: [seenAs, ...view.path].join(path.delimiter),
+      HOME: scratch ?? '/home/sandbox',
+      TMPDIR: scratch ?? '/tmp',
+      LANG: 'C.UTF-8',
+      CI: 'true',
+      NO_COLOR: '1',
+      GIT_CONFIG_NOSYSTEM: '1',
+      GIT_TERMINAL_PROMPT: '0',
+      ...view.variables,
+      ...access?.variables,
+    }
+    const sandbox = bubblewrap
+      ? [
+          [bubblewrap, ...ISOLATION, '--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--tmpfs', env.HOME],
+          view.mounts,
+          access
+            ? [
+                '--share-net',
+                ...access.files.flatMap((file) => [
+                  '--ro-bind-try',
+                  fs.existsSync(file) ? fs.realpathSync(file) : file,
+                  file,
+                ]),
+              ]
+            : ['--ro-bind', path.join(stage, 'hosts'), '/etc/hosts'],
+          ['--ro-bind', stage, INSIDE, ...tools, '--bind', path.join(stage, 'repo'), `${INSIDE}/repo`],
+          ['--hostname', 'sandbox', '--remount-ro', '/', '--chdir', `${INSIDE}/repo`],
+          Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
+        ].flat()
+      : []
+    const words = [
+      '/bin/sh',
+      '-c',
+      'exec "$@" 2>&1',
+      'sh',
+      ...(typeof command === 'string' ? ['sh', '-c', command] : command),
+    ]
+    try {
+      // Bubblewrap gets the same bare environment, because commands can read it in /proc.
+      const cwd = bubblewrap ? stage : path.join(stage, 'repo')
+      return ranOf(
+        await runCommand([...sandbox, ...words], { cwd, env, timeoutSeconds, mostBytes: FLOOD_BYTES, signal }),
+      )
+    } catch (error) {
+      return { exitCode: COULD_NOT_RUN, output: `The command could not be started: ${messageOf(error)}` }
+    } finally {
+      if (scratch) removeTree(scratch)
+    }
+  }
 }
 
 /** Copies the source to a temporary folder, and hands that to `prepare`. If either fails, nothing is left behind. */
@@ -187,9 +174,9 @@ export async function openSandbox<T>(
     const isLeftOut = leftOut(options.omit ?? [])
     fs.mkdirSync(stage)
     const store = copySource(options.source, folder, path.join(vault, 'store'), isLeftOut)
-    const shell = prepareShell(options, stage)
+    const shell = openShell(options, stage)
     const run: Sandbox['run'] = (command, signal, network) =>
-      runInShell(shell, command, AbortSignal.any([signal, disposed.signal]), network)
+      shell(command, AbortSignal.any([signal, disposed.signal]), network)
     return await prepare({ folder, vault, git: store, isLeftOut, run, dispose })
   } catch (error) {
     dispose()

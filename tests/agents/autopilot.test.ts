@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { openChat } from '../../src/agents/autopilot/chat.ts'
-import { parseIssue, parseRun } from '../../src/agents/autopilot/fields.ts'
+import { parseIssue, parseRun } from '../../src/agents/autopilot/failure.ts'
 import { openProject } from '../../src/run/open-project.ts'
 import { loopbackGitHub, ME, TOKEN } from '../support/github.ts'
 import { scriptedModel, toolCalls } from '../support/model.ts'

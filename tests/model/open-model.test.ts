@@ -1,9 +1,8 @@
 import { generateText, streamText, tool } from 'ai'
 import { expect, test, vi } from 'vitest'
 import { z } from 'zod'
-import { keyOf } from '../../src/model/endpoint.ts'
 import { describeModelFault } from '../../src/model/model-fault.ts'
-import { openModel } from '../../src/model/open-model.ts'
+import { keyOf, openModel } from '../../src/model/open-model.ts'
 import { scriptedModel, toolCalls } from '../support/model.ts'
 import { serve } from '../support/server.ts'
 

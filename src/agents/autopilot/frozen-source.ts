@@ -5,18 +5,14 @@ import { ReplayerError } from '../../system/errors.ts'
 import { readText, shown } from '../../system/files/read.ts'
 import { readVersioned, type StoredFormat } from '../../system/files/versioned-json.ts'
 import { statOf } from '../../system/files/walk.ts'
-import { allowedName, type Failure, fullRunSchema, type Repository, type Source, threadSchema } from './source.ts'
+import { allowedName, type Failure, failureSchema, type Repository, type Source } from './source.ts'
 
 export const INCIDENT_FILE = 'incident.json'
 export const FILES_FOLDER = 'files'
 
 export const INCIDENT: StoredFormat<Failure & { logs: number[] }> = {
   version: 1,
-  schema: z.object({
-    issueRepo: z.string(),
-    issue: threadSchema,
-    repo: z.string(),
-    run: fullRunSchema,
+  schema: failureSchema.extend({
     /** The jobs whose logs were frozen. */
     logs: z.array(z.int()).min(1),
   }),
@@ -50,15 +46,12 @@ export function openFrozen(inputs: string): { source: Source; failure: Failure; 
       name,
       issue: async (number) => (name === issueRepo && number === issue.number ? issue : absent()),
       run: async (id) => (name === repo && id === run.id ? run : absent()),
-      runs: async () => absent(),
       log: async (job) => (logs.includes(job.id) ? logPath(inputs, job) : undefined),
       async workflow(wanted): Promise<string | undefined> {
         const file = workflowPathOf(wanted)
         return file && readText(path.join(files, file))
       },
-      pulls: async () => absent(),
-      pull: async () => absent(),
-      diff: async () => absent(),
+      live: absent,
     }
   }
   return { source: { repository }, failure, files }

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Pull } from '../../github/pulls.ts'
+import { listPulls, type Pull, readDiff, readPull } from '../../github/pulls.ts'
 import type { Redact } from '../../system/text/redact.ts'
 import { defineTool, type Tool } from '../loop/tool.ts'
 import { describeDiff } from './diff.ts'
@@ -39,15 +39,16 @@ export function githubTools(source: Source, redact: Redact): Tool[] {
       'list_prs',
       'Lists the pull requests that changed last.',
       z.object({ repo: repoInput, state: z.enum(['open', 'closed', 'all']).default('all'), limit: limitInput }),
-      async ({ repo, ...filter }, signal) =>
-        (await source.repository(repo, signal).pulls(filter)).map(describePull).join('\n') || 'No pull requests.',
+      async ({ repo, state, limit }, signal) =>
+        (await listPulls(source.repository(repo, signal).live(), state, limit)).map(describePull).join('\n') ||
+        'No pull requests.',
     ),
     defineTool('get_pr_info', 'Reads a pull request.', pull, async ({ pr_number, repo }, signal) => {
-      const found = await source.repository(repo, signal).pull(pr_number)
+      const found = await readPull(source.repository(repo, signal).live(), pr_number)
       return `${describePull(found)}\n\n${found.body}`
     }),
     defineTool('get_pr_diff', "Reads a pull request's diff.", pull, async ({ pr_number, repo }, signal) =>
-      describeDiff(await source.repository(repo, signal).diff(pr_number), redact),
+      describeDiff(await readDiff(source.repository(repo, signal).live(), pr_number), redact),
     ),
   ]
 }

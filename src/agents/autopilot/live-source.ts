@@ -1,10 +1,9 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import { downloadLog, isGone, type Job, listRuns, readRun, readWorkflow } from '../../github/actions.ts'
+import { downloadLog, isGone, type Job, readRun, readWorkflow } from '../../github/actions.ts'
 import { type GitHub, stoppedBy } from '../../github/github.ts'
 import { readIssue } from '../../github/issues.ts'
-import { listPulls, readDiff, readPull } from '../../github/pulls.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { allowedName, type Repository, type Source } from './source.ts'
@@ -36,13 +35,10 @@ export class LiveSource implements Source {
       name: `${github.owner}/${github.repo}`,
       issue: (number) => readIssue(github, number),
       run: (id) => readRun(github, id),
-      runs: (filter) => listRuns(github, filter),
       log: (job) => this.#log(github, job),
       workflow: (run) =>
         readWorkflow(github, run).catch((error: unknown) => (isGone(error) ? undefined : Promise.reject(error))),
-      pulls: (filter) => listPulls(github, filter),
-      pull: (number) => readPull(github, number),
-      diff: (number) => readDiff(github, number),
+      live: () => github,
     }
   }
 

@@ -86,15 +86,10 @@ async function page(file: string, from: number, { most, room }: Share, redact: R
   return `${numbered(shown)}\n(${next ? `Read on with "from": ${next.number}.` : 'The log ends here.'})`
 }
 
-async function read(
-  file: string,
-  asked: z.infer<typeof input>,
-  { most, room }: Share,
-  redact: Redact,
-): Promise<string> {
-  if (asked.search) return search(file, new RegExp(asked.search, 'i'), asked.from ?? 1, { most, room }, redact)
-  if (asked.from) return page(file, asked.from, { most, room }, redact)
-  const { lines, total } = await excerptLog(file, most, redact)
+async function read(file: string, asked: z.infer<typeof input>, share: Share, redact: Redact): Promise<string> {
+  if (asked.search) return search(file, new RegExp(asked.search, 'i'), asked.from ?? 1, share, redact)
+  if (asked.from) return page(file, asked.from, share, redact)
+  const { lines, total } = await excerptLog(file, share.most, redact)
   return `${numbered(lines)}\n(${lines.length} of ${total} lines)`
 }
 

@@ -1,6 +1,6 @@
 import { fitBody, markerFor } from '../../github/body.ts'
 import { type Comment, listComments } from '../../github/comments.ts'
-import type { GitHub } from '../../github/github.ts'
+import { findOwn, type GitHub } from '../../github/github.ts'
 import { codeBlock, codeSpan, forMarkdown, proseForMarkdown } from '../../system/text/escape.ts'
 import type { Redact } from '../../system/text/redact.ts'
 import { clip } from '../../system/text/shorten.ts'
@@ -10,14 +10,6 @@ import type { Failure } from './source.ts'
 export const DONE_MARKER = '<!-- autopilot:done -->'
 const ANY_ATTEMPT = /<!-- replayer:autopilot /
 const MOST_PROSE = 8000
-
-const CATEGORIES: Record<Verified['category'], string> = {
-  transient: 'transient',
-  'config-error': 'config error',
-  'downstream-delivery-failure': 'downstream delivery failure',
-  'code-bug': 'code bug',
-  unknown: 'unknown',
-}
 
 function attemptMarker({ repo, run }: Failure): string {
   return markerFor(`autopilot repo=${repo.toLowerCase()} run=${run.id} attempt=${run.run_attempt}`)
@@ -30,11 +22,9 @@ function covers({ body, createdAt }: Comment, failure: Failure): boolean {
   return createdAt && started ? Date.parse(createdAt) > Date.parse(started) : run_attempt === 1
 }
 
-/** This account's report on this attempt of the run. Anyone can post a marker, so the author counts. */
+/** This account's report on this attempt of the run. */
 export async function findReport(github: GitHub, failure: Failure): Promise<Comment | undefined> {
-  for (const comment of await listComments(github, failure.issue.number))
-    if (covers(comment, failure) && (await github.isOwn(comment.user))) return comment
-  return undefined
+  return findOwn(github, await listComments(github, failure.issue.number), (comment) => covers(comment, failure))
 }
 
 /** The report as Markdown. The model's words show as text, so they hold no image, ping, marker or disguised link. */
@@ -51,7 +41,7 @@ export function reportOf({ repo, run }: Failure, diagnosis: Verified, redact: Re
   const unlocated = diagnosis.isFixLocated ? '' : ' (not checked: no checkout has this file)'
   const steps = [diagnosis.next_steps].flat().map((step) => `- ${line(step)}`)
   return [
-    `## Diagnosis: ${CATEGORIES[diagnosis.category]}`,
+    `## Diagnosis: ${diagnosis.category.replaceAll('-', ' ')}`,
     line(diagnosis.summary),
     '### Root cause',
     ...clip(redact(diagnosis.root_cause), MOST_PROSE).split(/\n\n+/).map(line),

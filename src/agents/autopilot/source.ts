@@ -1,49 +1,47 @@
 import { z } from 'zod'
-import { type Job, jobSchema, type Run, type RunFilter, runSchema } from '../../github/actions.ts'
-import { userSchema } from '../../github/identity.ts'
-import type { Pull, PullFilter } from '../../github/pulls.ts'
+import { type Job, jobSchema, type Run, runSchema } from '../../github/actions.ts'
+import type { GitHub } from '../../github/github.ts'
+import { userSchema } from '../../github/github.ts'
 
 const post = { body: z.string(), user: userSchema.nullish() }
 
-export const threadSchema = z.object({
+const threadSchema = z.object({
   number: z.int(),
   title: z.string(),
   ...post,
   comments: z.array(z.object({ ...post, createdAt: z.string().optional() })),
 })
-export const fullRunSchema = runSchema.extend({ jobs: z.array(jobSchema) })
+const fullRunSchema = runSchema.extend({ jobs: z.array(jobSchema) })
+/** A run that failed, and the issue that reports it. */
+export const failureSchema = z.object({
+  issueRepo: z.string(),
+  issue: threadSchema,
+  repo: z.string(),
+  run: fullRunSchema,
+})
 
+export type Failure = z.infer<typeof failureSchema>
 export type Thread = z.infer<typeof threadSchema>
 export type FullRun = z.infer<typeof fullRunSchema>
 
-/** All that autopilot can learn about one repository. Nothing here writes. */
+/** All that autopilot can learn about one repository. */
 export interface Repository {
   /** owner/name */
   name: string
   issue(number: number): Promise<Thread>
   run(id: number): Promise<FullRun>
-  runs(filter: RunFilter): Promise<Run[]>
   /** The file that holds a job's log, or undefined where there is no log. */
   log(job: Job): Promise<string | undefined>
   /** The run's workflow file, at its commit. */
   workflow(run: Run): Promise<string | undefined>
-  pulls(filter: PullFilter): Promise<Pull[]>
-  pull(number: number): Promise<Pull>
-  diff(number: number): Promise<string>
+  /** For reading other runs and pull requests. A frozen incident has none, and throws. */
+  live(): GitHub
 }
 
 /** GitHub itself, or a frozen incident. */
 export interface Source {
   /** By default, the one that holds the issues. It throws for a repository that may not be read. `stop` ends its reads. */
   repository(name?: string, stop?: AbortSignal): Repository
-}
-
-/** A run that failed, and the issue that reports it. */
-export interface Failure {
-  issueRepo: string
-  issue: Thread
-  repo: string
-  run: FullRun
 }
 
 /** Jobs that were cancelled count only where none failed outright: a matrix cancels the rest, and so does a timeout. */

@@ -2,7 +2,7 @@ import { z } from 'zod'
 
 const prose = z.string().trim().min(1)
 
-export const kindSchema = z.enum(['bug', 'enhancement', 'documentation', 'question'])
+const kindSchema = z.enum(['bug', 'enhancement', 'documentation', 'question'])
 
 export const reproduceSchema = z.object({
   reproduced: z.boolean(),
@@ -45,13 +45,11 @@ export const fixSchema = z.object({
     .describe('Needed only if there is no reproduction: the test that you wrote, and the command that runs it.'),
 })
 
-export interface Classification {
-  kind: z.infer<typeof kindSchema>
-  area: string
-  requiresBrowser: boolean
-  notes: string
+export function classifySchema(areas: string[]): z.ZodType<Classification> {
+  return z.object({ kind: kindSchema, area: z.enum(areas), notes: z.string().describe('One or two sentences on why.') })
 }
 
+type Classification = { kind: z.infer<typeof kindSchema>; area: string; notes: string }
 export type Reproduction = z.infer<typeof reproduceSchema>
 export type Diagnosis = z.infer<typeof diagnoseSchema>
 export type Verification = z.infer<typeof verifySchema>
@@ -82,7 +80,7 @@ export type Stage = (typeof STAGES)[number]
 /** The whole of an investigation. A stage that gave no result is absent, and `notRun` says why. */
 export interface Investigation {
   version: 1
-  classify?: Classification
+  classify?: Classification & { requiresBrowser: boolean }
   reproduce?: Reproduction
   diagnose?: Diagnosis
   verify?: Verification

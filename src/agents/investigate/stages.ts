@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { z } from 'zod'
+import type { z } from 'zod'
 import type { InvestigateSettings } from '../../config/investigate-settings.ts'
 import { readBytes } from '../../system/files/read.ts'
 import { statOf } from '../../system/files/walk.ts'
@@ -7,15 +7,7 @@ import type { AgentTask } from '../loop/run-agent.ts'
 import { FileAccess } from '../tools/file-access.ts'
 import { textAt } from '../tools/read-tools.ts'
 import { mayWitness, type Proof, prove, runBefore, SCRATCH, showsFailure, type Witness } from './proof.ts'
-import {
-  type Diagnosis,
-  diagnoseSchema,
-  type Fix,
-  fixSchema,
-  kindSchema,
-  type Reproduction,
-  reproduceSchema,
-} from './result.ts'
+import { type Diagnosis, diagnoseSchema, type Fix, fixSchema, type Reproduction, reproduceSchema } from './result.ts'
 import type { Snapshot, Workbench } from './workbench/workbench.ts'
 
 export type Closing<Result> = NonNullable<AgentTask<Result>['closing']>
@@ -32,17 +24,6 @@ export interface Evidence {
 
 const MOST_SCREENSHOT_BYTES = 10 * 1024 * 1024
 const PNG = Buffer.from([0x89, 0x50, 0x4e, 0x47])
-
-export function classifyClosing({
-  areas,
-}: InvestigateSettings): Closing<{ kind: z.infer<typeof kindSchema>; area: string; notes: string }> {
-  const schema = z.object({
-    kind: kindSchema,
-    area: z.enum(Object.keys(areas)),
-    notes: z.string().describe('One or two sentences on why.'),
-  })
-  return { description: 'Gives the classification.', schema }
-}
 
 function keepScreenshots(access: FileAccess, names: readonly string[], kept: Evidence['screenshots']): string[] {
   return names.map((name) => {

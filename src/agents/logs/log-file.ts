@@ -7,8 +7,6 @@ import { cleanLines, clipped, type LogLine, safeLines } from './clean.ts'
 import { bestLines } from './rank.ts'
 import { shortlist } from './shortlist.ts'
 
-export type { LogLine }
-
 const BLOCK_MILLISECONDS = 1000
 const SEARCH_MILLISECONDS = 20_000
 const UNCHECKED_BLOCKS = 64

@@ -6,6 +6,7 @@ import {
   type LanguageModel,
   type ModelMessage,
   streamText,
+  type ToolSet,
 } from 'ai'
 import { z } from 'zod'
 import { retryRequest } from '../../model/model-fault.ts'
@@ -37,11 +38,7 @@ interface StepRequest {
 const FIRST_WAIT_MS = 2000
 
 /** Tools are only declared here. The loop checks their arguments and runs them, so that every fault becomes a call's error. */
-function declared({
-  name,
-  description,
-  input,
-}: Tool): [string, { description: string; inputSchema: ReturnType<typeof jsonSchema> }] {
+function declared({ name, description, input }: Tool): [string, ToolSet[string]] {
   const { $schema, ...schema } = z.toJSONSchema(input, { io: 'input' })
   return [name, { description, inputSchema: jsonSchema(schema as JSONSchema7) }]
 }
@@ -78,21 +75,10 @@ async function streamStep({ model, system, messages, tools, signal, onText }: St
       calls.push({ id: part.toolCallId, name: part.toolName, input: anyJson.safeParse(part.input).data ?? {} })
   }
   signal.throwIfAborted()
-  const [text, finishReason, usage, response] = await Promise.all([
-    reply.text,
-    reply.finishReason,
-    reply.usage,
-    reply.response,
-  ])
-  const own = response.messages.filter(({ role }) => role === 'assistant')
-  return {
-    text,
-    calls,
-    finishReason,
-    inputTokens: usage.inputTokens ?? 0,
-    outputTokens: usage.outputTokens ?? 0,
-    messages: own,
-  }
+  const { inputTokens = 0, outputTokens = 0 } = await reply.usage
+  const own = (await reply.response).messages.filter(({ role }) => role === 'assistant')
+  const finishReason = await reply.finishReason
+  return { text: await reply.text, calls, finishReason, inputTokens, outputTokens, messages: own }
 }
 
 export function resultMessage(results: readonly (readonly [id: string, call: Call])[]): ModelMessage {

@@ -73,104 +73,37 @@ function bounded(text: string): string {
   return `${text.slice(0, half)}\n[${text.length - 2 * half} characters were left out here. Ask for less at a time.]\n${text.slice(-half)}`
 }
 
-class Loop<Result> {
-  readonly run: AgentRun<Result>
-  readonly #task: AgentTask<Result>
-  readonly #tracing: Tracing
-  readonly #signal: AbortSignal
-  readonly #tools: Tool[]
-  #misses = 0
-  #lastMiss = ''
-
-  constructor(task: AgentTask<Result>, tracing: Tracing, signal: AbortSignal) {
-    const { closing } = task
-    this.#task = task
-    this.#tracing = tracing
-    this.#signal = signal
-    this.run = { round: { message: task.redact(task.message), steps: [] }, tokens: 0 }
-    this.#tools = [...task.tools]
-    if (!closing) return
+/** Talks with the model until it has answered, and fills in `run` as it goes. */
+async function loop<Result>(
+  task: AgentTask<Result>,
+  run: AgentRun<Result>,
+  tracing: Tracing,
+  signal: AbortSignal,
+): Promise<Failure | undefined> {
+  const { historyMessages, requestStep, resultMessage } = await import('./model-step.ts')
+  const { settings, env, system, closing, history = [], redact, onEvent } = task
+  const { round } = run
+  const messages: ModelMessage[] = [...historyMessages(history), { role: 'user', content: round.message }]
+  const tools = [...task.tools]
+  const misses: string[] = []
+  if (closing) {
     const accept = async (result: Result): Promise<string> => {
-      this.run.result = closing.check ? await closing.check(result, signal) : result
+      run.result = closing.check ? await closing.check(result, signal) : result
       return 'Accepted.'
     }
-    this.#tools.push(defineTool('final_result', closing.description, closing.schema, accept))
+    tools.push(defineTool('final_result', closing.description, closing.schema, accept))
   }
 
-  async toEnd(): Promise<Failure | undefined> {
-    const { historyMessages, resultMessage } = await import('./model-step.ts')
-    const { settings, closing, history = [], redact } = this.#task
-    const { round } = this.run
-    const messages: ModelMessage[] = [...historyMessages(history), { role: 'user', content: round.message }]
-    for (let count = 0; count < settings.maxSteps; count++) {
-      if (this.run.tokens >= settings.maxTokens)
-        return { kind: 'limit', message: `The agent used its ${settings.maxTokens} tokens. Raise agent.maxTokens.` }
-      const step = await this.#ask(messages)
-      const text = redact(step.text)
-        .replace(/^[\s\S]*<\/think>/, '')
-        .trim()
-      const isWhole = step.finishReason === 'stop' || step.finishReason === 'tool-calls'
-      if (text && (step.calls.length || closing || !isWhole)) round.steps.push({ type: 'remark', text })
-      if (!isWhole)
-        return {
-          kind: 'model',
-          message: `The model's reply broke off (${step.finishReason}). Try again, or give the server a larger context.`,
-        }
-      if (!step.calls.length && !closing) {
-        if (text) round.answer = { text }
-        return text
-          ? undefined
-          : { kind: 'model', message: 'The model gave an empty answer. Try again, or choose another model.' }
-      }
-      const results: [string, Call][] = []
-      for (const request of step.calls) {
-        const call = await this.#call(request)
-        results.push([request.id, call])
-        if (this.run.result === undefined) continue
-        round.answer = { text: '', data: call.arguments }
-        return undefined
-      }
-      if (!results.length) this.#miss('it answered in text')
-      if (this.#misses >= MOST_MISSES)
-        return {
-          kind: 'off-schema',
-          message: `The model gave no valid result in ${MOST_MISSES} tries: ${this.#lastMiss}`,
-        }
-      messages.push(
-        ...step.messages,
-        results.length ? resultMessage(results) : { role: 'user', content: 'Finish by calling final_result.' },
-      )
-    }
-    return {
-      kind: 'limit',
-      message: `The agent did not finish within ${settings.maxSteps} steps. Raise agent.maxSteps.`,
-    }
-  }
-
-  #miss(why: string): void {
-    this.#misses++
-    this.#lastMiss = why
-  }
-
-  async #ask(messages: ModelMessage[]): Promise<ModelStep> {
-    const { requestStep } = await import('./model-step.ts')
-    const { settings, env, system, redact, onEvent } = this.#task
-    const end = this.#tracing.span(`chat ${settings.model}`, {
+  async function ask(): Promise<ModelStep> {
+    const end = tracing.span(`chat ${settings.model}`, {
       'gen_ai.operation.name': 'chat',
       'gen_ai.request.model': settings.model,
     })
     try {
       const model = await openModel(settings, env)
       const onText = (delta: string): void => onEvent?.({ type: 'text', delta })
-      const step = await requestStep({
-        model,
-        system: redact(system),
-        messages,
-        tools: this.#tools,
-        signal: this.#signal,
-        onText,
-      })
-      this.run.tokens += step.inputTokens + step.outputTokens
+      const step = await requestStep({ model, system: redact(system), messages, tools, signal, onText })
+      run.tokens += step.inputTokens + step.outputTokens
       end(false, { 'gen_ai.usage.input_tokens': step.inputTokens, 'gen_ai.usage.output_tokens': step.outputTokens })
       return step
     } catch (error) {
@@ -179,28 +112,71 @@ class Loop<Result> {
     }
   }
 
-  async #call({ name, input }: ModelStep['calls'][number]): Promise<Call> {
-    const { redact, onEvent } = this.#task
+  async function perform({ name, input }: ModelStep['calls'][number]): Promise<Call> {
     const call: Call = { type: 'call', name: redact(name), arguments: redactJson(input, redact), status: 'stuck' }
-    this.run.round.steps.push(call)
+    round.steps.push(call)
     onEvent?.({ type: 'call', call })
-    const end = this.#tracing.span(`execute_tool ${call.name}`, {
+    const end = tracing.span(`execute_tool ${call.name}`, {
       'gen_ai.operation.name': 'execute_tool',
       'gen_ai.tool.name': call.name,
     })
     try {
-      const tool = this.#tools.find((candidate) => candidate.name === name)
+      const tool = tools.find((candidate) => candidate.name === name)
       if (!tool)
-        throw new Error(`There is no such tool. The tools are: ${this.#tools.map((known) => known.name).join(', ')}.`)
-      Object.assign(call, { result: bounded(redact(await tool.run(input, this.#signal))), status: 'ok' })
+        throw new Error(`There is no such tool. The tools are: ${tools.map((known) => known.name).join(', ')}.`)
+      Object.assign(call, { result: bounded(redact(await tool.run(input, signal))), status: 'ok' })
     } catch (error) {
       Object.assign(call, { result: bounded(redact(messageOf(error))), status: 'error' })
-      if (name === 'final_result') this.#miss(call.result ?? '')
+      if (name === 'final_result') misses.push(call.result ?? '')
     }
     end(call.status !== 'ok')
     onEvent?.({ type: 'result', call })
-    this.#signal.throwIfAborted()
+    signal.throwIfAborted()
     return call
+  }
+
+  for (let count = 0; count < settings.maxSteps; count++) {
+    if (run.tokens >= settings.maxTokens)
+      return { kind: 'limit', message: `The agent used its ${settings.maxTokens} tokens. Raise agent.maxTokens.` }
+    const step = await ask()
+    const text = redact(step.text)
+      .replace(/^[\s\S]*<\/think>/, '')
+      .trim()
+    const isWhole = step.finishReason === 'stop' || step.finishReason === 'tool-calls'
+    if (text && (step.calls.length || closing || !isWhole)) round.steps.push({ type: 'remark', text })
+    if (!isWhole)
+      return {
+        kind: 'model',
+        message: `The model's reply broke off (${step.finishReason}). Try again, or give the server a larger context.`,
+      }
+    if (!step.calls.length && !closing) {
+      if (text) round.answer = { text }
+      return text
+        ? undefined
+        : { kind: 'model', message: 'The model gave an empty answer. Try again, or choose another model.' }
+    }
+    const results: [string, Call][] = []
+    for (const request of step.calls) {
+      const call = await perform(request)
+      results.push([request.id, call])
+      if (run.result === undefined) continue
+      round.answer = { text: '', data: call.arguments }
+      return undefined
+    }
+    if (!results.length) misses.push('it answered in text')
+    if (misses.length >= MOST_MISSES)
+      return {
+        kind: 'off-schema',
+        message: `The model gave no valid result in ${MOST_MISSES} tries: ${misses.at(-1)}`,
+      }
+    messages.push(
+      ...step.messages,
+      results.length ? resultMessage(results) : { role: 'user', content: 'Finish by calling final_result.' },
+    )
+  }
+  return {
+    kind: 'limit',
+    message: `The agent did not finish within ${settings.maxSteps} steps. Raise agent.maxSteps.`,
   }
 }
 
@@ -212,16 +188,14 @@ export function runAgent<Result = never>(task: AgentTask<Result>): Promise<Agent
 async function runLoop<Result>(task: AgentTask<Result>, signal: AbortSignal): Promise<AgentRun<Result>> {
   const { settings, redact } = task
   const tracing = await startTracing(task.env, task.name)
-  const loop = new Loop(task, tracing, signal)
-  const failure = await loop.toEnd().catch((error: unknown): Failure => {
+  const run: AgentRun<Result> = { round: { message: redact(task.message), steps: [] }, tokens: 0 }
+  const failure = await loop(task, run, tracing, signal).catch((error: unknown): Failure => {
     if (task.signal.aborted) return { kind: 'stopped', message: 'The agent was stopped.' }
     if (signal.aborted)
       return { kind: 'timeout', message: `The agent did not finish within ${settings.timeout} s. Raise agent.timeout.` }
-    return {
-      kind: 'model',
-      message: error instanceof ReplayerError ? error.message : describeModelFault(error, settings, redact),
-    }
+    const message = error instanceof ReplayerError ? error.message : describeModelFault(error, settings, redact)
+    return { kind: 'model', message }
   })
   await tracing.end(failure !== undefined)
-  return failure ? { round: loop.run.round, tokens: loop.run.tokens, failure } : loop.run
+  return failure ? { round: run.round, tokens: run.tokens, failure } : run
 }

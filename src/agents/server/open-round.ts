@@ -1,13 +1,32 @@
+import path from 'node:path'
 import type { Project } from '../../config/project.ts'
+import { readSkills } from '../../recording/skills.ts'
 import { messageOf } from '../../system/errors.ts'
+import { sha256 } from '../../system/files/hash.ts'
+import { readBytes } from '../../system/files/read.ts'
 import type { Redact } from '../../system/text/redact.ts'
 import { callsOf } from '../../transcript/transcript.ts'
 import { openChat } from '../autopilot/chat.ts'
 import type { AgentEvent } from '../loop/run-agent.ts'
 import { HeldText, hasMultilineSecrets } from './held-text.ts'
 import { type ToolCall, toolCallOf } from './messages.ts'
-import { requireSameSkills } from './skill-hashes.ts'
+import { Refusal } from './request.ts'
 import type { StoredRound, Workspace, WorkspaceStore } from './workspace-store.ts'
+
+/** The SHA-256 of each tracked skill file as it is on disk now, by its path in the project. */
+export function skillHashes({ root, settings }: Project): Record<string, string> {
+  const { files } = readSkills(root, settings.skills)
+  return Object.fromEntries(files.map((file) => [file.path, sha256(readBytes(path.join(root, file.path)) ?? '')]))
+}
+
+/** A client takes the hashes that it was given as the skills behind every answer, so no others may be used. */
+function requireSameSkills(project: Project, reported: Record<string, string> | undefined): void {
+  if (!reported) return
+  const now = skillHashes(project)
+  const changed = Object.keys({ ...reported, ...now }).find((file) => reported[file] !== now[file])
+  if (!changed) return
+  throw new Refusal(412, `${changed} changed after this workspace was made. Make a new workspace, or clear this one.`)
+}
 
 export interface Backend {
   project: Project

@@ -1,21 +1,17 @@
 import { once } from 'node:events'
 import http, { type IncomingMessage, type ServerResponse } from 'node:http'
 import path from 'node:path'
-import type { Project } from '../../config/project.ts'
 import { messageOf, ReplayerError, systemCode } from '../../system/errors.ts'
 import { requireText } from '../../system/files/read.ts'
 import { packageFile } from '../../system/files/walk.ts'
-import type { Redact } from '../../system/text/redact.ts'
+import type { Backend } from './open-round.ts'
 import { LOOPBACK, Refusal, requireOwnOrigin, requireToken } from './request.ts'
-import { WorkspaceRoutes } from './workspace-routes.ts'
+import { workspaceRoutes } from './workspace-routes.ts'
 import { WorkspaceStore } from './workspace-store.ts'
 
-interface ServerOptions {
-  project: Project
-  redact: Redact
+interface ServerOptions extends Omit<Backend, 'store'> {
   token: string
   port: number
-  publish: boolean
   warn(text: string): void
 }
 
@@ -57,7 +53,7 @@ async function listen(server: http.Server, port: number): Promise<number> {
 
 /** Serves the chat page and the workspace API on loopback. */
 export async function startServer({ project, redact, token, port, publish, warn }: ServerOptions): Promise<ChatServer> {
-  const routes = new WorkspaceRoutes({ project, redact, publish, store: new WorkspaceStore(project.root, warn) })
+  const routes = workspaceRoutes({ project, redact, publish, store: new WorkspaceStore(project.root, warn) })
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value)

@@ -1,11 +1,6 @@
 import type { z } from 'zod'
 import { nearest } from '../text/compare.ts'
 
-export interface SchemaFault {
-  path: PropertyKey[]
-  message: string
-}
-
 /** Words an unknown key with the nearest known one. Give it to `z.strictObject` as `error`. */
 export function unknownKeyMessage(known: readonly string[]): (issue: z.core.$ZodRawIssue) => string | undefined {
   return (issue) => {
@@ -15,7 +10,7 @@ export function unknownKeyMessage(known: readonly string[]): (issue: z.core.$Zod
 }
 
 /** The first thing that a schema refused, and where. */
-export function firstFault(error: z.ZodError): SchemaFault {
+export function firstFault(error: z.ZodError): { path: PropertyKey[]; message: string } {
   // A mistyped key explains the "missing" one that comes with it.
   const issue = error.issues.find(({ code }) => code === 'unrecognized_keys') ?? error.issues[0]
   const path = issue?.path ?? []

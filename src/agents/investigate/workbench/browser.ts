@@ -4,6 +4,7 @@ import path from 'node:path'
 import type { Env } from '../../../config/project.ts'
 import { packageFile, statOf } from '../../../system/files/walk.ts'
 import { findProgram } from '../../../system/process/programs.ts'
+import { forShell } from '../../../system/text/escape.ts'
 
 interface Browser {
   chromium: string
@@ -33,14 +34,10 @@ export function findBrowser(env: Env, project: string): Browser | undefined {
   return chromium && playwright && zod ? { chromium, packages: { 'playwright-core': playwright, zod } } : undefined
 }
 
-function shellWord(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`
-}
-
 /** Writes the `browse` command into `tools`, which commands see as `seenAs`. It returns the mounts that it needs. */
 export function installBrowse(browser: Browser | undefined, tools: string, seenAs: string): string[] {
   const script = browser
-    ? `exec ${[process.execPath, `${seenAs}/browse.mjs`, browser.chromium].map(shellWord).join(' ')} "$@"`
+    ? `exec ${[process.execPath, `${seenAs}/browse.mjs`, browser.chromium].map(forShell).join(' ')} "$@"`
     : 'echo "browse: there is no browser. It needs Chromium and the playwright-core package."; exit 126'
   fs.mkdirSync(path.join(tools, 'node_modules'), { recursive: true })
   fs.writeFileSync(path.join(tools, 'browse'), `#!/bin/sh\n${script}\n`, { mode: 0o755 })

@@ -11,7 +11,7 @@ import { shown } from '../../../system/files/read.ts'
 import { isFolder, isWithin, relativeTo } from '../../../system/files/walk.ts'
 import { git } from '../../../system/process/git.ts'
 import { findBrowser, installBrowse } from './browser.ts'
-import { commitCopy, Original } from './original.ts'
+import { commitCopy, keepOriginal } from './original.ts'
 
 export interface ChangedFile {
   /** Relative, with forward slashes. */
@@ -89,10 +89,10 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
     timeoutSeconds: settings.commandTimeout,
   }
   return openSandbox(wanted, async (sandbox): Promise<Workbench> => {
-    const { folder, vault, isLeftOut, dispose } = sandbox
+    const { folder, dispose } = sandbox
     const tracked = commitCopy(folder, Boolean(source.commit))
     await setUp(sandbox, options)
-    const original = new Original({ copy: folder, vault, git: sandbox.git, tracked, isLeftOut, source })
+    const original = keepOriginal(sandbox, source, tracked)
     await original.restore([])
     // One thing at a time, or a command could swap a folder for a link while we read or write it.
     const inTurn = pLimit(1)
@@ -108,10 +108,7 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
 }
 
 /** HEAD of the configured repository, less the project's own cases and fixtures, which hold the expected answers. */
-export function checkoutSource({ root, settings }: Project): {
-  source: { folder: string; commit: string }
-  omit: string[]
-} {
+export function checkoutSource({ root, settings }: Project): { source: Required<Source>; omit: string[] } {
   const folder = path.resolve(root, settings.investigate.repository)
   const commit = git(folder, ['rev-parse', '--verify', '--quiet', 'HEAD']).stdout.trim()
   if (!commit)
