@@ -1,5 +1,5 @@
 import { oneLine } from '../system/text/shorten.ts'
-import { readBase } from '../triage/registry/clashes.ts'
+import { readBase } from '../triage/registry/ids.ts'
 import { renumber } from '../triage/registry/renumber.ts'
 import { currentProject } from './context.ts'
 import { type ExitCode, say } from './output.ts'

@@ -5,6 +5,7 @@ import type { GradedItem } from '../grade/graded-case.ts'
 import { contentOf } from '../recording/tracked-files.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import { filesBelow } from '../system/files/walk.ts'
+import { groupBy } from '../system/group.ts'
 import { readsDefaultSources } from '../target/target-types.ts'
 import { detect } from './detectors/detect.ts'
 import type { Finding } from './finding.ts'
@@ -40,15 +41,14 @@ export function assess(
   const required =
     showsCalls && (settings.coverage || hasDefaults) && !off.includes('coverage') ? dataSources(settings.coverage) : []
   const given = inputsOf(folder)
-  const findings = new Map<string, TrialFinding>()
-  trials.forEach((trial, index) => {
-    for (const finding of detect(trial.transcript, { off, required, given, scripted: trial.source.kind === 'live' })) {
+  const seen = trials.flatMap((trial, index) =>
+    detect(trial.transcript, { off, required, given, scripted: trial.source.kind === 'live' }).map((finding) => {
       const cites = trials.length > 1 ? `trial ${index + 1}, ${finding.cites}` : finding.cites
-      const known = findings.get(finding.fingerprint) ?? { ...finding, cites, trials: [] }
-      known.trials.push(trial)
-      findings.set(finding.fingerprint, known)
-    }
-  })
+      return { finding: { ...finding, cites }, trial }
+    }),
+  )
+  const faults = groupBy(seen, ({ finding }) => finding.fingerprint)
+  const findings = [...faults.values()].map((same) => ({ ...same[0].finding, trials: same.map(({ trial }) => trial) }))
   const coverage = required.map(({ name, isCovered }) => ({
     name,
     covered: trials.every(({ transcript }) => isCovered(transcript)),
@@ -58,12 +58,6 @@ export function assess(
     met: outcome === 'pass' || outcome === 'assisted',
     unaided: outcome === 'pass',
   }))
-  const scores = off.includes('scores')
-    ? []
-    : score(
-        items,
-        [...findings.values()],
-        coverage.map(({ covered }) => covered),
-      )
-  return { findings: [...findings.values()], coverage, scores }
+  const wasRead = coverage.map(({ covered }) => covered)
+  return { findings, coverage, scores: off.includes('scores') ? [] : score(items, findings, wasRead) }
 }

@@ -6,8 +6,8 @@ import { ReplayerError } from '../system/errors.ts'
 import { withLock } from '../system/files/lock.ts'
 import { groupBy } from '../system/group.ts'
 import { oneLine, plural } from '../system/text/shorten.ts'
-import { findClashes } from './registry/clashes.ts'
 import { type Entry, readPlan, readRegistry, updateEntry } from './registry/entries.ts'
+import { findClashes } from './registry/ids.ts'
 import { findFiled, ticketFor } from './ticket.ts'
 
 export interface FilingOptions {

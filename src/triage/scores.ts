@@ -17,14 +17,9 @@ function onScale(value: number): Score['value'] {
   return VALUES[Math.max(1, Math.floor(value)) - 1]
 }
 
-function byShare(name: string, flags: readonly boolean[], noun: string, verb: string, lacking: string): Score {
-  if (!flags.length) return { name, value: undefined, basis: lacking }
-  const count = flags.filter(Boolean).length
-  return {
-    name,
-    value: onScale(1 + (4 * count) / flags.length),
-    basis: `${count} of ${plural(flags.length, noun)} ${verb}`,
-  }
+function byShare(name: string, count: number, of: number, noun: string, verb: string, lacking: string): Score {
+  if (!of) return { name, value: undefined, basis: lacking }
+  return { name, value: onScale(1 + (4 * count) / of), basis: `${count} of ${plural(of, noun)} ${verb}` }
 }
 
 function byFindings(name: string, findings: readonly Finding[], origins: readonly Finding['origin'][]): Score {
@@ -52,23 +47,12 @@ export function score(
   findings: readonly Finding[],
   coverage: readonly boolean[],
 ): Score[] {
-  const accuracy = byShare(
-    'Accuracy',
-    items.map(({ met }) => met),
-    'item',
-    'met',
-    NO_RUBRIC,
-  )
+  const count = (flag: 'met' | 'unaided'): number => items.filter((item) => item[flag]).length
+  const accuracy = byShare('Accuracy', count('met'), items.length, 'item', 'met', NO_RUBRIC)
   const scores = [
     accuracy,
-    byShare(
-      'Independence',
-      items.map(({ unaided }) => unaided),
-      'item',
-      'met unaided',
-      NO_RUBRIC,
-    ),
-    byShare('Coverage', coverage, 'data source', 'read', 'no checklist'),
+    byShare('Independence', count('unaided'), items.length, 'item', 'met unaided', NO_RUBRIC),
+    byShare('Coverage', coverage.filter(Boolean).length, coverage.length, 'data source', 'read', 'no checklist'),
     byFindings('Evidence', findings, ['D6', 'D7']),
     byFindings('Tool use', findings, ['D1', 'D2', 'D3', 'D5']),
     byFindings('Communication', findings, ['D4', 'D9', 'D10']),

@@ -1,7 +1,6 @@
 import { createEmulator } from 'emulate'
 import { expect, onTestFinished, test } from 'vitest'
-import { classifyComplaint } from '../../src/triage/discovery/complaint.ts'
-import { parseReport } from '../../src/triage/discovery/report.ts'
+import { classifyComplaint, parseReport } from '../../src/triage/discovery/complaint.ts'
 import { loopbackGitHub, TOKEN } from '../support/github.ts'
 import { project, put } from '../support/project.ts'
 import { storedRound, workspaceBackend } from '../support/workspace-backend.ts'

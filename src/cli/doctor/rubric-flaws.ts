@@ -8,10 +8,7 @@ import type { Item, Rubric } from '../../rubric/rubric.ts'
 import { filesBelow } from '../../system/files/walk.ts'
 import { plainAnswer } from '../../transcript/transcript.ts'
 
-interface Flaw {
-  line: number
-  message: string
-}
+type Flaw = Rubric['warnings'][number]
 
 const IRRELEVANT = [
   'I looked into it for 5 minutes, and have nothing to report. Please try again later.',

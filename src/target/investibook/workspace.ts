@@ -1,5 +1,4 @@
 import readline from 'node:readline/promises'
-import type { Project } from '../../config/project.ts'
 import type { TargetSettings } from '../../config/settings.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { digest } from '../../system/files/hash.ts'
@@ -9,17 +8,13 @@ import type { Redact } from '../../system/text/redact.ts'
 import type { Imported } from '../../transcript/import.ts'
 import { redactJson, redactTranscript } from '../../transcript/redact-transcript.ts'
 import type { Transcript } from '../../transcript/transcript.ts'
-import type { Target } from '../target.ts'
+import type { Target, TargetContext } from '../target.ts'
 import { connect } from './connect.ts'
 import { existingConversation } from './conversation.ts'
 import type { WorkspaceApi } from './workspace-api.ts'
 
 /** What a command lends to work on an existing workspace. */
-export interface WorkspaceContext {
-  project: Project
-  redact: Redact
-  signal: AbortSignal
-}
+type WorkspaceContext = Pick<TargetContext, 'project' | 'redact'> & { signal: AbortSignal }
 
 /** `yes` agrees to clearing beforehand. Otherwise the terminal is asked. */
 interface Consent {

@@ -30,8 +30,7 @@ export function corrections(timeline: Timeline): Finding[] {
       severity: 'P2-medium',
       title: 'A person has to correct the agent',
       description: `The user wrote: "${oneLine(words, 200)}"`,
-      cites: cite('message', correcting),
-      skill: first.skill,
+      ...cite('message', correcting),
       plan: {
         observed: `${before ? `Agent: ${clip(before, 1000)}\n\n` : ''}User: ${clip(first.text, 1000)}`,
         sequence: sequenceAround(timeline, first.after),

@@ -28,8 +28,7 @@ export function baselessConclusions(timeline: Timeline, given: string): Finding[
       severity: 'P1-high',
       title: 'The agent names a cause before it has read any evidence',
       description: `No call had returned evidence when the agent answered: "${oneLine(first.text, 200)}"`,
-      cites: cite('answer', baseless),
-      skill: first.skill,
+      ...cite('answer', baseless),
       plan: {
         observed: clip(first.text, 1500),
         sequence: sequenceAround(timeline, first.after, 0),
@@ -64,8 +63,7 @@ export function skippedSources(timeline: Timeline, required: readonly DataSource
       severity: 'P2-medium',
       title: 'The agent skips required data sources',
       description,
-      cites: cite('answer', [answer]),
-      skill: answer.skill,
+      ...cite('answer', [answer]),
       plan: {
         observed: description,
         sequence: sequenceAround(timeline, answer.after, 0),

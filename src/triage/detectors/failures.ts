@@ -90,8 +90,7 @@ export function failedCalls(timeline: Timeline, failures: readonly Failure[], or
       severity: recovery && first.severity === 'P1-high' ? eased : first.severity,
       title: `${oneLine(tool, 60)} fails${first.general ? `: ${oneLine(first.general, 110)}` : ' with no message'}`,
       description: `${describeCall(call)} failed: ${first.gist.replace(/[.。]$/, '') || 'no message'}.${times}${later}`,
-      cites: cite('call', group),
-      skill: first.skill,
+      ...cite('call', group),
       plan: {
         observed: observedIn(first),
         sequence: sequenceAround(timeline, first.number),
@@ -106,7 +105,7 @@ export function failedCalls(timeline: Timeline, failures: readonly Failure[], or
 export function stuckCalls(timeline: Timeline): Finding[] {
   const stuck = timeline.calls.filter(({ call }) => call.status === 'stuck' && !isClosingTool(call.name))
   return [...groupBy(stuck, ({ call }) => toolOf(call))].map(([tool, group]) => {
-    const [{ call, number, skill }] = group
+    const [{ call, number }] = group
     const isLast = (timeline.answers.at(-1)?.after ?? 0) < number
     const description = `${describeCall(call)} has no result${isLast ? ', and no answer follows it' : ''}.`
     return finding('D5', tool, {
@@ -114,8 +113,7 @@ export function stuckCalls(timeline: Timeline): Finding[] {
       severity: isLast ? 'P1-high' : 'P2-medium',
       title: `${oneLine(tool, 60)} never returns`,
       description,
-      cites: cite('call', group),
-      skill,
+      ...cite('call', group),
       plan: {
         observed: description,
         sequence: sequenceAround(timeline, number),

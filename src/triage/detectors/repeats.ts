@@ -37,15 +37,14 @@ export function repeatedCalls(timeline: Timeline): Finding[] {
   const wasted = [...groupBy(timeline.calls, keyOf).values()].filter(isWaste)
   return [...groupBy(wasted, ([{ call }]) => toolOf(call))].map(([tool, groups]) => {
     const [repeats] = groups
-    const [{ call, number, skill }] = repeats
+    const [{ call, number }] = repeats
     const description = `${describeCall(call)} was called ${repeats.length} times, with the same result each time.`
     return finding('D3', tool, {
       type: 'FLOW',
       severity: 'P3-low',
       title: `${oneLine(tool, 60)} is called again for a result that the agent already has`,
       description,
-      cites: cite('call', groups.flat()),
-      skill,
+      ...cite('call', groups.flat()),
       plan: {
         observed: `${description} The result: ${oneLine(call.result ?? '', 400)}`,
         sequence: sequenceAround(timeline, number, 5),

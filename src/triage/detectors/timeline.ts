@@ -23,6 +23,8 @@ export interface PlacedText {
   skill?: string
 }
 
+export type Place = PlacedCall | PlacedText
+
 /** A transcript with each part's place in it. */
 export interface Timeline {
   showsCalls: boolean
@@ -60,12 +62,11 @@ export function listed(words: readonly (string | number)[], most = 50): string {
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}` : shown.join('')
 }
 
-/** A call goes by its number, and a text by its round. */
-export function cite(noun: 'call' | 'answer' | 'message', places: readonly (PlacedCall | PlacedText)[]): string {
-  const distinct = [...new Set(places.map((place) => ('call' in place ? place.number : place.round)))].sort(
-    (a, b) => a - b,
-  )
-  return `${noun}${distinct.length > 1 ? 's' : ''} ${listed(distinct)}`
+/** Where a fault shows, and the skill in use where it first does. A call goes by its number, and a text by its round. */
+export function cite(noun: 'call' | 'answer' | 'message', places: readonly Place[]): Pick<Finding, 'cites' | 'skill'> {
+  const numbers = new Set(places.map((place) => ('call' in place ? place.number : place.round)))
+  const cites = `${noun}${numbers.size > 1 ? 's' : ''} ${listed([...numbers].sort((a, b) => a - b))}`
+  return { cites, skill: places[0]?.skill }
 }
 
 function outcomeOf({ status, result = '' }: Call): string {

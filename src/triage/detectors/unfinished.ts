@@ -2,7 +2,7 @@ import { oneLine } from '../../system/text/shorten.ts'
 import { isClosingTool, type Json } from '../../transcript/transcript.ts'
 import { CUT, sqlStatements } from '../answer-quality.ts'
 import type { Finding } from '../finding.ts'
-import { cite, finding, type PlacedCall, type PlacedText, sequenceAround, type Timeline } from './timeline.ts'
+import { cite, finding, type Place, sequenceAround, type Timeline } from './timeline.ts'
 
 const PLACEHOLDER =
   /(?<![\w$/])(?:\{\{ ?[a-z_]\w{1,40} ?\}\}|\{[a-z]{1,20}(?:_[a-z]{1,20}){1,4}\}|<(?:[a-z]{1,20}[_ -]){1,3}(?:name|id|here|time|digest|cause)>|<(?:table|digest|namespace|cluster|database)>(?!\s*<)|\[(?:TODO|TBD|待填写|待补充|insert [a-z ]{1,30})\])/i
@@ -74,11 +74,11 @@ export function unfinishedText(timeline: Timeline): Finding[] {
   ]
 }
 
-function report<Place extends PlacedCall | PlacedText>(
+function report<Searched extends Place>(
   timeline: Timeline,
   fault: keyof typeof FAULTS,
-  searched: readonly Place[],
-  find: (place: Place) => string | undefined,
+  searched: readonly Searched[],
+  find: (place: Searched) => string | undefined,
 ): Finding[] {
   const places = searched.filter(find)
   const [first] = places
@@ -92,8 +92,7 @@ function report<Place extends PlacedCall | PlacedText>(
       severity: 'P2-medium',
       title,
       description: `${title}: ${oneLine(found, 200)}`,
-      cites: cite(fault === 'call' ? 'call' : 'answer', places),
-      skill: first.skill,
+      ...cite(fault === 'call' ? 'call' : 'answer', places),
       plan: { observed: found, sequence: sequenceAround(timeline, after, 0), cause, steps: [...steps] },
     }),
   ]

@@ -60,8 +60,7 @@ export function untoldFailures(timeline: Timeline, failures: readonly Failure[])
       severity: 'P2-medium',
       title: 'The agent answers without saying that a tool failed',
       description: `${tools} failed and did not work later in the run, and the agent never said so.`,
-      cites: cite('call', untold),
-      skill: first.skill,
+      ...cite('call', untold),
       plan: {
         observed: observedIn(first),
         sequence: sequenceAround(timeline, first.number),

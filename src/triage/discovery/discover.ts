@@ -8,13 +8,12 @@ import type { Session } from '../../run/session.ts'
 import { messageOf } from '../../system/errors.ts'
 import { codeSpan, forMarkdown } from '../../system/text/escape.ts'
 import { backendAt } from '../../target/investibook/connect.ts'
-import { redactTranscript } from '../../transcript/redact-transcript.ts'
+import { readWorkspace } from '../../target/investibook/workspace.ts'
 import { type TakenIncident, takeIncident } from '../incident.ts'
 import type { Entry } from '../registry/entries.ts'
 import { register } from '../registry/register.ts'
 import { TRIAGED } from '../ticket.ts'
-import { classifyComplaint, type Reported, sightingOf } from './complaint.ts'
-import { parseReport, type Report } from './report.ts'
+import { classifyComplaint, parseReport, type Report, type Reported, sightingOf } from './complaint.ts'
 
 /** A postmortem, or why there is none. `reason` is fit for GitHub; a `failure` is for the terminal only. */
 export type Inquiry = { case: string; incident: TakenIncident } | { reason: string; failure?: string }
@@ -46,17 +45,18 @@ async function inquire(
   if (complaint.kind === 'product') return { reason: 'the complaint is about the product, not about a diagnosis' }
   if (!report.workspace?.url) return { reason: 'the issue links to no workspace' }
   const { id: workspace, url } = report.workspace
+  const { project, signal } = session
   let reason = 'the workspace could not be read'
   try {
-    const backend = backendAt(session.project, url)
+    const backend = backendAt(project, url)
     if (!backend) return { reason: `no profile or target has the host ${url.host}` }
-    const { format, transcript } = await backend.read(workspace, session.signal)
-    if (!transcript.rounds.length) return { reason: 'the workspace holds no conversation' }
+    const imported = await readWorkspace({ project, signal, redact: github.redact }, backend, workspace)
+    if (!imported.transcript.rounds.length) return { reason: 'the workspace holds no conversation' }
     reason = 'it could not be written'
-    const id = caseFor(session.project, complaint.case, number, workspace, url)
+    const id = caseFor(project, complaint.case, number, workspace, url)
     const incident = await takeIncident(session, {
       id,
-      imported: { format, workspace, transcript: redactTranscript(transcript, github.redact) },
+      imported,
       title: complaint.text,
       complaint: { text: complaint.text, url: complaint.url },
       workspaceUrl: url.href,
