@@ -15,7 +15,7 @@ import { plainAnswer } from '../transcript/transcript.ts'
 import { planFile, REGISTRY_PATH, readPlan, readRegistry } from '../triage/registry/entries.ts'
 import { findClashes, knownMarks, readBase } from '../triage/registry/ids.ts'
 import { openSession } from './context.ts'
-import { examineCases } from './doctor/cases.ts'
+import { examineCases } from './examine-cases.ts'
 import { PLUGIN_ADVICE, vitestConfigIn } from './init.ts'
 import { type ExitCode, say } from './output.ts'
 

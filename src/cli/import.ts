@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { caseIds, caseOf, requireCaseId } from '../config/cases.ts'
 import { redactorOf } from '../config/credentials.ts'
-import { Checkout } from '../recording/checkout.ts'
+import { Checkout } from '../recording/pins.ts'
 import { importedTrial, salvageRecording, writeRecording } from '../recording/recording.ts'
 import { draftRubric } from '../rubric/draft.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'

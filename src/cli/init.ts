@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { caseIds, caseOf } from '../config/cases.ts'
 import { type Env, findRoot, type Project, SETTINGS_FILE, VITEST_CONFIG } from '../config/project.ts'
-import { Checkout } from '../recording/checkout.ts'
+import { Checkout } from '../recording/pins.ts'
 import { importedTrial, salvageRecording, writeRecording } from '../recording/recording.ts'
 import { ignoredBelow } from '../recording/tracked-files.ts'
 import { openProject } from '../run/open-project.ts'

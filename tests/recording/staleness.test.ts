@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { caseOf } from '../../src/config/cases.ts'
-import { Checkout } from '../../src/recording/checkout.ts'
-import { changesSince } from '../../src/recording/pins.ts'
+import { Checkout, changesSince } from '../../src/recording/pins.ts'
 import { importedTrial } from '../../src/recording/recording.ts'
 import { openProject } from '../../src/run/open-project.ts'
 import { project, round, skill, transcript } from '../support/project.ts'

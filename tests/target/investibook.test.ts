@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { createRedactor } from '../../src/system/text/redact.ts'
 import { existingConversation, investibookTarget } from '../../src/target/investibook/conversation.ts'
 import { walkInvestibook } from '../../src/target/investibook/examine.ts'
 import { WorkspaceApi } from '../../src/target/investibook/workspace-api.ts'
@@ -10,7 +11,9 @@ const TEXT = event({ type: 'text', content: 'So far' })
 
 async function setUp({ agent = undefined, client = {}, ...options } = {}) {
   const backend = await workspaceBackend(agent, options)
-  const api = new WorkspaceApi({ baseUrl: backend.url, token: TOKEN, pauseMs: 1, ...client })
+  const redact = createRedactor({ secrets: [TOKEN] })
+  const usual = { token: TOKEN, tokenSource: 'INVESTIBOOK_TOKEN', routes: {}, redact, requestMs: 30_000, pauseMs: 1 }
+  const api = new WorkspaceApi({ baseUrl: backend.url, ...usual, ...client })
   const control = new AbortController()
   const { signal } = control
   const open = () => investibookTarget(api).open({ case: 'A-1', trial: 1, folder: '.', signal })

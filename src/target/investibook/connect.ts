@@ -12,7 +12,7 @@ const LOCAL_BACKEND = 'http://localhost:8000'
 export function connect(project: Project, options: { profile?: string; target?: TargetSettings } = {}): WorkspaceApi {
   const { env, settings } = project
   const target = investibookSettings(options.target ?? settings.target, options.profile)
-  const { profile } = target
+  const { profile, routes = {} } = target
   const { api, token } =
     profile === undefined
       ? { api: target.baseUrl ?? LOCAL_BACKEND, token: env.INVESTIBOOK_TOKEN?.trim() }
@@ -30,7 +30,8 @@ export function connect(project: Project, options: { profile?: string; target?: 
     )
   }
   const redact = redactorOf(project, [token ?? ''])
-  return new WorkspaceApi({ baseUrl: origin + pathname, token, tokenSource, routes: target.routes ?? {}, redact })
+  const baseUrl = origin + pathname.replace(/\/+$/, '')
+  return new WorkspaceApi({ baseUrl, token, tokenSource, routes, redact, requestMs: 30_000, pauseMs: 250 })
 }
 
 /** The user's own backend that has exactly this host and port. The address itself is a stranger's, and is never used. */

@@ -3,7 +3,6 @@ import { pause } from '../../system/deadline.ts'
 import { messageOf } from '../../system/errors.ts'
 import { firstFault } from '../../system/files/schema-fault.ts'
 import { describeNetworkFault } from '../../system/http.ts'
-import { createRedactor } from '../../system/text/redact.ts'
 import { plural } from '../../system/text/shorten.ts'
 import { type Imported, loadImporter } from '../../transcript/import.ts'
 import { changeRoute, type Route, type RouteKey, resolveRoute } from './routes.ts'
@@ -43,18 +42,10 @@ export class WorkspaceApi {
   readonly pauseMs: number
   readonly #connection: Connection
 
-  constructor(options: Partial<Connection> & { baseUrl: string }) {
-    this.baseUrl = options.baseUrl.replace(/\/+$/, '')
-    this.pauseMs = options.pauseMs ?? 250
-    this.#connection = {
-      tokenSource: 'INVESTIBOOK_TOKEN',
-      routes: {},
-      redact: createRedactor({ secrets: [options.token ?? ''] }),
-      requestMs: 30_000,
-      ...options,
-      baseUrl: this.baseUrl,
-      pauseMs: this.pauseMs,
-    }
+  constructor(connection: Connection) {
+    this.baseUrl = connection.baseUrl
+    this.pauseMs = connection.pauseMs
+    this.#connection = connection
   }
 
   route(key: RouteKey, id?: string): Route {
