@@ -1,6 +1,6 @@
-import { capture } from '../agents/autopilot/capture.ts'
 import { diagnose } from '../agents/autopilot/diagnosis.ts'
 import { findFailure, parseIssue, requireDiagnosable } from '../agents/autopilot/failure.ts'
+import { capture } from '../agents/autopilot/frozen-source.ts'
 import { LiveSource } from '../agents/autopilot/live-source.ts'
 import { commentOf, findReport, reportOf } from '../agents/autopilot/report.ts'
 import type { Failure } from '../agents/autopilot/source.ts'

@@ -36,12 +36,6 @@ export const jobSchema = z.object({
 
 export type Run = z.infer<typeof runSchema>
 export type Job = z.infer<typeof jobSchema>
-interface RunFilter {
-  /** A workflow's file name or ID. */
-  workflow?: string
-  branch?: string
-  limit: number
-}
 
 export function isGone(error: unknown): boolean {
   return error instanceof GitHubError && (error.status === 404 || error.status === 410)
@@ -55,8 +49,11 @@ export async function readRun({ octokit, owner, repo }: GitHub, id: number): Pro
   return { ...run, jobs: parseReply(z.array(jobSchema), jobs, 'a list of jobs') }
 }
 
-/** The newest runs. */
-export async function listRuns({ octokit, owner, repo }: GitHub, filter: RunFilter): Promise<Run[]> {
+/** The newest runs. `workflow` is a file name or an ID. */
+export async function listRuns(
+  { octokit, owner, repo }: GitHub,
+  filter: { workflow?: string; branch?: string; limit: number },
+): Promise<Run[]> {
   const query = { owner, repo, branch: filter.branch, per_page: filter.limit }
   const { data } = filter.workflow
     ? await octokit.rest.actions.listWorkflowRuns({ ...query, workflow_id: filter.workflow })

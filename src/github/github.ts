@@ -12,13 +12,6 @@ import { findToken } from './token.ts'
 export const userSchema = z.object({ login: z.string() })
 type User = z.infer<typeof userSchema>
 
-interface Identity {
-  /** The token's user. An Actions or App token has none. */
-  login(): Promise<string | undefined>
-  /** Whether this author is the account that the token writes as. */
-  isOwn(user: User | null | undefined): Promise<boolean>
-}
-
 const ACTIONS_BOT = 'github-actions[bot]'
 const viewerSchema = z.object({ viewer: userSchema })
 
@@ -46,7 +39,7 @@ async function askApp(octokit: Octokit): Promise<string | undefined> {
   }
 }
 
-function identityOf(octokit: Octokit): Identity {
+function identityOf(octokit: Octokit): Pick<GitHub, 'login' | 'isOwn'> {
   let user: Promise<string | undefined> | undefined
   let app: Promise<string | undefined> | undefined
   function login(): Promise<string | undefined> {
@@ -71,7 +64,11 @@ function identityOf(octokit: Octokit): Identity {
 }
 
 /** One repository on GitHub. */
-export interface GitHub extends Identity {
+export interface GitHub {
+  /** The token's user. An Actions or App token has none. */
+  login(): Promise<string | undefined>
+  /** Whether this author is the account that the token writes as. */
+  isOwn(user: User | null | undefined): Promise<boolean>
   /** Throws only GitHubError. Text that is sent with it directly must pass through `redact` first. */
   octokit: Octokit
   owner: string

@@ -21,15 +21,11 @@ function exposure(root: string, file: string): string | undefined {
     : `${file} is not ignored by git, and could be committed. Add it to .gitignore.`
 }
 
-function fromFiles(root: string): Token | undefined {
+function storedToken({ root, env }: Project): Token | undefined {
   for (const source of TOKEN_FILES) {
     const value = readTokenFile(root, source)
     if (value) return { value, source, warning: exposure(root, source) }
   }
-  return undefined
-}
-
-function fromEnvironment({ env }: Project): Token | undefined {
   return ['GITHUB_TOKEN', 'GH_TOKEN']
     .map((source) => ({ value: env[source]?.trim() ?? '', source }))
     .find(({ value }) => value)
@@ -51,7 +47,7 @@ async function fromCommand(project: Project): Promise<Token | undefined> {
 
 /** The first of: a token file, GITHUB_TOKEN, GH_TOKEN, and what `github.tokenCommand` prints. */
 export async function findToken(project: Project): Promise<Token | undefined> {
-  const token = fromFiles(project.root) ?? fromEnvironment(project) ?? (await fromCommand(project))
+  const token = storedToken(project) ?? (await fromCommand(project))
   if (token && /[^!-~]/.test(token.value)) {
     throw new ReplayerError(`${token.source} should give the GitHub token alone, as one word of ASCII.`)
   }

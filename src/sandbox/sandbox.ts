@@ -7,8 +7,8 @@ import { git } from '../system/process/git.ts'
 import { type CommandResult, runCommand } from '../system/process/run-command.ts'
 import { decodeLoosely } from '../system/text/encoding.ts'
 import { type Exposed, hostView, ISOLATION, pathFolders } from './bubblewrap.ts'
+import type { PrivateGit } from './copy.ts'
 import { copySource, type LeftOut, leftOut, type Source } from './copy.ts'
-import type { PrivateGit } from './private-git.ts'
 import { removeTree } from './tree.ts'
 
 export interface SandboxOptions {

@@ -15,7 +15,7 @@ const SHORTEST_QUOTE = 8
 
 const fixSchema = z.object({ file: prose, start_line: z.int().min(1), end_line: z.int().min(1), change: prose })
 
-export const diagnosisSchema = z.object({
+const diagnosisSchema = z.object({
   category: z.enum(['transient', 'config-error', 'downstream-delivery-failure', 'code-bug', 'unknown']),
   summary: prose.describe('The cause, in one sentence.'),
   root_cause: prose,
@@ -72,26 +72,8 @@ async function textOfFile(
   return undefined
 }
 
-async function locateFix(
-  kit: Toolkit,
-  failure: Failure,
-  fix: z.infer<typeof fixSchema>,
-  signal: AbortSignal,
-): Promise<boolean> {
-  if (fix.end_line < fix.start_line) throw new Error('suggested_fix ends before it starts.')
-  const count = (await textOfFile(kit, failure, fix.file, signal))?.replace(/\n$/, '').split('\n').length
-  if (count !== undefined && fix.end_line > count)
-    throw new Error(`suggested_fix names line ${fix.end_line}, but ${fix.file} has ${count} lines.`)
-  return count !== undefined
-}
-
 /** Checks a diagnosis against the logs and the files. What it throws is written for the model. */
-export async function verify(
-  kit: Toolkit,
-  failure: Failure,
-  diagnosis: Diagnosis,
-  signal: AbortSignal,
-): Promise<Verified> {
+async function verify(kit: Toolkit, failure: Failure, diagnosis: Diagnosis, signal: AbortSignal): Promise<Verified> {
   const { category, evidence, suggested_fix: fix } = diagnosis
   if (!evidence.length && category !== 'unknown')
     throw new Error('Quote at least one log line as evidence, or choose the category "unknown".')
@@ -102,11 +84,11 @@ export async function verify(
     const line = await locateQuote(kit, quote.trim())
     lines.set(`${line.job}:${line.number}`, line)
   }
-  return {
-    ...diagnosis,
-    lines: [...lines.values()],
-    isFixLocated: !!fix && (await locateFix(kit, failure, fix, signal)),
-  }
+  if (fix && fix.end_line < fix.start_line) throw new Error('suggested_fix ends before it starts.')
+  const count = fix && (await textOfFile(kit, failure, fix.file, signal))?.replace(/\n$/, '').split('\n').length
+  if (count && fix.end_line > count)
+    throw new Error(`suggested_fix names line ${fix.end_line}, but ${fix.file} has ${count} lines.`)
+  return { ...diagnosis, lines: [...lines.values()], isFixLocated: Boolean(count) }
 }
 
 type Request = Pick<AgentTask<never>, 'settings' | 'env' | 'history' | 'message' | 'signal' | 'onEvent'>

@@ -1,16 +1,30 @@
+import fs from 'node:fs'
 import path from 'node:path'
+import { pipeline } from 'node:stream/promises'
 import { z } from 'zod'
-import { type Job, workflowPathOf } from '../../github/actions.ts'
+import { listCase } from '../../config/case-list.ts'
+import { caseOf, requireCaseId } from '../../config/cases.ts'
+import type { Project } from '../../config/project.ts'
+import { type Job, type Run, workflowPathOf } from '../../github/actions.ts'
+import { draftRubric } from '../../rubric/draft.ts'
 import { ReplayerError } from '../../system/errors.ts'
-import { readText, shown } from '../../system/files/read.ts'
-import { readVersioned, type StoredFormat } from '../../system/files/versioned-json.ts'
+import { MOST_FILE_BYTES, readText, shown } from '../../system/files/read.ts'
+import { readVersioned, type StoredFormat, versionedJson } from '../../system/files/versioned-json.ts'
 import { statOf } from '../../system/files/walk.ts'
-import { allowedName, type Failure, failureSchema, type Repository, type Source } from './source.ts'
+import { createFile, scratchPath, writeFile } from '../../system/files/write.ts'
+import { printable } from '../../system/text/escape.ts'
+import type { Redact } from '../../system/text/redact.ts'
+import { oneLine } from '../../system/text/shorten.ts'
+import { blocksOf } from '../logs/blocks.ts'
+import { safeLines } from '../logs/clean.ts'
+import { requireDiagnosable } from './failure.ts'
+import { DONE_MARKER } from './report.ts'
+import { allowedName, type Failure, failedJobs, failureSchema, type Repository, type Source } from './source.ts'
 
-export const INCIDENT_FILE = 'incident.json'
-export const FILES_FOLDER = 'files'
+const INCIDENT_FILE = 'incident.json'
+const FILES_FOLDER = 'files'
 
-export const INCIDENT: StoredFormat<Failure & { logs: number[] }> = {
+const INCIDENT: StoredFormat<Failure & { logs: number[] }> = {
   version: 1,
   schema: failureSchema.extend({
     /** The jobs whose logs were frozen. */
@@ -19,7 +33,7 @@ export const INCIDENT: StoredFormat<Failure & { logs: number[] }> = {
 }
 
 /** Not `.log`, which many projects have git ignore. */
-export function logPath(inputs: string, { id }: Pick<Job, 'id'>): string {
+function logPath(inputs: string, { id }: Pick<Job, 'id'>): string {
   return path.join(inputs, 'logs', `${id}.txt`)
 }
 
@@ -55,4 +69,77 @@ export function openFrozen(inputs: string): { source: Source; failure: Failure; 
     }
   }
   return { source: { repository }, failure, files }
+}
+
+const CALLED_WORKFLOW = /\buses: {1,9}["']?\.\/(\.github\/workflows\/[\w.-]{1,200})/g
+
+/** The log as the agent sees it: cleaned and redacted, with every line at its own number. */
+async function* safeText(log: string, redact: Redact): AsyncGenerator<string> {
+  for await (const block of blocksOf(log))
+    yield safeLines(block, redact)
+      .map(({ text }) => `${text}\n`)
+      .join('')
+}
+
+/** The run's workflow, and those of the same repository that it calls. */
+async function freezeWorkflows(repository: Repository, run: Run, inputs: string, redact: Redact): Promise<void> {
+  const names = new Set([workflowPathOf(run)])
+  for (const name of names) {
+    const text = name && (await repository.workflow({ ...run, path: name }))
+    if (!name || !text) continue
+    writeFile(path.join(inputs, FILES_FOLDER, name), redact(text))
+    for (const [, called] of text.matchAll(CALLED_WORKFLOW)) names.add(called)
+  }
+}
+
+function incidentJson(failure: Failure, logs: number[], redact: Redact): string {
+  // An earlier diagnosis would give the answer away.
+  const comments = failure.issue.comments.filter(({ body }) => !body.includes(DONE_MARKER))
+  const incident = INCIDENT.schema.parse({ ...failure, issue: { ...failure.issue, comments }, logs })
+  const safe = JSON.stringify(incident, (_, value: unknown) => (typeof value === 'string' ? redact(value) : value))
+  return versionedJson(INCIDENT, JSON.parse(safe))
+}
+
+/** Freezes a failure as a case. Its inputs/ appear whole or not at all, and nothing is overwritten. */
+export async function capture(
+  project: Project,
+  id: string,
+  source: Source,
+  failure: Failure,
+  redact: Redact,
+): Promise<void> {
+  const { folder, rubricFile } = caseOf(project, requireCaseId(id))
+  const inputs = path.join(folder, 'inputs')
+  const type = project.entries.get(id)?.target?.type ?? 'autopilot'
+  const taken =
+    (fs.lstatSync(inputs, { throwIfNoEntry: false }) && 'already has inputs/') ||
+    (type !== 'autopilot' && `has the target ${type}`)
+  if (taken) throw new ReplayerError(`Case ${id} ${taken}. Give --capture another name.`)
+  await requireDiagnosable(source, failure)
+  const repository = source.repository(failure.repo)
+  const staged = scratchPath(project.root, `capture-${process.pid}`)
+  try {
+    const logs: number[] = []
+    for (const job of failedJobs(failure.run)) {
+      const log = await repository.log(job)
+      if (!log) continue
+      const file = logPath(staged, job)
+      fs.mkdirSync(path.dirname(file), { recursive: true })
+      await pipeline(safeText(log, redact), fs.createWriteStream(file))
+      if (fs.statSync(file).size > MOST_FILE_BYTES)
+        throw new ReplayerError(`The log of job ${job.id} is too large for a case. Capture a smaller incident.`)
+      logs.push(job.id)
+    }
+    await freezeWorkflows(repository, failure.run, staged, redact)
+    writeFile(path.join(staged, INCIDENT_FILE), incidentJson(failure, logs, redact))
+    await listCase(project, {
+      id,
+      title: oneLine(printable(redact(failure.issue.title))),
+      target: { type: 'autopilot' },
+    })
+    createFile(rubricFile, draftRubric(id))
+    fs.renameSync(staged, inputs)
+  } finally {
+    fs.rmSync(staged, { recursive: true, force: true })
+  }
 }

@@ -9,8 +9,7 @@ import type { Step } from '../../transcript/transcript.ts'
 import { type AgentEvent, requireAgent, runAgent } from '../loop/run-agent.ts'
 import { SkillLibrary } from '../tools/skill-library.ts'
 import { classifySchema, type Investigation, STAGES, type Stage, verifySchema } from './result.ts'
-import { type Closing, diagnoseClosing, type Evidence, fixClosing, reproduceClosing } from './stages.ts'
-import { benchTools } from './workbench/tools.ts'
+import { benchTools, type Closing, diagnoseClosing, type Evidence, fixClosing, reproduceClosing } from './stages.ts'
 import type { Workbench } from './workbench/workbench.ts'
 
 interface PipelineOptions {
@@ -62,11 +61,7 @@ export async function investigate(options: PipelineOptions): Promise<PipelineRun
     const agent = requireAgent(project)
     const fence = `issue-${digest(issue)}`
     const guide = library.load(skill)
-    const {
-      round,
-      result: given,
-      failure,
-    } = await runAgent({
+    const outcome = await runAgent({
       name: `investigate ${stage}`,
       settings: { ...agent, model: (stage === 'fix' && settings.fixModel) || agent.model },
       env: project.env,
@@ -79,12 +74,12 @@ export async function investigate(options: PipelineOptions): Promise<PipelineRun
       onEvent,
     })
     // In the whole transcript, only the pipeline's own result is the answer.
-    const named = round.steps.map((step) =>
+    const named = outcome.round.steps.map((step) =>
       step.type === 'call' && step.name === 'final_result' ? { ...step, name: `${stage}_result` } : step,
     )
     steps.push({ type: 'call', name: 'load_skill', arguments: { name: skill }, status: 'ok' }, ...named)
-    if (failure) result.failed = { stage, ...failure }
-    return given
+    if (outcome.failure) result.failed = { stage, ...outcome.failure }
+    return outcome.result
   }
 
   async function run(stage: Stage): Promise<void> {

@@ -27,7 +27,7 @@ export function isProtected(file: string): boolean {
   return /(^|\/)\.git(\/|$)|^\.github(\/workflows(\/|$)|$)/i.test(file)
 }
 
-function isScratch({ path }: ChangedFile): boolean {
+export function isScratch({ path }: ChangedFile): boolean {
   return path.startsWith(SCRATCH)
 }
 

@@ -52,7 +52,6 @@ export function classifySchema(areas: string[]): z.ZodType<Classification> {
 type Classification = { kind: z.infer<typeof kindSchema>; area: string; notes: string }
 export type Reproduction = z.infer<typeof reproduceSchema>
 export type Diagnosis = z.infer<typeof diagnoseSchema>
-export type Verification = z.infer<typeof verifySchema>
 
 /** A command that the pipeline itself ran. */
 export interface ProofCheck {
@@ -83,7 +82,7 @@ export interface Investigation {
   classify?: Classification & { requiresBrowser: boolean }
   reproduce?: Reproduction
   diagnose?: Diagnosis
-  verify?: Verification
+  verify?: z.infer<typeof verifySchema>
   fix?: Fix
   notRun: Partial<Record<Stage, string>>
   /** The stage at which it broke off. */

@@ -1,12 +1,25 @@
 import path from 'node:path'
-import type { z } from 'zod'
+import { z } from 'zod'
 import type { InvestigateSettings } from '../../config/investigate-settings.ts'
 import { readBytes } from '../../system/files/read.ts'
-import { statOf } from '../../system/files/walk.ts'
+import { relativeTo, statOf } from '../../system/files/walk.ts'
+import type { Redact } from '../../system/text/redact.ts'
 import type { AgentTask } from '../loop/run-agent.ts'
+import { defineTool, type Tool } from '../loop/tool.ts'
 import { FileAccess } from '../tools/file-access.ts'
-import { textAt } from '../tools/read-tools.ts'
-import { mayWitness, type Proof, prove, runBefore, SCRATCH, showsFailure, type Witness } from './proof.ts'
+import { readTools, textAt } from '../tools/read-tools.ts'
+import { writeTools } from '../tools/write-tools.ts'
+import {
+  isProtected,
+  isScratch,
+  mayWitness,
+  type Proof,
+  prove,
+  runBefore,
+  SCRATCH,
+  showsFailure,
+  type Witness,
+} from './proof.ts'
 import { type Diagnosis, diagnoseSchema, type Fix, fixSchema, type Reproduction, reproduceSchema } from './result.ts'
 import type { Snapshot, Workbench } from './workbench/workbench.ts'
 
@@ -79,27 +92,21 @@ export function diagnoseClosing(bench: Workbench, evidence: Evidence): Closing<D
 
 type Claim = z.infer<typeof fixSchema>
 
-async function proveClaim(
-  bench: Workbench,
-  { newTest }: Claim,
-  settings: InvestigateSettings,
-  witness: Witness | undefined,
-  signal: AbortSignal,
-): Promise<Proof> {
-  if (witness) return prove(bench, witness, settings, signal)
+/** Where nothing was reproduced, the test that comes with a fix stands in. */
+async function witnessOf(bench: Workbench, { newTest }: Claim): Promise<Witness | undefined> {
   const named = new Set(newTest?.files.map((file) => path.posix.normalize(file)))
-  const files = await bench.snapshot(
-    (file) => named.has(file.path) && mayWitness(file) && !file.path.startsWith(SCRATCH),
-  )
-  if (newTest && files.files.length) return prove(bench, { command: newTest.command, files }, settings, signal)
-  const reason = 'There is no reproduction, and it adds no test file that could fail before and pass after.'
-  return { checks: [], fault: { reason }, change: await bench.snapshot((file) => !file.path.startsWith(SCRATCH)) }
+  const files = await bench.snapshot((file) => named.has(file.path) && mayWitness(file) && !isScratch(file))
+  return newTest && files.files.length ? { command: newTest.command, files } : undefined
 }
 
 /** A claim that does not hold goes back to the model, with what the deciding command printed. */
 export function fixClosing(bench: Workbench, settings: InvestigateSettings, evidence: Evidence): Closing<Claim> {
   const check = async (claim: Claim, signal: AbortSignal): Promise<Claim> => {
-    const { checks, fault, change } = await proveClaim(bench, claim, settings, evidence.witness, signal)
+    const witness = evidence.witness ?? (await witnessOf(bench, claim))
+    const reason = 'There is no reproduction, and it adds no test file that could fail before and pass after.'
+    const { checks, fault, change }: Proof = witness
+      ? await prove(bench, witness, settings, signal)
+      : { checks: [], fault: { reason }, change: await bench.snapshot((file) => !isScratch(file)) }
     const { commitMessage, notes } = claim
     evidence.fix = {
       proved: !fault,
@@ -114,4 +121,27 @@ export function fixClosing(bench: Workbench, settings: InvestigateSettings, evid
     return claim
   }
   return { description: 'Hands in the fix, which is then built and tested.', schema: fixSchema, check }
+}
+
+/** Reading the copy, running commands in it and, where `mayWrite`, editing it. */
+export function benchTools(bench: Workbench, redact: Redact, mayWrite: boolean): Tool[] {
+  const access = new FileAccess([bench.folder])
+  const writable = (given: string): string => {
+    const location = access.locate(given)
+    if (isProtected(relativeTo(access.roots[0] ?? '', location)))
+      throw new Error('Changes to .git/ and .github/workflows/ are refused.')
+    return location
+  }
+  const runCommand = defineTool(
+    'run_command',
+    'Runs a shell command in the repository. There is no network beyond localhost, and no process outlives the command.',
+    z.object({ command: z.string().min(1) }),
+    async ({ command }, signal) => {
+      const { exitCode, output } = await bench.run(command, signal)
+      if (exitCode === null) throw new Error(output)
+      // A failing command is often the very thing that was wanted, so it is a result and not an error.
+      return `Exit code ${exitCode}\n${output}`
+    },
+  )
+  return [...readTools(access, redact), runCommand, ...(mayWrite ? writeTools(writable, 'in the repository') : [])]
 }

@@ -44,41 +44,36 @@ function declared({ name, description, input }: Tool): [string, ToolSet[string]]
 }
 
 /** A request that fails after some of its text was shown is not made again, since that text would be shown twice. */
-export function requestStep(request: StepRequest): Promise<ModelStep> {
+export function requestStep({ model, system, messages, tools, signal, onText }: StepRequest): Promise<ModelStep> {
   let hasShown = false
-  function onText(delta: string): void {
-    hasShown = true
-    request.onText(delta)
+  async function stream(): Promise<ModelStep> {
+    const reply = streamText({
+      model,
+      system,
+      messages,
+      tools: Object.fromEntries(tools.map(declared)),
+      abortSignal: signal,
+      maxRetries: 0,
+      onError(): void {},
+    })
+    const calls: ModelStep['calls'] = []
+    for await (const part of reply.fullStream) {
+      if (part.type === 'error') throw part.error
+      if (part.type === 'text-delta') {
+        hasShown = true
+        onText(part.text)
+      }
+      if (part.type === 'tool-call')
+        calls.push({ id: part.toolCallId, name: part.toolName, input: anyJson.safeParse(part.input).data ?? {} })
+    }
+    signal.throwIfAborted()
+    const { inputTokens = 0, outputTokens = 0 } = await reply.usage
+    const own = (await reply.response).messages.filter(({ role }) => role === 'assistant')
+    const finishReason = await reply.finishReason
+    return { text: await reply.text, calls, finishReason, inputTokens, outputTokens, messages: own }
   }
-  return retryRequest(() => streamStep({ ...request, onText }), {
-    mayPass: (error) => !hasShown && APICallError.isInstance(error) && error.isRetryable,
-    firstWaitMs: FIRST_WAIT_MS,
-    signal: request.signal,
-  })
-}
-
-async function streamStep({ model, system, messages, tools, signal, onText }: StepRequest): Promise<ModelStep> {
-  const reply = streamText({
-    model,
-    system,
-    messages,
-    tools: Object.fromEntries(tools.map(declared)),
-    abortSignal: signal,
-    maxRetries: 0,
-    onError(): void {},
-  })
-  const calls: ModelStep['calls'] = []
-  for await (const part of reply.fullStream) {
-    if (part.type === 'error') throw part.error
-    if (part.type === 'text-delta') onText(part.text)
-    if (part.type === 'tool-call')
-      calls.push({ id: part.toolCallId, name: part.toolName, input: anyJson.safeParse(part.input).data ?? {} })
-  }
-  signal.throwIfAborted()
-  const { inputTokens = 0, outputTokens = 0 } = await reply.usage
-  const own = (await reply.response).messages.filter(({ role }) => role === 'assistant')
-  const finishReason = await reply.finishReason
-  return { text: await reply.text, calls, finishReason, inputTokens, outputTokens, messages: own }
+  const mayPass = (error: unknown): boolean => !hasShown && APICallError.isInstance(error) && error.isRetryable
+  return retryRequest(stream, { mayPass, firstWaitMs: FIRST_WAIT_MS, signal })
 }
 
 export function resultMessage(results: readonly (readonly [id: string, call: Call])[]): ModelMessage {

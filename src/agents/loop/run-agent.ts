@@ -95,10 +95,7 @@ async function loop<Result>(
   }
 
   async function ask(): Promise<ModelStep> {
-    const end = tracing.span(`chat ${settings.model}`, {
-      'gen_ai.operation.name': 'chat',
-      'gen_ai.request.model': settings.model,
-    })
+    const end = tracing.span('chat', settings.model)
     try {
       const model = await openModel(settings, env)
       const onText = (delta: string): void => onEvent?.({ type: 'text', delta })
@@ -116,10 +113,7 @@ async function loop<Result>(
     const call: Call = { type: 'call', name: redact(name), arguments: redactJson(input, redact), status: 'stuck' }
     round.steps.push(call)
     onEvent?.({ type: 'call', call })
-    const end = tracing.span(`execute_tool ${call.name}`, {
-      'gen_ai.operation.name': 'execute_tool',
-      'gen_ai.tool.name': call.name,
-    })
+    const end = tracing.span('execute_tool', call.name)
     try {
       const tool = tools.find((candidate) => candidate.name === name)
       if (!tool)

@@ -2,10 +2,13 @@ import type { Attributes, Span } from '@opentelemetry/api'
 import type { Env } from '../../config/project.ts'
 import { messageOf } from '../../system/errors.ts'
 
+/** The attribute that names what each operation is done on. */
+const SUBJECTS = { chat: 'gen_ai.request.model', execute_tool: 'gen_ai.tool.name' }
+
 /** Spans of one agent run. They carry names, counts and outcomes, and never a prompt or a tool's output. */
 export interface Tracing {
   /** Starts a span under the run's own, and returns the function that ends it. */
-  span(name: string, attributes: Attributes): (failed: boolean, more?: Attributes) => void
+  span(operation: keyof typeof SUBJECTS, subject: string): (failed: boolean, more?: Attributes) => void
   end(failed: boolean): Promise<void>
 }
 
@@ -56,8 +59,13 @@ export async function startTracing(env: Env, agent: string): Promise<Tracing> {
       .setStatus({ code: failed ? api.SpanStatusCode.ERROR : api.SpanStatusCode.OK })
       .end()
   return {
-    span(name, attributes): ReturnType<Tracing['span']> {
-      const span = tracer.startSpan(name, { attributes }, api.trace.setSpan(api.ROOT_CONTEXT, root))
+    span(operation, subject): ReturnType<Tracing['span']> {
+      const attributes = { 'gen_ai.operation.name': operation, [SUBJECTS[operation]]: subject }
+      const span = tracer.startSpan(
+        `${operation} ${subject}`,
+        { attributes },
+        api.trace.setSpan(api.ROOT_CONTEXT, root),
+      )
       return (failed, more) => finish(span, failed, more)
     },
     async end(failed): Promise<void> {

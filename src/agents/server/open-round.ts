@@ -11,7 +11,7 @@ import type { AgentEvent } from '../loop/run-agent.ts'
 import { HeldText, hasMultilineSecrets } from './held-text.ts'
 import { type ToolCall, toolCallOf } from './messages.ts'
 import { Refusal } from './request.ts'
-import type { StoredRound, Workspace, WorkspaceStore } from './workspace-store.ts'
+import type { StoredRound, WorkspaceStore } from './workspace-store.ts'
 
 /** The SHA-256 of each tracked skill file as it is on disk now, by its path in the project. */
 export function skillHashes({ root, settings }: Project): Record<string, string> {
@@ -40,111 +40,90 @@ type StreamEvent =
   | ({ type: 'tool_call' | 'tool_result' } & ToolCall)
   | { type: 'done' }
   | { type: 'error'; kind: string; message: string }
+type Send = (event: StreamEvent) => void
 
 /** What the file says while a round is open, so that it is already true if the server is killed. */
 const CUT = { kind: 'interrupted', message: 'The server ended before the answer. Send the message again.' }
 const STOPPED = { kind: 'stopped', message: 'The agent was stopped.' }
 
 /** A round from its message until it is stored. */
-export class OpenRound {
-  readonly #backend: Backend
-  readonly #id: string
-  readonly #before: Workspace
-  readonly #round: StoredRound
-  readonly #stopper = new AbortController()
-  #text: HeldText
-  #send: (event: StreamEvent) => void = () => {}
-  #ended?: Promise<void>
-
-  /** Throws where the round cannot begin. Otherwise its message is stored. */
-  constructor(backend: Backend, id: string, message: string) {
-    this.#backend = backend
-    this.#id = id
-    this.#before = backend.store.read(id)
-    requireSameSkills(backend.project, this.#before.skills)
-    this.#round = { message: backend.redact(message), steps: [] }
-    this.#text = this.#newText()
-    this.#store({ ...this.#round, failure: CUT })
-  }
-
+export interface OpenRound {
   /** The workspace's rounds, with this one as far as it has come. */
-  rounds(): StoredRound[] {
-    return [...this.#before.rounds, this.#soFar()]
-  }
-
+  rounds(): StoredRound[]
   /** Runs the agent. The last event is `done` or `error`, and comes once the round is stored. It never rejects. */
-  run(send: (event: StreamEvent) => void): Promise<void> {
-    this.#send = send
-    this.#ended = this.#answer()
-      .catch((error: unknown): StoredRound => ({ ...this.#soFar(), failure: this.#fault(error) }))
-      .then((round) => {
-        this.#store(round)
-        return round.failure
-      })
-      .catch((error: unknown) => this.#fault(error))
-      .then((failure) => send(failure ? { type: 'error', ...failure } : { type: 'done' }))
-    return this.#ended
-  }
-
+  run(send: Send): Promise<void>
   /** Resolves once the round is stored. */
-  async stop(): Promise<void> {
-    this.#stopper.abort()
-    await this.#ended
-  }
+  stop(): Promise<void>
+}
 
-  async #answer(): Promise<StoredRound> {
-    const { project, redact, publish } = this.#backend
-    const { signal } = this.#stopper
+/** Throws where the round cannot begin. Otherwise its message is stored. */
+export function openRound({ project, redact, publish, store }: Backend, id: string, message: string): OpenRound {
+  const before = store.read(id)
+  requireSameSkills(project, before.skills)
+  const number = before.rounds.length
+  const round: StoredRound = { message: redact(message), steps: [] }
+  const stopper = new AbortController()
+  const holdsAll = hasMultilineSecrets(project)
+  let text = new HeldText(redact, holdsAll)
+  let ended: Promise<void> | undefined
+
+  const soFar = (): StoredRound => ({ ...round, partial: text.shown || undefined })
+  const fault = (error: unknown): StoredRound['failure'] => ({ kind: 'server', message: redact(messageOf(error)) })
+  const save = (now: StoredRound): void =>
+    store.update(id, ({ rounds }) => ({ rounds: rounds.toSpliced(number, 1, now) }))
+
+  async function answer(send: Send): Promise<StoredRound> {
+    function say(content: string): void {
+      if (content) send({ type: 'text', content })
+    }
+    function onEvent(event: AgentEvent): void {
+      if (event.type === 'text') {
+        say(text.add(event.delta))
+        return
+      }
+      const { steps } = round
+      if (event.type === 'call') {
+        say(text.finish())
+        const remark = text.shown.trim()
+        if (remark) steps.push({ type: 'remark', text: remark })
+        text = new HeldText(redact, holdsAll)
+        steps.push(event.call)
+      } else steps[steps.length - 1] = event.call
+      save({ ...round, failure: CUT })
+      const call = toolCallOf(event.call, number, callsOf([round]).length - 1)
+      send({ type: event.type === 'call' ? 'tool_call' : 'tool_result', ...call })
+    }
+    const { signal } = stopper
     const chat = await openChat(project, redact, { publish })
     try {
-      const onEvent = (event: AgentEvent): void => this.#take(event)
-      const run = await chat.say(this.#before.rounds, this.#round.message, { signal, onEvent })
+      const run = await chat.say(before.rounds, round.message, { signal, onEvent })
       const failure = signal.aborted ? STOPPED : run.failure
-      if (failure) return { ...this.#soFar(), failure: { ...failure, message: redact(failure.message) } }
-      this.#say(this.#text.finish())
-      requireSameSkills(project, this.#before.skills)
+      if (failure) return { ...soFar(), failure: { ...failure, message: redact(failure.message) } }
+      say(text.finish())
+      requireSameSkills(project, before.skills)
       return run.round
     } finally {
       chat.close()
     }
   }
 
-  #take(event: AgentEvent): void {
-    if (event.type === 'text') {
-      this.#say(this.#text.add(event.delta))
-      return
-    }
-    const { steps } = this.#round
-    if (event.type === 'call') {
-      this.#say(this.#text.finish())
-      const remark = this.#text.shown.trim()
-      if (remark) steps.push({ type: 'remark', text: remark })
-      this.#text = this.#newText()
-      steps.push(event.call)
-    } else steps[steps.length - 1] = event.call
-    this.#store({ ...this.#round, failure: CUT })
-    const call = toolCallOf(event.call, this.#before.rounds.length, callsOf([this.#round]).length - 1)
-    this.#send({ type: event.type === 'call' ? 'tool_call' : 'tool_result', ...call })
-  }
-
-  #say(content: string): void {
-    if (content) this.#send({ type: 'text', content })
-  }
-
-  #newText(): HeldText {
-    return new HeldText(this.#backend.redact, hasMultilineSecrets(this.#backend.project))
-  }
-
-  #soFar(): StoredRound {
-    return { ...this.#round, partial: this.#text.shown || undefined }
-  }
-
-  #fault(error: unknown): NonNullable<StoredRound['failure']> {
-    return { kind: 'server', message: this.#backend.redact(messageOf(error)) }
-  }
-
-  #store(round: StoredRound): void {
-    const number = this.#before.rounds.length
-    this.#backend.store.update(this.#id, ({ rounds }) => ({ rounds: rounds.toSpliced(number, 1, round) }))
+  save({ ...round, failure: CUT })
+  return {
+    rounds: () => [...before.rounds, soFar()],
+    run(send): Promise<void> {
+      ended = answer(send)
+        .catch((error: unknown): StoredRound => ({ ...soFar(), failure: fault(error) }))
+        .then((last) => {
+          save(last)
+          return last.failure
+        })
+        .catch(fault)
+        .then((failure) => send(failure ? { type: 'error', ...failure } : { type: 'done' }))
+      return ended
+    },
+    async stop(): Promise<void> {
+      stopper.abort()
+      await ended
+    },
   }
 }

@@ -40,17 +40,6 @@ function reply(response: ServerResponse, status: number, text: string, type = 'a
   response.writeHead(status, { 'content-type': `${type}; charset=utf-8` }).end(text)
 }
 
-async function listen(server: http.Server, port: number): Promise<number> {
-  try {
-    await once(server.listen(port, LOOPBACK), 'listening')
-  } catch (error) {
-    const cause = systemCode(error) === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${messageOf(error)})`
-    throw new ReplayerError(`Port ${port} ${cause}. Choose another with --port, or a free one with --port 0.`)
-  }
-  const address = server.address()
-  return address && typeof address === 'object' ? address.port : port
-}
-
 /** Serves the chat page and the workspace API on loopback. */
 export async function startServer({ project, redact, token, port, publish, warn }: ServerOptions): Promise<ChatServer> {
   const routes = workspaceRoutes({ project, redact, publish, store: new WorkspaceStore(project.root, warn) })
@@ -77,8 +66,15 @@ export async function startServer({ project, redact, token, port, publish, warn 
       return reply(response, status, JSON.stringify({ error: redact(messageOf(error)) }))
     })
   })
+  try {
+    await once(server.listen(port, LOOPBACK), 'listening')
+  } catch (error) {
+    const cause = systemCode(error) === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${messageOf(error)})`
+    throw new ReplayerError(`Port ${port} ${cause}. Choose another with --port, or a free one with --port 0.`)
+  }
+  const address = server.address()
   return {
-    url: `http://${LOOPBACK}:${await listen(server, port)}`,
+    url: `http://${LOOPBACK}:${address && typeof address === 'object' ? address.port : port}`,
     async close(): Promise<void> {
       await routes.close()
       await once(server.close(), 'close', { signal: AbortSignal.timeout(500) }).catch(() =>

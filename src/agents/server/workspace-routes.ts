@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { z } from 'zod'
 import { oneLine } from '../../system/text/shorten.ts'
 import { messagesOf } from './messages.ts'
-import { type Backend, OpenRound, skillHashes } from './open-round.ts'
+import { type Backend, type OpenRound, openRound, skillHashes } from './open-round.ts'
 import { Refusal, readBody } from './request.ts'
 
 const KEEP_ALIVE_MS = 10_000
@@ -44,7 +44,7 @@ export function workspaceRoutes(backend: Backend): Routes {
     const { message, detach } = await readBody(request, chatSchema, '{"message": "…"}')
     if (isClosing) throw new Refusal(503, 'The server is shutting down. Start it again.')
     requireIdle(id)
-    const round = new OpenRound(backend, id, message)
+    const round = openRound(backend, id, message)
     open.set(id, round)
     response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8' })
     const keepAlive = (): boolean => response.write(': keep-alive\n\n')

@@ -1,7 +1,6 @@
 import path from 'node:path'
 import { z } from 'zod'
-import type { SkillSet } from '../../recording/skills.ts'
-import { readSkillHeader } from '../../recording/skills.ts'
+import { readSkillHeader, type SkillSet } from '../../recording/skills.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { requireText, shown } from '../../system/files/read.ts'
 import { filesBelow, packageFile } from '../../system/files/walk.ts'

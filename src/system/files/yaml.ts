@@ -131,8 +131,3 @@ export function checkYaml<T>(file: YamlFile, document: Yaml.Document, schema: z.
   const fault = firstFault(parsed.error)
   throw faultAt(file, offsetOf(document, [...at, ...fault.path]), fault.message)
 }
-
-/** Where a file's list is: at the top, or under `key`. */
-export function listPath(document: Yaml.Document, key: string): string[] {
-  return yaml().isMap(document.contents) && document.has(key) ? [key] : []
-}

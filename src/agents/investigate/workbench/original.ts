@@ -1,8 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
-import { revParse, type Source } from '../../../sandbox/copy.ts'
-import { PrivateGit } from '../../../sandbox/private-git.ts'
+import { PrivateGit, revParse, type Source } from '../../../sandbox/copy.ts'
 import type { Sandbox } from '../../../sandbox/sandbox.ts'
 import {
   copyEntry,
@@ -18,7 +17,7 @@ import {
 import { ReplayerError } from '../../../system/errors.ts'
 import { MOST_FILE_BYTES } from '../../../system/files/read.ts'
 import { git as runGit } from '../../../system/process/git.ts'
-import type { ChangedFile, Snapshot } from './workbench.ts'
+import type { ChangedFile, Snapshot, Workbench } from './workbench.ts'
 
 /** A file or link as git sees it. */
 interface Blob {
@@ -104,13 +103,12 @@ function blobAt(root: string, file: RawPath, stat: fs.BigIntStats | undefined): 
   return { mode: stat.mode & 0o100n ? '100755' : '100644', bytes: fs.readFileSync(locate(root, file)) }
 }
 
-interface Original {
-  snapshot(only?: (file: ChangedFile) => boolean): Snapshot
-  restore(snapshots: readonly Snapshot[]): Promise<void>
-}
-
 /** Keeps the copy as it is after set-up, where no command can reach it. `tracked` is the source's own files, not set-up's. */
-export function keepOriginal(sandbox: Sandbox, source: Source, tracked: Set<RawPath>): Original {
+export function keepOriginal(
+  sandbox: Sandbox,
+  source: Source,
+  tracked: Set<RawPath>,
+): Pick<Workbench, 'snapshot' | 'reset'> {
   const { folder: copy, vault, git, isLeftOut } = sandbox
   const original = path.join(vault, 'original')
   // Only the original's .gitignore files.
@@ -126,7 +124,7 @@ export function keepOriginal(sandbox: Sandbox, source: Source, tracked: Set<RawP
     copyEntry(copy, inner, file, stat)
   }
 
-  function snapshot(only: (file: ChangedFile) => boolean = () => true): Snapshot {
+  async function snapshot(only: (file: ChangedFile) => boolean = () => true): Promise<Snapshot> {
     const now = listOwn(copy)
     const files: ChangedFile[] = []
     const changes: Change[] = []
@@ -150,7 +148,7 @@ export function keepOriginal(sandbox: Sandbox, source: Source, tracked: Set<RawP
   }
 
   /** Copies back only what was touched. Whatever a command made is removed first, so nothing is written through a link. */
-  async function restore(snapshots: readonly Snapshot[]): Promise<void> {
+  async function reset(...snapshots: Snapshot[]): Promise<void> {
     const now = listOwn(copy)
     const bin = fs.mkdtempSync(path.join(vault, 'discarded-'))
     const kept = new Set<RawPath>()
@@ -194,5 +192,5 @@ export function keepOriginal(sandbox: Sandbox, source: Source, tracked: Set<RawP
     return touched.filter((file) => !ignored.has(base + file)).sort()
   }
 
-  return { snapshot, restore }
+  return { snapshot, reset }
 }

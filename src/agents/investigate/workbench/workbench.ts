@@ -93,7 +93,7 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
     const tracked = commitCopy(folder, Boolean(source.commit))
     await setUp(sandbox, options)
     const original = keepOriginal(sandbox, source, tracked)
-    await original.restore([])
+    await original.reset()
     // One thing at a time, or a command could swap a folder for a link while we read or write it.
     const inTurn = pLimit(1)
     return {
@@ -101,7 +101,7 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
       hasBrowser: Boolean(browser),
       run: (command, signal) => inTurn(() => sandbox.run(command, signal)),
       snapshot: (only) => inTurn(() => original.snapshot(only)),
-      reset: (...snapshots) => inTurn(() => original.restore(snapshots)),
+      reset: (...snapshots) => inTurn(() => original.reset(...snapshots)),
       dispose,
     }
   })
