@@ -17,7 +17,6 @@ const conversationShape = z.object({
   send: method,
   stop: method.optional(),
   partial: method.optional(),
-  close: method.optional(),
   skills: z.record(z.string(), z.string()).optional(),
   workspace: z.string().optional(),
 })
@@ -49,7 +48,8 @@ function importing(own: Conversation): Conversation<Transcript> {
     },
     stop: own.stop?.bind(own),
     partial: own.partial?.bind(own),
-    close: own.close?.bind(own),
+    // A conversation written before `close` meant something may use the name for its own ends.
+    close: () => (typeof own.close === 'function' ? own.close() : undefined),
     skills: own.skills,
     get workspace(): string | undefined {
       return own.workspace
