@@ -30,6 +30,7 @@ export const storedCall = z.object({
   arguments: json,
   status: z.enum(['ok', 'error', 'stuck']),
   result: text.optional(),
+  subagent: z.literal(true).optional(),
 })
 
 export const storedRemark = z.object({ type: z.literal('remark'), text })
@@ -51,6 +52,8 @@ export const storedTranscript = z.object({
   model: z.string().optional(),
   messageCount: z.int().nonnegative().optional(),
   skillsLoaded: z.array(z.string()).optional(),
+  skillsInjected: z.array(z.string()).optional(),
+  unread: z.array(z.string()).optional(),
   rounds: z.array(storedRound),
 })
 

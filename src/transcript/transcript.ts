@@ -5,7 +5,10 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 
 // Fields are described here, since the published types drop the comments inside a schema.
 
-/** One use of a tool. `result` is what it returned, or its error. A `stuck` call never returned. */
+/**
+ * One use of a tool. `result` is what it returned, or its error. A `stuck` call never returned.
+ * `subagent` marks a call that the agent's subagent made, and that the agent itself did not see.
+ */
 export interface Call extends z.output<typeof storedCall> {}
 
 /** Something the agent said on the way. It is not part of the answer. */
@@ -30,6 +33,8 @@ export interface Round extends z.output<typeof storedRound> {
  * - `model` is the one that the source names, if any.
  * - `messageCount` counts the source's user and assistant messages, where it is a list of messages.
  * - `skillsLoaded` names every skill that was loaded. Set it only where the list is known to be complete.
+ * - `skillsInjected` names skills that the client put into the conversation with no call. There may be others.
+ * - `unread` describes each kind of thing in the source that was not understood, and might be a call or a message.
  */
 export interface Transcript extends z.output<typeof storedTranscript> {
   rounds: Round[]
