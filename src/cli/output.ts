@@ -1,5 +1,5 @@
+import type { Redact } from '../system/redact/redact.ts'
 import { forTerminal } from '../system/text/escape.ts'
-import type { Redact } from '../system/text/redact.ts'
 
 /** 0: fine. 1: the result is red. 2: bad usage, configuration or input, or an outside service failed. */
 export type ExitCode = 0 | 1 | 2

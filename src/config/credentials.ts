@@ -4,7 +4,7 @@ import type * as Dotenv from 'dotenv'
 import { ReplayerError } from '../system/errors.ts'
 import { MIXED_ENCODINGS, readText, shown } from '../system/files/read.ts'
 import { isFolder } from '../system/files/walk.ts'
-import { createRedactor, type Redact, secretsIn } from '../system/text/redact.ts'
+import { createRedactor, type Redact, secretsIn } from '../system/redact/redact.ts'
 import type { Project } from './project.ts'
 
 /** Removes the credentials that this process holds, well-known secrets, and the project's own patterns. */

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { firstFault } from '../system/files/schema-fault.ts'
 import { describeNetworkFault, retryAfterMs } from '../system/http.ts'
-import type { Redact } from '../system/text/redact.ts'
+import type { Redact } from '../system/redact/redact.ts'
 import { oneLine } from '../system/text/shorten.ts'
 
 /** What a message needs to know about the connection. */

@@ -5,7 +5,7 @@ import type { Project } from '../config/project.ts'
 import { retry } from '../system/deadline.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { isLoopback } from '../system/http.ts'
-import type { Redact } from '../system/text/redact.ts'
+import type { Redact } from '../system/redact/redact.ts'
 import { GitHubError, parseReply } from './fault.ts'
 import { findToken } from './token.ts'
 

@@ -2,7 +2,7 @@ import type { JSONSchema7 } from 'ai'
 import type { Env } from '../config/project.ts'
 import type { TypedSection } from '../config/schema-parts.ts'
 import type { JudgeSettings } from '../config/settings.ts'
-import type { Redact } from '../system/text/redact.ts'
+import type { Redact } from '../system/redact/redact.ts'
 import { plural } from '../system/text/shorten.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 

@@ -3,7 +3,7 @@ import type { ModelSettings } from '../config/settings.ts'
 import { retry } from '../system/deadline.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { describeNetworkFault, retryAfterMs } from '../system/http.ts'
-import type { Redact } from '../system/text/redact.ts'
+import type { Redact } from '../system/redact/redact.ts'
 import { oneLine } from '../system/text/shorten.ts'
 import { baseUrlOf, keyNameOf } from './open-model.ts'
 

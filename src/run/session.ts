@@ -7,7 +7,7 @@ import type { Judge, Usage } from '../judge/judge.ts'
 import { JUDGES, judgeContext } from '../judge/judge-types.ts'
 import { Checkout } from '../recording/pins.ts'
 import { ReplayerError } from '../system/errors.ts'
-import type { Redact } from '../system/text/redact.ts'
+import type { Redact } from '../system/redact/redact.ts'
 import { type OpenTarget, openTarget } from '../target/target-types.ts'
 import { Progress } from './progress.ts'
 

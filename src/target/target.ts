@@ -3,7 +3,7 @@ import type { TypedSection } from '../config/schema-parts.ts'
 import type { Settings, TargetSettings } from '../config/settings.ts'
 import type { SkillSet } from '../recording/skills.ts'
 import type { Observation } from '../system/observation.ts'
-import type { Redact } from '../system/text/redact.ts'
+import type { Redact } from '../system/redact/redact.ts'
 import type { Round, Transcript } from '../transcript/transcript.ts'
 
 /** One trial of one case. */

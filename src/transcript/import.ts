@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { ReplayerError } from '../system/errors.ts'
 import { requireText, shown } from '../system/files/read.ts'
-import type { Redact } from '../system/text/redact.ts'
+import type { Redact } from '../system/redact/redact.ts'
 import { FORMATS, type Format, type LoadedFormat, loadFormats } from './formats.ts'
 import { openBrackets, unfenced } from './reading/json-text.ts'
 import { buildRounds } from './reading/rounds.ts'

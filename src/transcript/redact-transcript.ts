@@ -1,6 +1,6 @@
-import type { Redact } from '../system/text/redact.ts'
-import { holdsSecret, namesSecret } from '../system/text/secret-assignments.ts'
-import { REDACTED } from '../system/text/secret-shapes.ts'
+import type { Redact } from '../system/redact/redact.ts'
+import { REDACTED } from '../system/redact/redact.ts'
+import { holdsSecret, namesSecret } from '../system/redact/secret-assignments.ts'
 import type { Json, Round, Step, Transcript } from './transcript.ts'
 
 /** A copy with no secret in any text. The transcript's own keys and statuses are structure, and no pattern touches them. */

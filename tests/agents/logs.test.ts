@@ -3,7 +3,7 @@ import { generateKeyPairSync } from 'node:crypto'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { excerptLog, findInLog, pageLog, searchLog } from '../../src/agents/logs/log-file.ts'
-import { createRedactor } from '../../src/system/text/redact.ts'
+import { createRedactor } from '../../src/system/redact/redact.ts'
 import { put, REPO, temporaryFolder } from '../support/project.ts'
 
 const TIME = '2026-01-05T10:00:00.0000000Z '

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { runAgent } from '../../src/agents/loop/run-agent.ts'
 import { defineTool } from '../../src/agents/loop/tool.ts'
 import { destinationOf } from '../../src/agents/loop/tracing.ts'
-import { createRedactor } from '../../src/system/text/redact.ts'
+import { createRedactor } from '../../src/system/redact/redact.ts'
 import { scriptedModel, toolCalls } from '../support/model.ts'
 import { serve } from '../support/server.ts'
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { commandJudge } from '../../src/judge/prompted/command-judge.ts'
-import { createRedactor } from '../../src/system/text/redact.ts'
+import { createRedactor } from '../../src/system/redact/redact.ts'
 import { verdicts } from '../support/model.ts'
 import { put, round, temporaryFolder, transcript } from '../support/project.ts'
 

@@ -1,7 +1,7 @@
 import { LLMock } from '@copilotkit/aimock'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { modelJudge } from '../../src/judge/prompted/model-judge.ts'
-import { createRedactor } from '../../src/system/text/redact.ts'
+import { createRedactor } from '../../src/system/redact/redact.ts'
 import { scriptedModel, verdicts } from '../support/model.ts'
 import { round, transcript } from '../support/project.ts'
 

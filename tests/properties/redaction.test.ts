@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { createRedactor, secretsIn } from '../../src/system/text/redact.ts'
+import { createRedactor, secretsIn } from '../../src/system/redact/redact.ts'
 import { runs } from './runs.ts'
 
 const HELD = 'held-Value/42+x'

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { createRedactor } from '../../src/system/text/redact.ts'
+import { createRedactor } from '../../src/system/redact/redact.ts'
 import { existingConversation, investibookTarget } from '../../src/target/investibook/conversation.ts'
 import { walkInvestibook } from '../../src/target/investibook/examine.ts'
 import { WorkspaceApi } from '../../src/target/investibook/workspace-api.ts'

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { createRedactor, secretsIn } from '../../src/system/text/redact.ts'
+import { createRedactor, secretsIn } from '../../src/system/redact/redact.ts'
 import { redactTranscript } from '../../src/transcript/redact-transcript.ts'
 
 const redact = createRedactor({ secrets: [] })

@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import type { Project } from '../../config/project.ts'
 import { describeFailure, runCommand } from '../../system/process/run-command.ts'
+import type { Redact } from '../../system/redact/redact.ts'
 import { decode } from '../../system/text/encoding.ts'
-import type { Redact } from '../../system/text/redact.ts'
 import { defineTool, type Tool } from '../loop/tool.ts'
 
 const text = z.string().optional()

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { listPulls, type Pull, readDiff, readPull } from '../../github/pulls.ts'
 import { CREDENTIALS } from '../../system/files/walk.ts'
-import type { Redact } from '../../system/text/redact.ts'
+import type { Redact } from '../../system/redact/redact.ts'
 import { clip } from '../../system/text/shorten.ts'
 import { safeLines } from '../logs/clean.ts'
 import { RESULT_ROOM } from '../loop/run-agent.ts'

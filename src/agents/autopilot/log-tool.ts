@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Job } from '../../github/actions.ts'
-import type { Redact } from '../../system/text/redact.ts'
+import type { Redact } from '../../system/redact/redact.ts'
 import { clip } from '../../system/text/shorten.ts'
 import type { LogLine } from '../logs/clean.ts'
 import { excerptLog, pageLog, searchLog } from '../logs/log-file.ts'

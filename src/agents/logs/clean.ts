@@ -1,6 +1,6 @@
+import type { Redact } from '../../system/redact/redact.ts'
+import { REDACTED } from '../../system/redact/redact.ts'
 import { printable } from '../../system/text/escape.ts'
-import type { Redact } from '../../system/text/redact.ts'
-import { REDACTED } from '../../system/text/secret-shapes.ts'
 import { clip } from '../../system/text/shorten.ts'
 import { type Block, CUT } from './blocks.ts'
 

@@ -1,5 +1,5 @@
 import type { Project } from '../../config/project.ts'
-import { type Redact, secretsIn } from '../../system/text/redact.ts'
+import { type Redact, secretsIn } from '../../system/redact/redact.ts'
 
 /** What is held must be this share of the whole before all is redacted again, which keeps the work linear. */
 const LEAST_SHARE = 1 / 50

@@ -1,5 +1,5 @@
+import { REDACTED } from '../../system/redact/redact.ts'
 import { type FoldedText, findPhrase, fold, foldText } from '../../system/text/fold.ts'
-import { REDACTED } from '../../system/text/secret-shapes.ts'
 import { answerText, type Call, callsOf, describeCall, flatten, type Transcript } from '../../transcript/transcript.ts'
 import { termsOf } from '../builtin/terms.ts'
 import type { Question } from './question.ts'

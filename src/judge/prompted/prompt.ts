@@ -1,6 +1,6 @@
 import { ReplayerError } from '../../system/errors.ts'
 import { digest } from '../../system/files/hash.ts'
-import type { Redact } from '../../system/text/redact.ts'
+import type { Redact } from '../../system/redact/redact.ts'
 import { clip } from '../../system/text/shorten.ts'
 import { answerText, type Transcript } from '../../transcript/transcript.ts'
 import { digestCalls } from './call-digest.ts'

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { seconds } from '../../config/schema-parts.ts'
 import { ReplayerError } from '../../system/errors.ts'
-import type { Redact } from '../../system/text/redact.ts'
+import type { Redact } from '../../system/redact/redact.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { redactTranscript } from '../../transcript/redact-transcript.ts'
 import { breaksOff } from '../../transcript/transcript.ts'

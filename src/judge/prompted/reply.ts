@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { ReplayerError } from '../../system/errors.ts'
-import type { Redact } from '../../system/text/redact.ts'
+import type { Redact } from '../../system/redact/redact.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { listsOutsideThinking, splitLists, type VerdictList } from './verdict-lists.ts'
 

@@ -1,7 +1,9 @@
 import { ReplayerError } from '../errors.ts'
-import { runPattern } from './run-pattern.ts'
+import { runPattern } from '../text/run-pattern.ts'
 import { assignedSecrets, holdsSecret } from './secret-assignments.ts'
 import { REDACTED, type Span, shapedSecrets } from './secret-shapes.ts'
+
+export { REDACTED }
 
 export type Redact = (text: string) => string
 
