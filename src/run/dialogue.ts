@@ -19,6 +19,10 @@ export function keepPartial(session: Session, name: string, content: object): st
   return relativeTo(root, file)
 }
 
+function union(before: string[] = [], added: string[] = []): string[] | undefined {
+  return before.length || added.length ? [...new Set([...before, ...added])] : undefined
+}
+
 /** One live conversation, round by round. Its transcript is redacted as it grows. */
 export class Dialogue {
   transcript: Transcript = { showsCalls: true, rounds: [] }
@@ -68,13 +72,15 @@ export class Dialogue {
     )
     const raw = latestRound(reply, message, this.#history)
     this.#history.push(...raw.rounds)
-    const { rounds, showsCalls, model, skillsLoaded } = redactTranscript(raw, redact)
+    const { rounds, showsCalls, model, skillsLoaded, skillsInjected, unread } = redactTranscript(raw, redact)
     const before = this.transcript
     const loadedBefore = round ? before.skillsLoaded : []
     this.transcript = {
       showsCalls: before.showsCalls && showsCalls,
       model: model ?? before.model,
       skillsLoaded: skillsLoaded && loadedBefore && [...new Set([...loadedBefore, ...skillsLoaded])],
+      skillsInjected: union(before.skillsInjected, skillsInjected),
+      unread: union(before.unread, unread),
       rounds: [...before.rounds, ...rounds],
     }
     activity.calls = callsOf(this.transcript.rounds).length

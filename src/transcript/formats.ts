@@ -1,4 +1,5 @@
 import type { Fields, Row } from './reading/rows.ts'
+import type { SideFiles } from './reading/side-files.ts'
 import type { Transcript } from './transcript.ts'
 
 /** What a module under formats/ exports. */
@@ -9,8 +10,8 @@ export interface FormatModule {
   guess?(rows: Row[]): boolean
   /** Any one of these gives away a piece of such a file, which then cannot pass as a plain answer. */
   marks: RegExp[]
-  /** Throws `Damage` where the file is not whole. */
-  readTranscript(rows: Row[]): Transcript
+  /** Throws `Damage` where the file is not whole. A command's output has no `beside`. */
+  readTranscript(rows: Row[], beside?: SideFiles): Transcript
 }
 
 /** Where two formats fit, the later wins. Only the names load with this file, which `replayer --help` imports. */

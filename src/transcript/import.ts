@@ -6,12 +6,15 @@ import { FORMATS, type Format, type LoadedFormat, loadFormats } from './formats.
 import { openBrackets, unfenced } from './reading/json-text.ts'
 import { buildRounds } from './reading/rounds.ts'
 import { Damage, fieldsOf, type Row, readRows } from './reading/rows.ts'
+import { sideFiles } from './reading/side-files.ts'
 import { redactTranscript } from './redact-transcript.ts'
 import { callsOf, type Transcript } from './transcript.ts'
 
 export interface ImportOptions {
   /** The file's name, for messages and for its extension. */
   name: string
+  /** Where the text was read from, for a format that keeps part of a run in files beside it. */
+  file?: string
   /** Skips detection. */
   format?: Format
   /** For a command's output: text that is no transcript is a plain answer. A damaged transcript is still refused. */
@@ -50,7 +53,11 @@ function importAmong(formats: LoadedFormat[], text: string, options: ImportOptio
   }
 }
 
-function convert(formats: LoadedFormat[], text: string, { name, format, plainFallback }: ImportOptions): Imported {
+function convert(
+  formats: LoadedFormat[],
+  text: string,
+  { name, file, format, plainFallback }: ImportOptions,
+): Imported {
   if (!text.trim()) throw new Damage('it is empty')
   if (format === 'text' || (!format && ['.txt', '.md'].includes(path.extname(name).toLowerCase()))) return plain(text)
   let found = formats.find((one) => one.name === format)
@@ -64,7 +71,10 @@ function convert(formats: LoadedFormat[], text: string, { name, format, plainFal
     throw error
   }
   try {
-    return { format: found.name, transcript: found.readTranscript(rows) }
+    return {
+      format: found.name,
+      transcript: found.readTranscript(rows, file ? sideFiles(file, MOST_TRANSCRIPT_BYTES) : undefined),
+    }
   } catch (error) {
     throw error instanceof Damage ? new Damage(`read as ${found.name}, ${error.message}`) : error
   }
@@ -116,7 +126,7 @@ export async function readTranscriptFile(
 ): Promise<Imported & { warning?: string }> {
   const importTranscript = await loadImporter()
   const text = textOf(file)
-  const imported = importTranscript(text, { name: shown(file), format })
+  const imported = importTranscript(text, { name: shown(file), file, format })
   const isMisnamed =
     !format && imported.format === 'text' && /^\s*[[{]/.test(text) && isTranscript(importTranscript, text)
   const warning = `${shown(file)} holds a transcript, but its name makes all of it a plain answer, tool output included. Rename it to .json or .jsonl.`

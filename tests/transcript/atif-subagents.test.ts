@@ -39,7 +39,7 @@ describe('an ATIF trajectory with embedded subagents', () => {
         steps: [
           { type: 'remark', text: 'Asking.' },
           call('task', 'Report'),
-          call('disk', '100%'),
+          { ...call('disk', '100%'), subagent: true },
           call('logs', 'ENOSPC'),
         ],
         answer: { text: 'A' },

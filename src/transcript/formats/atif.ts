@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { contentText, withoutContext } from '../reading/content.ts'
 import { flagsFailure, resultOf } from '../reading/failure.ts'
-import { buildRounds, delegated, type Entry, stopEntries } from '../reading/rounds.ts'
+import { buildRounds, buildTranscript, delegated, type Entry, stopEntries } from '../reading/rounds.ts'
 import {
   anyJson,
   argumentsOf,
@@ -46,7 +46,7 @@ export function readTranscript(rows: Row[]): Transcript {
   if (continued_trajectory_ref) entries.push({ kind: 'cut' })
   const named = elementsAt(row, 'steps').map(({ value }) => textOf(fieldsOf(value).model_name))
   return {
-    rounds: buildRounds(entries),
+    ...buildTranscript(entries),
     showsCalls: true,
     model: textOf(fieldsOf(agent).model_name) ?? named.find(Boolean),
   }

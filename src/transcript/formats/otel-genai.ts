@@ -2,7 +2,7 @@ import { isAdkModelCall } from '../reading/otel-adk.ts'
 import { type Exchange, exchangeOf } from '../reading/otel-messages.ts'
 import { readSpans, type Span } from '../reading/otel-spans.ts'
 import { Timeline } from '../reading/otel-timeline.ts'
-import { buildRounds } from '../reading/rounds.ts'
+import { buildTranscript } from '../reading/rounds.ts'
 import { Damage, type Fields, fieldsOf, listed, type Row, textOf } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
 
@@ -81,5 +81,5 @@ export function readTranscript(rows: Row[]): Transcript {
       moments.push({ time: span.end, run: cut })
   }
   for (const { run } of moments.sort((a, b) => a.time - b.time)) run()
-  return { rounds: buildRounds(timeline.entries), showsCalls: true, model }
+  return { ...buildTranscript(timeline.entries), showsCalls: true, model }
 }

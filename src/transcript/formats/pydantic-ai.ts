@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { contentText } from '../reading/content.ts'
-import { buildRounds, type Entry, stopEntries } from '../reading/rounds.ts'
+import { buildTranscript, type Entry, stopEntries } from '../reading/rounds.ts'
 import {
   anyJson,
   argumentsOf,
@@ -41,7 +41,7 @@ export function detect(objects: Fields[]): boolean {
 export function readTranscript(rows: Row[]): Transcript {
   const messages = rows.flatMap((row) => ('messages' in fieldsOf(row.value) ? elements(child(row, 'messages')) : [row]))
   return {
-    rounds: buildRounds(messages.flatMap(entriesOf)),
+    ...buildTranscript(messages.flatMap(entriesOf)),
     showsCalls: true,
     model: messages.map(({ value }) => textOf(fieldsOf(value).model_name)).findLast(Boolean),
     messageCount: messages.length,

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { contentText } from '../reading/content.ts'
 import { messageEntries } from '../reading/message.ts'
 import { dialectOf, lastModel, messagesOf } from '../reading/message-list.ts'
-import { buildRounds, type Entry } from '../reading/rounds.ts'
+import { buildTranscript, type Entry } from '../reading/rounds.ts'
 import { anyJson, argumentsOf, elementsAt, fieldsOf, type Row, read } from '../reading/rows.ts'
 import { isClosingTool, type Transcript } from '../transcript.ts'
 
@@ -26,7 +26,7 @@ export function guess(rows: Row[]): boolean {
 export function readTranscript(rows: Row[]): Transcript {
   const messages = messagesOf(rows)
   return {
-    rounds: buildRounds(messages.flatMap((row, i) => entriesOf(row, messages[i + 1]))),
+    ...buildTranscript(messages.flatMap((row, i) => entriesOf(row, messages[i + 1]))),
     showsCalls: true,
     model: lastModel([...messages, ...rows]),
     messageCount: messages.filter(({ value }) => fieldsOf(value).type !== 'stop').length,

@@ -1,7 +1,7 @@
 import type { Transcript } from '../transcript.ts'
 import { messageEntries } from './message.ts'
 import { isRolelessItem, responseItemEntries, showsResponseItem } from './response-item.ts'
-import { buildRounds, type Entry } from './rounds.ts'
+import { buildTranscript, type Entry } from './rounds.ts'
 import { child, Damage, elements, elementsAt, fieldsOf, invalid, isFields, listed, type Row, textOf } from './rows.ts'
 
 /** Whether a value is a message or an item, or a request or response that holds some. */
@@ -104,7 +104,7 @@ export function readMessages(rows: Row[]): Transcript {
     return type !== 'stop' && (role === 'user' || role === 'assistant')
   })
   return {
-    rounds: buildRounds(messages.flatMap(entriesOf)),
+    ...buildTranscript(messages.flatMap(entriesOf)),
     showsCalls: true,
     model: lastModel([...messages, ...rows]),
     messageCount: counted.length,

@@ -1,5 +1,14 @@
-import { type Call, isClosingTool, type Json, type Round, type Step } from '../transcript.ts'
+import {
+  type Call,
+  isClosingTool,
+  type Json,
+  type Remark,
+  type Round,
+  type Step,
+  type Transcript,
+} from '../transcript.ts'
 import { withoutReasoning } from './content.ts'
+import { describeUnread, type UnreadEntry } from './unread.ts'
 
 export interface CallEntry {
   kind: 'call'
@@ -32,6 +41,13 @@ export type Entry =
   | { kind: 'unfinished' }
   /** Nothing so far is an answer. */
   | { kind: 'cut' }
+  /** A person's message, typed while the agent worked. It ends the round unanswered, so what follows is assisted. */
+  | { kind: 'help'; text: string }
+  /** The client set the agent going again. The round goes on, and what it had concluded stays part of the answer. */
+  | { kind: 'wake' }
+  /** The client put this skill into the conversation with no call. */
+  | { kind: 'skill'; name: string }
+  | UnreadEntry
 
 interface Draft {
   messages: string[]
@@ -41,6 +57,15 @@ interface Draft {
   cutAt: number
   unfinishedAt: number
   data?: Json
+  /** What the agent had concluded each time that its client woke it. */
+  concluded: Conclusion[]
+  /** Whether the agent was in the middle of something at the last entry. */
+  busy: boolean
+}
+
+interface Conclusion {
+  remarks: Remark[]
+  data?: Json
 }
 
 /** Calls that were made together, and the first of them that may still lack its result. */
@@ -48,6 +73,18 @@ interface Waiting {
   batch: number
   calls: Call[]
   next: number
+}
+
+/** All of a transcript that its entries tell. */
+export function buildTranscript(entries: Iterable<Entry>): Pick<Transcript, 'rounds' | 'unread' | 'skillsInjected'> {
+  const all = [...entries]
+  const unread = describeUnread(all.filter((entry) => entry.kind === 'unread'))
+  const skills = new Set(all.flatMap((entry) => (entry.kind === 'skill' ? entry.name : [])))
+  return {
+    rounds: buildRounds(all),
+    ...(unread.length > 0 && { unread }),
+    ...(skills.size > 0 && { skillsInjected: [...skills] }),
+  }
 }
 
 export function buildRounds(entries: Iterable<Entry>): Round[] {
@@ -61,10 +98,21 @@ class RoundBuilder {
   readonly #waiting = new Map<string, Waiting>()
   /** The main agent's calls. Those of one batch were made in parallel. */
   readonly #batches = new Map<Step, number>()
+  /** Results that were written before their calls, by id. */
+  readonly #early = new Map<string, ResultEntry>()
   #batch = 0
   #lastCall?: Call
 
   add(entry: Entry): void {
+    if (entry.kind === 'unread' || entry.kind === 'skill') return
+    if (entry.kind === 'help') {
+      this.#help(entry.text)
+      return
+    }
+    if (entry.kind === 'wake') {
+      this.#wake()
+      return
+    }
     if (entry.kind === 'user') {
       this.#user(entry.text, entry.withResults)
       return
@@ -74,7 +122,10 @@ class RoundBuilder {
       this.#result(entry, draft)
       return
     }
-    if (entry.kind !== 'call' || !entry.delegated) draft.started = true
+    if (entry.kind !== 'call' || !entry.delegated) {
+      draft.started = true
+      draft.busy = entry.kind !== 'text' && entry.kind !== 'data'
+    }
     if (entry.kind === 'call') this.#call(entry, draft)
     else if (entry.kind === 'data') draft.data = entry.data
     else if (entry.kind === 'unfinished') draft.unfinishedAt = draft.steps.length
@@ -90,7 +141,7 @@ class RoundBuilder {
   }
 
   #open(): Draft {
-    const draft = { messages: [], steps: [], started: false, cutAt: 0, unfinishedAt: 0 }
+    const draft = { messages: [], steps: [], started: false, cutAt: 0, unfinishedAt: 0, concluded: [], busy: false }
     this.#drafts.push(draft)
     this.#batch++
     return draft
@@ -103,10 +154,25 @@ class RoundBuilder {
     if (text) draft.messages.push(text)
   }
 
+  #help(text: string): void {
+    const last = this.#drafts.at(-1)
+    if (last) Object.assign(last, { cutAt: last.steps.length, data: undefined, busy: false })
+    this.#open().messages.push(text)
+  }
+
+  #wake(): void {
+    const draft = this.#drafts.at(-1)
+    const conclusion = draft && this.#conclusion(draft)
+    if (!draft || !conclusion) return
+    draft.concluded.push(conclusion)
+    Object.assign(draft, { cutAt: draft.steps.length, data: undefined, busy: false })
+  }
+
   #call(entry: CallEntry, draft: Draft): void {
     const call: Call = { type: 'call', name: entry.name, arguments: entry.arguments, status: 'stuck' }
     draft.steps.push(call)
-    if (!entry.delegated) {
+    if (entry.delegated) call.subagent = true
+    else {
       this.#batches.set(call, this.#batch)
       this.#lastCall = call
     }
@@ -119,10 +185,16 @@ class RoundBuilder {
       if (waiting?.batch === this.#batch) waiting.calls.push(call)
       else this.#waiting.set(key, { batch: this.#batch, calls: [call], next: 0 })
     }
+    const early = this.#early.get(entry.id ?? '')
+    if (!early) return
+    this.#early.delete(entry.id ?? '')
+    this.#result(early, draft)
   }
 
-  #result({ id, name, text, failed, delegated }: ResultEntry, draft: Draft): void {
+  #result(result: ResultEntry, draft: Draft): void {
+    const { id, name, text, failed, delegated } = result
     const waiting = this.#waiting.get(id ? `id ${id}` : keyOf(name, delegated))
+    if (id && !waiting) this.#early.set(id, result)
     while (waiting?.calls[waiting.next] && waiting.calls[waiting.next]?.status !== 'stuck') waiting.next++
     const call = waiting?.calls[waiting.next]
     if (call) Object.assign(call, { status: failed ? 'error' : 'ok' }, text !== undefined && { result: text })
@@ -132,23 +204,33 @@ class RoundBuilder {
     draft.unfinishedAt = draft.steps.length
   }
 
-  #close({ messages, steps, cutAt, unfinishedAt, data: output }: Draft): Round {
-    const own = steps.filter((step, i): step is Call => i >= cutAt && this.#batches.has(step))
+  /** What the agent has said since its last work, with any structured output. */
+  #conclusion({ steps, cutAt, unfinishedAt, data: output }: Draft): Conclusion | undefined {
+    const own = steps.slice(cutAt).filter((step): step is Call => this.#batches.has(step))
     const lastBatch = own.map((call) => this.#batches.get(call)).at(-1)
     const closing = own.findLast((call) => closes(call) && this.#batches.get(call) === lastBatch)
     const lastWork = own.findLast((call) => !closes(call))
-    const from = Math.max(cutAt, lastWork ? steps.indexOf(lastWork) + 1 : 0, closing ? 0 : unfinishedAt)
-    for (const step of steps) if (step.type === 'call' && closes(step)) step.status = 'ok'
-    const text = steps
-      .slice(from)
-      .flatMap((step) => (step.type === 'remark' ? [step.text] : []))
-      .join('\n\n')
+    const from = Math.max(cutAt, lastWork ? steps.lastIndexOf(lastWork) + 1 : 0, closing ? 0 : unfinishedAt)
+    const remarks = steps.slice(from).filter((step) => step.type === 'remark')
     const data = output ?? closing?.arguments
+    return remarks.length || data !== undefined ? { remarks, data } : undefined
+  }
+
+  #close(draft: Draft): Round {
+    const { messages, steps, concluded, busy } = draft
+    const last = this.#conclusion(draft)
+    // An agent that broke off after a wake-up may have been about to take its conclusion back.
+    const parts = last ? [...concluded, last] : busy ? [] : concluded
+    for (const step of steps) if (step.type === 'call' && closes(step)) step.status = 'ok'
+    const remarks = parts.flatMap((part) => part.remarks)
+    const answering = new Set<Step>(remarks)
+    const text = remarks.map((remark) => remark.text).join('\n\n')
+    const data = parts.findLast((part) => part.data !== undefined)?.data
     return {
       message: messages.join('\n\n'),
       ...(messages.length > 1 && { messageCount: messages.length }),
-      steps: steps.filter((step, i) => i < from || step.type === 'call'),
-      ...((text || data !== undefined) && { answer: { text, ...(data !== undefined && { data }) } }),
+      steps: steps.filter((step) => !answering.has(step)),
+      ...(parts.length > 0 && { answer: { text, ...(data !== undefined && { data }) } }),
     }
   }
 }
@@ -171,9 +253,10 @@ export function stopEntries(reason: string | null | undefined): Entry[] {
   return /tool|function|pause|compaction/i.test(reason ?? '') ? [{ kind: 'unfinished' }] : []
 }
 
-/** What counts of a subagent's work: its calls, and none of its words. */
+/** What counts of a subagent's work: its calls, what may hide one, the skills that it was given, and none of its words. */
 export function delegated(entries: Entry[]): Entry[] {
-  return entries.flatMap((entry) =>
-    entry.kind === 'call' || entry.kind === 'result' ? { ...entry, delegated: true } : [],
-  )
+  return entries.flatMap((entry): Entry[] => {
+    if (entry.kind === 'call' || entry.kind === 'result') return [{ ...entry, delegated: true }]
+    return entry.kind === 'unread' || entry.kind === 'skill' ? [entry] : []
+  })
 }

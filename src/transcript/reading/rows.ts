@@ -108,7 +108,7 @@ export function textOf(value: Json | undefined): string | undefined {
 
 function within(at: string, key: PropertyKey): string {
   if (typeof key === 'number') return `${at}[${key}]`
-  return `${at}${/^line \d+$/.test(at) ? ', ' : at && '.'}${String(key)}`
+  return `${at}${/\bline \d+$/.test(at) ? ', ' : at && '.'}${String(key)}`
 }
 
 export function child({ value, at }: Row, key: string): Row {
