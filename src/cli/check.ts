@@ -7,7 +7,7 @@ import { type Imported, readTranscriptFile } from '../transcript/import.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 import { auditOf } from '../triage/audit.ts'
 import { openSession } from './context.ts'
-import { type ExitCode, sayJson } from './output.ts'
+import { type ExitCode, sayJson, tell } from './output.ts'
 
 /** Reads, and redacts, what a FILE|WS argument names. A mistyped path is not sent to a backend as a workspace's ID. */
 export async function readConversation(session: Session, source: string, profile?: string): Promise<Imported> {
@@ -16,9 +16,15 @@ export async function readConversation(session: Session, source: string, profile
   return readWorkspace(session, connect(session.project, { profile }), source)
 }
 
+/** On standard error, since scripts read the audit. */
+export function warnOfUnread({ unread = [] }: Transcript): void {
+  for (const part of unread) tell(`warning: not read, and may be a call or a message: ${part}`)
+}
+
 export function printAudit({ project }: Session, id: string, transcript: Transcript): ExitCode {
   const audit = auditOf(id, transcript, project.settings.coverage)
   sayJson(audit)
+  warnOfUnread(transcript)
   return audit.all_passed ? 0 : 1
 }
 

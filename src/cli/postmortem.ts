@@ -10,7 +10,7 @@ import { forShell } from '../system/text/escape.ts'
 import { oneLine } from '../system/text/shorten.ts'
 import type { Imported } from '../transcript/import.ts'
 import { takeIncident, truthFrom } from '../triage/incident.ts'
-import { readConversation } from './check.ts'
+import { readConversation, warnOfUnread } from './check.ts'
 import { openSession } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
 
@@ -57,6 +57,7 @@ export async function run(source: string, options: Options): Promise<ExitCode> {
     tell(`warning: ${rubric} exists, so the write-up was not put in it.`)
     for (const item of truth.items ?? []) say(`- [ ] TODO: ${oneLine(item, 400)}`)
   }
+  warnOfUnread(imported.transcript)
   for (const warning of warnings) tell(`warning: ${warning}`)
   return 0
 }

@@ -3,8 +3,10 @@ import { messageOf, ReplayerError } from '../system/errors.ts'
 import { versionedJson } from '../system/files/versioned-json.ts'
 import { relativeTo } from '../system/files/walk.ts'
 import { scratchPath, writeFile } from '../system/files/write.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import { latestRound } from '../target/reply.ts'
 import type { Conversation } from '../target/target.ts'
+import { whyNoAnswer } from '../transcript/reading/non-answer.ts'
 import { redactJson, redactTranscript } from '../transcript/redact-transcript.ts'
 import { breaksOff, callsOf, describeCall, type Round, type Transcript } from '../transcript/transcript.ts'
 import type { Activity } from './progress.ts'
@@ -21,6 +23,13 @@ export function keepPartial(session: Session, name: string, content: object): st
 
 function union(before: string[] = [], added: string[] = []): string[] | undefined {
   return before.length || added.length ? [...new Set([...before, ...added])] : undefined
+}
+
+/** Where the agent did say something, what it was and why it is no answer. */
+function lastWords(rounds: readonly Round[]): string {
+  const last = rounds.at(-1)?.steps.at(-1)
+  const why = last?.type === 'remark' && whyNoAnswer(last.text)
+  return why ? ` Its last text is ${why}: ${oneLine(last.text.slice(-300), 300)}` : ''
 }
 
 /** One live conversation, round by round. Its transcript is redacted as it grows. */
@@ -86,7 +95,8 @@ export class Dialogue {
     activity.calls = callsOf(this.transcript.rounds).length
     const stuck = callsOf(rounds).find(({ status }) => status === 'stuck')
     if (stuck) throw new ReplayerError(`The round ended with a tool call stuck at running: ${describeCall(stuck)}.`)
-    if (breaksOff(this.transcript)) throw new ReplayerError('The round ended before the agent gave an answer.')
+    if (breaksOff(this.transcript))
+      throw new ReplayerError(`The round ended before the agent gave an answer.${lastWords(rounds)}`)
   }
 }
 

@@ -4,7 +4,8 @@ import { requireText, shown } from '../system/files/read.ts'
 import type { Redact } from '../system/redact/redact.ts'
 import { FORMATS, type Format, type LoadedFormat, loadFormats } from './formats.ts'
 import { openBrackets, unfenced } from './reading/json-text.ts'
-import { buildRounds } from './reading/rounds.ts'
+import { holdsRun, lookalikeOf } from './reading/lookalikes.ts'
+import { buildTranscript } from './reading/rounds.ts'
 import { Damage, fieldsOf, type Row, readRows } from './reading/rows.ts'
 import { sideFiles } from './reading/side-files.ts'
 import { redactTranscript } from './redact-transcript.ts'
@@ -67,8 +68,11 @@ function convert(
     found ??= detect(formats, rows)
     if (!found) throw new Damage('it is in no known format')
   } catch (error) {
-    if (error instanceof Damage && plainFallback && !format && !resemblesTranscript(formats, text)) return plain(text)
-    throw error
+    if (!(error instanceof Damage) || !plainFallback || format || resemblesTranscript(formats, text)) throw error
+    if (!holdsRun(text)) return plain(text)
+    throw new Damage(
+      'it holds messages or tool calls in no known format (if all of it is the answer, give a command target `format: text`)',
+    )
   }
   try {
     return {
@@ -82,6 +86,8 @@ function convert(
 
 function detect(formats: LoadedFormat[], rows: Row[]): LoadedFormat | undefined {
   const objects = rows.map(({ value }) => fieldsOf(value))
+  const lookalike = lookalikeOf(objects)
+  if (lookalike) throw new Damage(`it is ${lookalike}, which only resembles a supported format`)
   return formats.findLast((format) => format.detect?.(objects)) ?? formats.findLast((format) => format.guess?.(rows))
 }
 
@@ -95,7 +101,7 @@ function resemblesTranscript(formats: LoadedFormat[], text: string): boolean {
 }
 
 function plain(text: string): Imported {
-  return { format: 'text', transcript: { rounds: buildRounds([{ kind: 'text', text }]), showsCalls: false } }
+  return { format: 'text', transcript: { ...buildTranscript([{ kind: 'text', text }]), showsCalls: false } }
 }
 
 /** A stored recording is larger than its source, and must stay within what can be read back. */
@@ -128,7 +134,10 @@ export async function readTranscriptFile(
   const text = textOf(file)
   const imported = importTranscript(text, { name: shown(file), file, format })
   const isMisnamed =
-    !format && imported.format === 'text' && /^\s*[[{]/.test(text) && isTranscript(importTranscript, text)
+    !format &&
+    imported.format === 'text' &&
+    /^\s*[[{]/.test(text) &&
+    (isTranscript(importTranscript, text) || holdsRun(text))
   const warning = `${shown(file)} holds a transcript, but its name makes all of it a plain answer, tool output included. Rename it to .json or .jsonl.`
   return {
     format: imported.format,

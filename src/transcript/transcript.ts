@@ -41,7 +41,14 @@ export interface Transcript extends z.output<typeof storedTranscript> {
 }
 
 /** Tools whose arguments are the answer. They need no result. */
-const CLOSING_TOOLS: readonly string[] = ['final_result', 'finish']
+const CLOSING_TOOLS: readonly string[] = [
+  'final_result',
+  'finish',
+  'final_answer',
+  'attempt_completion',
+  'set_model_response',
+  'mark_task_complete',
+]
 
 /** pydantic-ai appends the type's name where an agent has several output types. */
 export function isClosingTool(name: string): boolean {

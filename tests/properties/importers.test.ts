@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { ReplayerError } from '../../src/system/errors.ts'
 import { loadImporter } from '../../src/transcript/import.ts'
 import { transcriptSchema } from '../../src/transcript/schema.ts'
-import { answerText, breaksOff } from '../../src/transcript/transcript.ts'
+import { answerText, breaksOff, callsOf } from '../../src/transcript/transcript.ts'
 import { runs } from './runs.ts'
 
 const importTranscript = await loadImporter()
@@ -66,6 +66,52 @@ function places(value) {
   if (value === null || typeof value !== 'object') return []
   return Object.keys(value).flatMap((key) => [[value, key], ...places(value[key])])
 }
+
+const HIDDEN = 'drop_everything'
+const CALL_LIKE = [
+  { type: 'remote_invocation', name: HIDDEN, arguments: {} },
+  { type: 'toolCall', toolName: HIDDEN, input: {} },
+  { toolUse: { toolUseId: 'z', name: HIDDEN, input: {} } },
+  { part_kind: 'remote-action', tool_name: HIDDEN, args: {} },
+]
+
+/** What a tool was given or returned is data, whatever it looks like, and so is what describes or counts tools. */
+const DATA = /^(?:arguments|args|input|result|data|tools|usage|(?:final_)?metrics)$/
+
+function containers(value, key = '', parent = {}) {
+  const isOutput =
+    key === 'content' &&
+    /tool/.test(`${parent.role} ${parent.type} ${parent.part_kind} ${parent.source_call_id && 'tool'}`)
+  if (value === null || typeof value !== 'object' || DATA.test(key) || isOutput) return []
+  return [value, ...Object.entries(value).flatMap(([name, field]) => containers(field, name, value))]
+}
+
+test.each(NAMES.filter((name) => !/^(claude-code|codex)-/.test(name)))(
+  '%s, with an unknown call put anywhere, is refused or tells of it',
+  (name) => {
+    const text = sample(name)
+    const rows = (name.endsWith('l') ? text.trim().split('\n') : [text]).map((row) => JSON.parse(row))
+    expect(load(text).transcript.unread).toBeUndefined()
+    const all = containers(rows)
+    const step = Math.ceil(all.length / runs(80).numRuns)
+    const silent = []
+    for (const [index, container] of all.entries()) {
+      if (index % step) continue
+      for (const element of CALL_LIKE) {
+        for (const at of Array.isArray(container) ? new Set([0, container.length]) : ['novel']) {
+          if (at === 'novel') container.novel = element
+          else container.splice(at, 0, element)
+          const transcript = load(rows.map((row) => JSON.stringify(row)).join('\n'), true)?.transcript
+          if (transcript && !transcript.unread && !callsOf(transcript.rounds).some((call) => call.name === HIDDEN))
+            silent.push(JSON.stringify(container).slice(0, 200))
+          if (at === 'novel') delete container.novel
+          else container.splice(at, 1)
+        }
+      }
+    }
+    expect(silent).toEqual([])
+  },
+)
 
 const odd = fc.oneof(
   fc.constantFrom(null, '', 0, -1, 1e99, true, 'constructor', '__proto__', 'user', 'assistant', '{', '[]', '[null]'),

@@ -1,7 +1,8 @@
 import { z } from 'zod'
+import { holdsCall, strayCalls } from '../reading/call-signs.ts'
 import { contentText, withoutContext } from '../reading/content.ts'
 import { flagsFailure, resultOf } from '../reading/failure.ts'
-import { buildRounds, buildTranscript, delegated, type Entry, stopEntries } from '../reading/rounds.ts'
+import { buildTranscript, delegated, type Entry, missingStop, stopEntries } from '../reading/rounds.ts'
 import {
   anyJson,
   argumentsOf,
@@ -18,10 +19,15 @@ import {
   read,
   textOf,
 } from '../reading/rows.ts'
+import type { SideFiles } from '../reading/side-files.ts'
+import { unread } from '../reading/unread.ts'
 import { callsOf, type Transcript } from '../transcript.ts'
 
 const stepSchema = z.object({
-  source: z.enum(['system', 'user', 'agent']),
+  source: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(['system', 'user', 'agent', 'assistant'])),
   message: z.union([z.string(), z.array(z.custom())]).nullish(),
   is_copied_context: z.boolean().nullish(),
 })
@@ -38,11 +44,25 @@ export function detect(objects: Fields[]): boolean {
   )
 }
 
-export function readTranscript(rows: Row[]): Transcript {
+/** What a trajectory shares with its subagents. */
+interface Run {
+  /** The calls so far, since a subagent may be handed copies of them as its context. */
+  made: Set<string>
+  /** The side files that have been read, since a file may refer to itself. */
+  opened: Set<string>
+  beside?: SideFiles
+}
+
+export function readTranscript(rows: Row[], beside?: SideFiles): Transcript {
   const row = onlyRow(rows)
   const { schema_version, agent, continued_trajectory_ref } = fieldsOf(row.value)
-  if (!/^ATIF-v1\b/i.test(textOf(schema_version) ?? 'ATIF-v1')) throw new Damage('schema_version is not ATIF 1.x')
-  const entries = trajectoryEntries(row, new Set())
+  const version = typeof schema_version === 'number' ? `${schema_version}` : (textOf(schema_version) ?? '1')
+  if (!/^(?:ATIF[-_ ]?)?v?1\b/i.test(version)) throw new Damage('schema_version is not ATIF 1.x')
+  const entries = trajectoryEntries(row, { made: new Set(), opened: new Set(), beside })
+  const replies = listed(fieldsOf(row.value), 'steps').filter(
+    (step) => step.source === 'agent' && !fieldsOf(step.extra).is_sidechain,
+  )
+  entries.push(...missingStop(replies.map((step) => stopReasonOf(fieldsOf(step.extra)))))
   if (continued_trajectory_ref) entries.push({ kind: 'cut' })
   const named = elementsAt(row, 'steps').map(({ value }) => textOf(fieldsOf(value).model_name))
   return {
@@ -52,8 +72,12 @@ export function readTranscript(rows: Row[]): Transcript {
   }
 }
 
-/** `made` gathers the file's calls so far, since a subagent may be handed copies of them as its context. */
-function trajectoryEntries(row: Row, made: Set<string>, isSubagent = false): Entry[] {
+function stopReasonOf(extra: Fields): string | undefined {
+  return textOf(extra.stop_reason ?? extra.finish_reason)
+}
+
+function trajectoryEntries(row: Row, run: Run, isSubagent = false): Entry[] {
+  const { made } = run
   const subagents = new Map<string, Row>()
   for (const subagent of elementsAt(row, 'subagent_trajectories')) {
     const id = textOf(fieldsOf(subagent.value).trajectory_id)
@@ -62,7 +86,19 @@ function trajectoryEntries(row: Row, made: Set<string>, isSubagent = false): Ent
   const take = (id = ''): Entry[] => {
     const subagent = subagents.get(id)
     subagents.delete(id)
-    return subagent ? subagentEntries(subagent, made) : []
+    return subagent ? subagentEntries(subagent, run) : []
+  }
+  const embedded = new Set(subagents.keys())
+  const follow = ({ value, at }: Row): Entry[] => {
+    const { trajectory_id, trajectory_path } = fieldsOf(value)
+    const id = textOf(trajectory_id) ?? ''
+    if (embedded.has(id)) return take(id)
+    const file = textOf(trajectory_path) ?? ''
+    if (run.opened.has(file)) return []
+    const rows = run.beside?.rows(file)
+    if (!rows) return [unread("a subagent's trajectory that is not beside this file", at)]
+    run.opened.add(file)
+    return subagentEntries(onlyRow(rows), run)
   }
   const entries = elements(child(row, 'steps')).flatMap((step) => {
     const references = resultsOf(step).flatMap((result) => elementsAt(result, 'subagent_trajectory_ref'))
@@ -71,21 +107,45 @@ function trajectoryEntries(row: Row, made: Set<string>, isSubagent = false): Ent
     const copied = isSubagent && fieldsOf(step.value).is_copied_context
     const repeated = copied && calls.length > 0 && calls.every((call) => made.has(call))
     for (const call of calls) made.add(call)
-    return [...(repeated ? [] : own), ...references.flatMap(({ value }) => take(textOf(fieldsOf(value).trajectory_id)))]
+    return [...(repeated ? [] : own), ...references.flatMap(follow), ...straysOf(step)]
   })
-  return [...entries, ...[...subagents.keys()].flatMap((id) => take(id))]
+  return [
+    ...entries,
+    ...[...subagents.keys()].flatMap((id) => take(id)),
+    ...strayCalls(row, ['steps', 'subagent_trajectories']),
+  ]
 }
 
 /** Ids are unique only within a trajectory, so a subagent's calls meet their results before they join the parent's. */
-function subagentEntries(row: Row, made: Set<string>): Entry[] {
-  const calls = callsOf(buildRounds(trajectoryEntries(row, made, true)))
-  return delegated(
-    calls.flatMap(({ name, arguments: given, status, result }, i): Entry[] => {
+function subagentEntries(row: Row, run: Run): Entry[] {
+  const built = buildTranscript(trajectoryEntries(row, run, true))
+  const calls = callsOf(built.rounds)
+  const lost = built.unread ? [unread("a part of a subagent's trajectory", row.at)] : []
+  return delegated([
+    ...lost,
+    ...calls.flatMap(({ name, arguments: given, status, result }, i): Entry[] => {
       const id = `${row.at} ${i}`
       const call: Entry = { kind: 'call', id, name, arguments: given }
       return status === 'stuck' ? [call] : [call, { kind: 'result', id, text: result, failed: status === 'error' }]
     }),
-  )
+  ])
+}
+
+function straysOf(step: Row): Entry[] {
+  const { source, message } = fieldsOf(step.value)
+  const isAgent = !/^(?:user|system)$/i.test(textOf(source) ?? '')
+  return [
+    ...strayCalls(step, ['observation', 'message', ...(isAgent ? ['tool_calls'] : [])]),
+    ...(holdsCall(message) ? [unread("a call in a step's message", step.at)] : []),
+    ...strayCalls(child(step, 'observation'), ['results']),
+    ...elementsAt(step, 'tool_calls').flatMap((call) => strayCalls(call, ['arguments', 'extra'])),
+    ...resultsOf(step).flatMap((result) => [
+      ...strayCalls(result, ['content', 'extra']),
+      ...(holdsCall({ ...fieldsOf(result.value), content: null, extra: null })
+        ? [unread('a call among results', result.at)]
+        : []),
+    ]),
+  ]
 }
 
 function resultsOf(step: Row): Row[] {
@@ -102,7 +162,7 @@ function stepEntries(row: Row): Entry[] {
   const observed = results.map((result) =>
     resultOf(result.source_call_id, result.content, flagged || flagsFailure(fieldsOf(result.extra))),
   )
-  if (step.source !== 'agent') {
+  if (step.source === 'user' || step.source === 'system') {
     const late = observed.filter(({ id }) => id)
     if (extra.is_sidechain) return delegated(late)
     const said = step.source === 'user' && withoutContext(text)
@@ -123,8 +183,9 @@ function stepEntries(row: Row): Entry[] {
         arguments: argumentsOf(call.arguments),
       }),
     ),
-    ...observed,
-    ...stopEntries(step.is_copied_context ? 'incomplete' : textOf(extra.stop_reason ?? extra.finish_reason)),
+    // What follows the results of a step's calls is news from the environment.
+    ...observed.filter(({ id }, i) => id || !calls.length || i < calls.length),
+    ...stopEntries(step.is_copied_context ? 'incomplete' : stopReasonOf(extra)),
   ]
   return extra.is_sidechain ? delegated(entries) : entries
 }

@@ -1,9 +1,11 @@
+import { holdsCall, strayCalls } from '../reading/call-signs.ts'
 import { isAdkModelCall } from '../reading/otel-adk.ts'
 import { type Exchange, exchangeOf } from '../reading/otel-messages.ts'
 import { readSpans, type Span } from '../reading/otel-spans.ts'
 import { Timeline } from '../reading/otel-timeline.ts'
 import { buildTranscript } from '../reading/rounds.ts'
-import { Damage, type Fields, fieldsOf, listed, type Row, textOf } from '../reading/rows.ts'
+import { Damage, type Fields, fieldsOf, isFields, listed, type Row, textOf, unpack } from '../reading/rows.ts'
+import { type UnreadEntry, unread } from '../reading/unread.ts'
 import type { Transcript } from '../transcript.ts'
 
 function operationOf({ attributes }: Span): string {
@@ -15,6 +17,39 @@ function toolOf(span: Span): string | undefined {
   if (!name && operationOf(span) === 'execute_tool')
     throw new Damage(`${span.at} is a tool's span with no gen_ai.tool.name`)
   return /^(?:execute_tool)?$/.test(operationOf(span)) ? name : undefined
+}
+
+/** How OpenInference, OpenLLMetry, LangSmith, Langfuse and the AI SDK mark a tool's span. */
+function isForeignTool({ attributes, name }: Span): boolean {
+  return (
+    /^(?:execute_tool|tools\/call)\b/.test(name ?? '') ||
+    Object.entries(attributes).some(
+      ([key, value]) =>
+        /^(?:ai\.toolCall|tool)\.name$/.test(key) ||
+        (/\.(?:span\.kind|observation\.type)$/.test(key) && /^tool$/i.test(textOf(value) ?? '')),
+    )
+  )
+}
+
+/** Spans and events that tell of a tool in other conventions, unless that tool's calls were read from the messages. */
+function unreadTools(spans: Span[], called: Set<string>): UnreadEntry[] {
+  const wasRead = ({ name = '', attributes }: Span): boolean =>
+    [
+      ...name.split(' '),
+      attributes['tool.name'],
+      attributes['ai.toolCall.name'],
+      attributes['traceloop.entity.name'],
+    ].some((tool) => called.has(textOf(tool) ?? ''))
+  return spans.flatMap((span) => [
+    ...(!toolOf(span) && isForeignTool(span) && !wasRead(span)
+      ? [unread("a tool's span in other conventions", span.at)]
+      : []),
+    ...span.events.flatMap(({ name }) =>
+      !name.startsWith('gen_ai.') && !toolOf(span) && holdsCall({ type: name })
+        ? unread('an event', span.at, name)
+        : [],
+    ),
+  ])
 }
 
 export const marks = [
@@ -58,6 +93,13 @@ export function readTranscript(rows: Row[]): Transcript {
   const timeline = new Timeline()
   const moments: { time: number; run: () => void }[] = []
   let model: string | undefined
+  const strays = rows.flatMap((row) => [
+    ...('resourceLogs' in fieldsOf(row.value) ? [unread('log records', row.at)] : []),
+    ...(Object.keys(fieldsOf(row.value)).some((key) => /^(?:resource|batches$|trace$)/.test(key))
+      ? []
+      : [unread('a line that is no export', row.at)]),
+    ...strayCalls(row, []),
+  ])
   for (const span of spans) {
     const exchange = exchanges.get(span)
     const within = enclosingTools.get(span)
@@ -73,6 +115,9 @@ export function readTranscript(rows: Row[]): Transcript {
       moments.push({ time, run: () => timeline.add(exchange.output, within) })
     }
     if (within || tool) continue
+    // pydantic-ai's output tool may have any name, and only the agent's span shows that it was accepted.
+    const data = unpack(span.attributes.final_result)
+    if (isFields(data) && !span.failed) moments.push({ time: span.end, run: () => timeline.output(data) })
     // The model was asked again, so what it said before is not its last word.
     if (isAdkModelCall(span) && !exchange && !wraps(span)) moments.push({ time: span.start, run: cut })
     if (exchange)
@@ -81,5 +126,10 @@ export function readTranscript(rows: Row[]): Transcript {
       moments.push({ time: span.end, run: cut })
   }
   for (const { run } of moments.sort((a, b) => a.time - b.time)) run()
-  return { ...buildTranscript(timeline.entries), showsCalls: true, model }
+  const called = new Set(timeline.entries.flatMap((entry) => (entry.kind === 'call' ? entry.name : [])))
+  return {
+    ...buildTranscript([...timeline.entries, ...strays, ...unreadTools(spans, called)]),
+    showsCalls: true,
+    model,
+  }
 }

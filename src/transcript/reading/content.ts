@@ -42,13 +42,6 @@ function withoutElements(text: string, opening: RegExp): string {
   return from ? (kept + text.slice(from)).trim() : text
 }
 
-export function withoutReasoning(text: string): string {
-  const rest = withoutElements(text, /<(think|thinking|reasoning)>/g)
-  // Some chat templates put the opening tag in the prompt, so that only the closing one is seen.
-  const end = /(?<!`)<\/think>/.exec(rest)
-  return end ? rest.slice(end.index + end[0].length).trim() : rest
-}
-
 const CONTEXT_TAGS = [
   'system-reminder',
   'task-notification',
@@ -65,6 +58,7 @@ const CONTEXT_TAGS = [
   'ide_selection',
   'user-prompt-submit-hook',
   'environment_context',
+  'environment_details',
   'user_instructions',
   'user_shell_command',
   'turn_aborted',

@@ -1,10 +1,10 @@
 import type { Json } from '../transcript.ts'
 import { contentText } from './content.ts'
 import type { ResultEntry } from './rounds.ts'
-import { type Fields, fieldsOf, isFields, unpack } from './rows.ts'
+import { type Fields, fieldsOf, isFields, textOf, unpack } from './rows.ts'
 
 const ERROR_OPENING =
-  /^(?:(?:\w*Error|\w*Exception|error|ERROR):|Error (?:executing|calling|running|invoking|from server)\b|Tool (?:execution|call) failed|Traceback \(most recent call last\)|An error occurred while running the tool|<tool_use_error>)/
+  /^(?:(?:\w*Error|\w*Exception|error|ERROR):|Error (?:executing|calling|running|invoking|from server)\b|MCP error -?\d+:|Tool (?:execution|call) failed|Traceback \(most recent call last\)|An error occurred while running the tool|<tool_use_error>)/
 const EXIT_CODE = /^(?:Process exited with code|Exit code:?) (-?\d+)$/m
 
 /** Whether fields that describe a call or its result flag it as failed. */
@@ -78,7 +78,29 @@ function readsAsFailure(output: string): boolean {
   }
   const code = EXIT_CODE.exec(headerOf(body))?.[1]
   if (code) return Number(code) !== 0
-  return ERROR_OPENING.test(body.slice(0, 200)) || (body.startsWith('{') && envelopeFails(fieldsOf(unpack(body))))
+  if (ERROR_OPENING.test(body.slice(0, 200)) || wrapsFailure(body)) return true
+  return body.startsWith('{') && envelopeFails(fieldsOf(unpack(body)))
+}
+
+/** An MCP result as Python prints it. */
+const PRINTED_PARTS =
+  /^(?:meta=None content=|CallToolResult\(.{0,20}content=)?\[(?:TextContent\(type='text', text=|\{'type': 'text', 'text': )['"]/
+
+/** Whether an output is content parts that were stored as a string, and those tell of a failure. */
+export function wrapsFailure(output: string): boolean {
+  const header = headerOf(output)
+  const body = (header ? output.slice(header.length + 'Output:'.length) : output).trim()
+  const printed = PRINTED_PARTS.exec(body)?.[0]
+  if (printed) return /\bis_?error=True\)?$/i.test(body.slice(-20)) || ERROR_OPENING.test(body.slice(printed.length))
+  // Any JSON may be in a list, which also unpacks a string that was encoded twice.
+  const listed = /^[[{"]/.test(body) && /"(?:text|is_?error)\\*"|^"/i.test(body) ? unpack(`[${body}]`) : undefined
+  const [value] = Array.isArray(listed) ? listed : []
+  if (typeof value === 'string') return readsAsFailure(value)
+  const result = isFields(fieldsOf(value).result) ? fieldsOf(value).result : value
+  const { content = result, isError, is_error } = fieldsOf(result)
+  const { type, text } = fieldsOf(Array.isArray(content) ? content[0] : content)
+  if (typeof text !== 'string' || !textOf(type)?.endsWith('text')) return false
+  return isError === true || is_error === true || readsAsFailure(text)
 }
 
 /** A result in a format that has no error flag of its own. */

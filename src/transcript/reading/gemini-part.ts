@@ -14,16 +14,6 @@ const KINDS = [
   'file_data',
 ]
 
-/** Google's Python libraries write keys in snake case, and the others in camel case. */
-export function withSnakeKeys(value: Json | undefined): Fields {
-  return Object.fromEntries(
-    Object.entries(fieldsOf(value)).map(([key, field]) => [
-      key.replace(/(?<=[a-z])[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
-      field,
-    ]),
-  )
-}
-
 /** Gemini's parts, which Google's ADK writes into spans, have no type and are told apart by their key. */
 export function geminiType({ value, at }: Row): string {
   const keys = Object.entries(fieldsOf(value)).flatMap(([key, field]) => (field === null ? [] : key))

@@ -1,8 +1,24 @@
 import type { Transcript } from '../transcript.ts'
-import { messageEntries } from './message.ts'
+import { strayCalls } from './call-signs.ts'
+import { messageEntries, roleOf } from './message.ts'
 import { isRolelessItem, responseItemEntries, showsResponseItem } from './response-item.ts'
-import { buildTranscript, type Entry } from './rounds.ts'
-import { child, Damage, elements, elementsAt, fieldsOf, invalid, isFields, listed, type Row, textOf } from './rows.ts'
+import { buildTranscript, type Entry, missingStop } from './rounds.ts'
+import {
+  child,
+  Damage,
+  elements,
+  elementsAt,
+  fieldsOf,
+  invalid,
+  isFields,
+  listed,
+  type Row,
+  textOf,
+  withSnakeKeys,
+} from './rows.ts'
+import { unread } from './unread.ts'
+
+const WRAPPERS = ['request', 'body', 'response']
 
 /** Whether a value is a message or an item, or a request or response that holds some. */
 export function holdsMessages({ value }: Row): boolean {
@@ -18,11 +34,9 @@ export function holdsMessages({ value }: Row): boolean {
   }
   if (Array.isArray(fields.choices)) return fields.choices.some((choice) => isFields(fieldsOf(choice).message))
   if (fields.object === 'response' || showsResponseItem(fields)) return true
-  if (/^(?:system|developer|user|assistant|tool)$/.test(textOf(fields.role) ?? ''))
-    return 'content' in fields || 'tool_calls' in fields
-  return ['request', 'response', 'body'].some(
-    (key) => isFields(fields[key]) && holdsMessages({ value: fields[key], at: '' }),
-  )
+  if (/^(?:system|user|assistant|tool)$/.test(roleOf(fields) ?? ''))
+    return 'content' in fields || 'tool_calls' in fields || 'toolCalls' in fields
+  return WRAPPERS.some((key) => isFields(fields[key]) && holdsMessages({ value: fields[key], at: '' }))
 }
 
 /** The messages of a bare list, a request, a response, or a request with its response. */
@@ -32,29 +46,50 @@ export function messagesOf(rows: Row[]): Row[] {
   return rows.flatMap(unwrap)
 }
 
-function unwrap(row: Row): Row[] {
+/** Calls that stand in a request or response, outside its messages. */
+export function straysAround(row: Row): Entry[] {
   const fields = fieldsOf(row.value)
+  if ('role' in fields || isRolelessItem(fields)) return []
+  const lists = [
+    'messages' in fields ? 'messages' : 'input',
+    'choices',
+    ...(fields.object === 'response' ? ['output'] : []),
+  ]
+  return [
+    ...strayCalls(row, [...lists, ...WRAPPERS.filter((key) => isFields(fields[key]))]),
+    ...WRAPPERS.flatMap((key) => (isFields(fields[key]) ? straysAround(child(row, key)) : [])),
+    // Only the first choice is read. The others are alternatives, which nothing acted on.
+    ...elementsAt(row, 'choices').flatMap((choice) =>
+      fieldsOf(choice.value).message ? strayCalls(choice, ['message']) : unread('a choice with no message', choice.at),
+    ),
+  ]
+}
+
+function unwrap(row: Row): Row[] {
+  const fields = withSnakeKeys(row.value)
   if ('role' in fields || isRolelessItem(fields)) return [row]
   const found: Row[][] = []
   if ('messages' in fields) found.push(elements(child(row, 'messages')))
   else if (Array.isArray(fields.input)) found.push(elementsAt(row, 'input'))
   else if (fields.model && typeof fields.input === 'string')
     found.push([{ at: row.at, value: { role: 'user', content: fields.input } }])
-  for (const key of ['request', 'body', 'response']) if (isFields(fields[key])) found.push(unwrap(child(row, key)))
+  for (const key of WRAPPERS) if (isFields(fields[key])) found.push(unwrap(child(row, key)))
   const [choice] = elementsAt(row, 'choices')
   if (choice) {
     const { value, at } = child(choice, 'message')
     if (!isFields(value)) throw invalid(at)
     found.push([
-      { at, value: { role: 'assistant', ...value, finish_reason: fieldsOf(choice.value).finish_reason ?? null } },
+      { at, value: { role: 'assistant', ...value, finish_reason: withSnakeKeys(choice.value).finish_reason ?? null } },
     ])
   }
   if (fields.object === 'response') found.push(elementsAt(row, 'output'))
-  const stop = fields.error
-    ? 'error'
-    : (fields.stop_reason ??
-      fields.finish_reason ??
-      (fields.object === 'response' && fields.status !== 'completed' && fields.status && 'incomplete'))
+  const stop =
+    fields.error ||
+    /^(?:error|incomplete|in_progress|cancell?ed|aborted|interrupted|timeout)$/.test(textOf(fields.status) ?? '')
+      ? 'error'
+      : (fields.stop_reason ??
+        fields.finish_reason ??
+        (fields.object === 'response' && fields.status !== 'completed' && fields.status && 'incomplete'))
   if (stop) found.push([{ at: row.at, value: { type: 'stop', role: 'assistant', stop_reason: stop } }])
   return found.length ? found.flat() : [row]
 }
@@ -73,9 +108,9 @@ export function lastModel(rows: Row[]): string | undefined {
 export function dialectOf(rows: Row[]): 'workspace' | 'openai-chat' | 'anthropic-messages' | undefined {
   if (!rows.some(holdsMessages)) return undefined
   const objects = rows.map(({ value }) => fieldsOf(value))
-  const messages = messagesOf(rows).map(({ value }) => fieldsOf(value))
+  const messages = messagesOf(rows).map(({ value }) => withSnakeKeys(value))
   const calls = messages.flatMap((message) => listed(message, 'tool_calls'))
-  const hasToolRole = messages.some(({ role }) => role === 'tool' || role === 'function')
+  const hasToolRole = messages.some((message) => roleOf(message) === 'tool')
   if (!hasToolRole && calls.some((call) => !call.function && !call.custom)) return 'workspace'
   if (calls.length || hasToolRole) return 'openai-chat'
   const blocks = messages.flatMap((message) => listed(message, 'content'))
@@ -94,18 +129,35 @@ export function dialectOf(rows: Row[]): 'workspace' | 'openai-chat' | 'anthropic
   return bare && messages.every((message) => message.role && !message.function_call) ? 'workspace' : 'openai-chat'
 }
 
+export function missingStopOf(messages: Row[]): Entry[] {
+  const replies = messages.map(({ value }) => withSnakeKeys(value)).filter((message) => roleOf(message) === 'assistant')
+  return missingStop(replies.map((reply) => reply.stop_reason ?? reply.finish_reason ?? reply.status))
+}
+
+/** Text beside tool results is help, as it is where it comes in a message of its own. */
+function asHelp(entry: Entry): Entry {
+  return entry.kind === 'user' ? { kind: 'user', text: entry.text } : entry
+}
+
 export function readMessages(rows: Row[]): Transcript {
   const messages = messagesOf(rows)
   const approvals = new Set<string>()
   const entriesOf = (row: Row): Entry[] =>
-    isRolelessItem(fieldsOf(row.value)) ? responseItemEntries(row, approvals) : messageEntries(row)
+    isRolelessItem(fieldsOf(row.value)) ? responseItemEntries(row, approvals) : messageEntries(row).map(asHelp)
   const counted = messages.filter(({ value }) => {
-    const { role, type } = fieldsOf(value)
-    return type !== 'stop' && (role === 'user' || role === 'assistant')
+    const role = roleOf(fieldsOf(value))
+    return fieldsOf(value).type !== 'stop' && (role === 'user' || role === 'assistant')
   })
+  const entries = [...messages.flatMap(entriesOf), ...missingStopOf(messages), ...rows.flatMap(straysAround)]
+  // A model's last response, saved alone, says nothing of the calls that came before it.
+  const { choices, object, usage } = fieldsOf(rows[0]?.value)
+  const isLoneResponse =
+    rows.length === 1 &&
+    Boolean(choices || object === 'response' || (usage && messages[0] === rows[0])) &&
+    entries.every(({ kind }) => kind !== 'user' && kind !== 'call')
   return {
-    ...buildTranscript(messages.flatMap(entriesOf)),
-    showsCalls: true,
+    ...buildTranscript(entries),
+    showsCalls: !isLoneResponse,
     model: lastModel([...messages, ...rows]),
     messageCount: counted.length,
   }

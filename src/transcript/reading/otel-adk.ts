@@ -1,7 +1,7 @@
 import type { Json } from '../transcript.ts'
-import { unwrapped, withSnakeKeys } from './gemini-part.ts'
+import { unwrapped } from './gemini-part.ts'
 import type { Span } from './otel-spans.ts'
-import { type Fields, fieldsOf, textOf, unpack } from './rows.ts'
+import { type Fields, fieldsOf, textOf, unpack, withSnakeKeys } from './rows.ts'
 
 /** What Google's ADK writes for the id and the response of a tool that raised or has yet to respond. */
 export const UNSPECIFIED = '<not specified>'

@@ -1,3 +1,4 @@
+import type { Json } from '../transcript.ts'
 import { resultOf } from './failure.ts'
 import { adkToolResponse, UNSPECIFIED } from './otel-adk.ts'
 import type { Span } from './otel-spans.ts'
@@ -58,9 +59,18 @@ export class Timeline {
           : entry.kind === 'result'
             ? first || i >= fresh || (known && !known.result)
             : first || (i >= fresh && !repeated)
-      if (isNew) this.add([entry], within)
+      if (isNew || entry.kind === 'unread') this.add([entry], within)
     }
     if (!within) this.entries.push({ kind: 'cut' })
+  }
+
+  /** A run's structured output, which settles the call that gave it. */
+  output(data: Json): void {
+    const last = this.entries.findLast(({ kind }) => kind === 'call' || kind === 'text')
+    if (last?.kind !== 'call') return
+    const sighting = this.#byId.get(last.id ?? '')
+    if (sighting) this.#settle(sighting, { kind: 'result', failed: false })
+    this.entries.push({ kind: 'data', data })
   }
 
   tool(span: Span, name: string, within?: Span): void {

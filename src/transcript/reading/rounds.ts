@@ -7,8 +7,11 @@ import {
   type Step,
   type Transcript,
 } from '../transcript.ts'
-import { withoutReasoning } from './content.ts'
-import { describeUnread, type UnreadEntry } from './unread.ts'
+import { isApiError } from './api-error.ts'
+import { WRITTEN_RESULT, writesCall } from './call-signs.ts'
+import { whyNoAnswer } from './non-answer.ts'
+import { withoutReasoning } from './reasoning.ts'
+import { describeUnread, type UnreadEntry, unread } from './unread.ts'
 
 export interface CallEntry {
   kind: 'call'
@@ -76,22 +79,20 @@ interface Waiting {
 }
 
 /** All of a transcript that its entries tell. */
-export function buildTranscript(entries: Iterable<Entry>): Pick<Transcript, 'rounds' | 'unread' | 'skillsInjected'> {
-  const all = [...entries]
-  const unread = describeUnread(all.filter((entry) => entry.kind === 'unread'))
-  const skills = new Set(all.flatMap((entry) => (entry.kind === 'skill' ? entry.name : [])))
-  return {
-    rounds: buildRounds(all),
-    ...(unread.length > 0 && { unread }),
-    ...(skills.size > 0 && { skillsInjected: [...skills] }),
-  }
+type Built = Pick<Transcript, 'rounds' | 'unread' | 'skillsInjected'>
+
+export function buildTranscript(entries: Iterable<Entry>): Built {
+  const builder = new RoundBuilder()
+  for (const entry of entries) builder.add(entry)
+  return builder.transcript()
 }
 
 export function buildRounds(entries: Iterable<Entry>): Round[] {
-  const builder = new RoundBuilder()
-  for (const entry of entries) builder.add(entry)
-  return builder.rounds()
+  return buildTranscript(entries).rounds
 }
+
+/** What pydantic-ai and LangChain return for an output tool, whatever its name. */
+const OUTPUT_ACCEPTED = /^(?:Final result processed\.$|Returning structured response: )/
 
 class RoundBuilder {
   readonly #drafts: Draft[] = []
@@ -100,23 +101,34 @@ class RoundBuilder {
   readonly #batches = new Map<Step, number>()
   /** Results that were written before their calls, by id. */
   readonly #early = new Map<string, ResultEntry>()
+  readonly #unread: UnreadEntry[] = []
+  readonly #skills = new Set<string>()
   #batch = 0
   #lastCall?: Call
 
   add(entry: Entry): void {
-    if (entry.kind === 'unread' || entry.kind === 'skill') return
-    if (entry.kind === 'help') {
-      this.#help(entry.text)
-      return
+    if (entry.kind === 'unread') this.#unread.push(entry)
+    else if (entry.kind === 'skill') this.#skills.add(entry.name)
+    else if (entry.kind === 'help') this.#help(entry.text)
+    else if (entry.kind === 'wake') this.#wake()
+    else if (entry.kind === 'user') this.#user(entry.text, entry.withResults)
+    else this.#work(entry)
+  }
+
+  transcript(): Built {
+    const lost = this.#unread.filter(({ copyOf }) => !this.#waiting.has(`id ${copyOf}`))
+    return {
+      rounds: this.#drafts.map((draft) => this.#close(draft)),
+      ...(lost.length > 0 && { unread: describeUnread(lost) }),
+      ...(this.#skills.size > 0 && { skillsInjected: [...this.#skills] }),
     }
-    if (entry.kind === 'wake') {
-      this.#wake()
-      return
-    }
-    if (entry.kind === 'user') {
-      this.#user(entry.text, entry.withResults)
-      return
-    }
+  }
+
+  #note(what: string, copyOf?: string): void {
+    this.#unread.push({ ...unread(what, `round ${this.#drafts.length}`), copyOf })
+  }
+
+  #work(entry: Exclude<Entry, { kind: 'unread' | 'skill' | 'help' | 'wake' | 'user' }>): void {
     const draft = this.#drafts.at(-1) ?? this.#open()
     if (entry.kind === 'result') {
       this.#result(entry, draft)
@@ -130,14 +142,23 @@ class RoundBuilder {
     else if (entry.kind === 'data') draft.data = entry.data
     else if (entry.kind === 'unfinished') draft.unfinishedAt = draft.steps.length
     else if (entry.kind === 'cut') Object.assign(draft, { cutAt: draft.steps.length, data: undefined })
-    else {
-      const text = withoutReasoning(entry.text)
-      if (text.trim()) draft.steps.push({ type: 'remark', text })
-    }
+    else this.#text(entry.text, draft)
   }
 
-  rounds(): Round[] {
-    return this.#drafts.map((draft) => this.#close(draft))
+  #text(said: string, draft: Draft): void {
+    const text = withoutReasoning(said)
+    if (!text.trim()) {
+      // A reply that is only reasoning does not make an answer of the remark before it.
+      if (said.trim()) Object.assign(draft, { unfinishedAt: draft.steps.length, busy: true })
+      return
+    }
+    const asks = writesCall(text)
+    if (asks) this.#note('a tool call written as text')
+    // A ReAct agent prints its calls, their results and its answer as one text.
+    const [, work, answer] = (asks && /^([\s\S]*)\nFinal Answer:\s*(\S[\s\S]*)/.exec(text)) || []
+    draft.steps.push({ type: 'remark', text: work ?? text })
+    if (asks || isApiError(text)) Object.assign(draft, { unfinishedAt: draft.steps.length, busy: true })
+    if (answer) draft.steps.push({ type: 'remark', text: answer })
   }
 
   #open(): Draft {
@@ -149,6 +170,11 @@ class RoundBuilder {
 
   #user(text: string, withResults = false): void {
     const last = this.#drafts.at(-1)
+    if (last?.started && WRITTEN_RESULT.test(text)) {
+      this.#note('a tool result written as text')
+      // After an answer, it may as well be a person who pastes one.
+      if (last.busy) return
+    }
     const carriesOn = last && (!last.started || (withResults && !(this.#lastCall && closes(this.#lastCall))))
     const draft = carriesOn ? last : this.#open()
     if (text) draft.messages.push(text)
@@ -198,6 +224,7 @@ class RoundBuilder {
     while (waiting?.calls[waiting.next] && waiting.calls[waiting.next]?.status !== 'stuck') waiting.next++
     const call = waiting?.calls[waiting.next]
     if (call) Object.assign(call, { status: failed ? 'error' : 'ok' }, text !== undefined && { result: text })
+    else if (!id || !waiting) this.#note('a tool result with no call', id ?? undefined)
     if (delegated) return
     this.#batch++
     // The agent had not seen this result when it wrote what came before.
@@ -211,7 +238,8 @@ class RoundBuilder {
     const closing = own.findLast((call) => closes(call) && this.#batches.get(call) === lastBatch)
     const lastWork = own.findLast((call) => !closes(call))
     const from = Math.max(cutAt, lastWork ? steps.lastIndexOf(lastWork) + 1 : 0, closing ? 0 : unfinishedAt)
-    const remarks = steps.slice(from).filter((step) => step.type === 'remark')
+    const said = steps.slice(from).filter((step) => step.type === 'remark')
+    const remarks = whyNoAnswer(said.map(({ text }) => text).join('\n\n')) ? [] : said
     const data = output ?? closing?.arguments
     return remarks.length || data !== undefined ? { remarks, data } : undefined
   }
@@ -220,7 +248,8 @@ class RoundBuilder {
     const { messages, steps, concluded, busy } = draft
     const last = this.#conclusion(draft)
     // An agent that broke off after a wake-up may have been about to take its conclusion back.
-    const parts = last ? [...concluded, last] : busy ? [] : concluded
+    const isCut = busy || steps.slice(draft.cutAt).at(-1)?.type === 'remark'
+    const parts = last ? [...concluded, last] : isCut ? [] : concluded
     for (const step of steps) if (step.type === 'call' && closes(step)) step.status = 'ok'
     const remarks = parts.flatMap((part) => part.remarks)
     const answering = new Set<Step>(remarks)
@@ -241,16 +270,21 @@ function keyOf(name: string | null | undefined, delegated = false): string {
 }
 
 function closes(call: Call): boolean {
-  return isClosingTool(call.name) && call.status !== 'error'
+  return (isClosingTool(call.name) || OUTPUT_ACCEPTED.test(call.result ?? '')) && call.status !== 'error'
 }
 
 const CUT_SHORT =
-  /length|max_|limit|exceeded|filter|refusal|error|fail|safety|recitation|incomplete|abort|cancel|interrupt|malformed|block|prohibited|guardrail|timeout|insufficient/i
+  /length|max[_ -]?(?:tok|out|turn|iter|step)|max_|limit|exceeded|filter|refusal|error|fail|safety|recitation|incomplete|abort|cancel|interrupt|malformed|block|prohibited|guardrail|timeout|insufficient|^(?:other|spii|language)$/i
 
 /** What a model's stop reason, in any provider's spelling, means for the answer. */
 export function stopEntries(reason: string | null | undefined): Entry[] {
   if (CUT_SHORT.test(reason ?? '')) return [{ kind: 'cut' }]
   return /tool|function|pause|compaction/i.test(reason ?? '') ? [{ kind: 'unfinished' }] : []
+}
+
+/** Given each reply's stop reason: a last one that is missing shows a cut, but only where others are there. */
+export function missingStop(reasons: readonly unknown[]): Entry[] {
+  return !reasons.at(-1) && reasons.some(Boolean) ? [{ kind: 'unfinished' }] : []
 }
 
 /** What counts of a subagent's work: its calls, what may hide one, the skills that it was given, and none of its words. */

@@ -102,6 +102,16 @@ export function listed(fields: Fields, key: string): Fields[] {
   return Array.isArray(list) ? list.map(fieldsOf) : []
 }
 
+/** One spelling for `toolCalls`, `ToolCalls`, `tool-calls` and `tool_calls`. */
+export function snakeCase(word: string): string {
+  return /[A-Z.-]/.test(word) ? word.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, '_').toLowerCase() : word
+}
+
+/** Python libraries write keys in snake case, and the others in camel case. */
+export function withSnakeKeys(value: Json | undefined): Fields {
+  return Object.fromEntries(Object.entries(fieldsOf(value)).map(([key, field]) => [snakeCase(key), field]))
+}
+
 export function textOf(value: Json | undefined): string | undefined {
   return typeof value === 'string' && value ? value : undefined
 }

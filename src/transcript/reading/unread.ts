@@ -5,6 +5,8 @@ export interface UnreadEntry {
   kind: 'unread'
   what: string
   at: string
+  /** The id of the call that it holds. If that call was read elsewhere, nothing is lost. */
+  copyOf?: string
 }
 
 /** A file of junk must not make a recording as long as itself. */
