@@ -2,8 +2,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { ReplayerError } from '../system/errors.ts'
 import { readText } from '../system/files/read.ts'
-import { isFolder, namesIn } from '../system/files/walk.ts'
-import { nearest } from '../system/text/compare.ts'
+import { filesBelow, isFolder, namesIn, statOf } from '../system/files/walk.ts'
+import { editDistance, nearest } from '../system/text/compare.ts'
+import { decodeLoosely } from '../system/text/encoding.ts'
 import type { Project } from './project.ts'
 import type { Settings } from './settings.ts'
 
@@ -60,18 +61,64 @@ export function caseOf({ root, settings, entries }: Project, id: string): Case {
   }
 }
 
-/** A folder with other signs of a case but no expected.md counts too, so that it is red instead of forgotten. */
-function isCase(root: string, id: string): boolean {
-  const folder = path.join(root, 'cases', id)
-  if (id.startsWith('.')) return false
-  if (fs.existsSync(path.join(folder, 'expected.md'))) return true
-  const names = namesIn(folder)
-  const recorded = names.length > 0 && isFolder(path.join(root, 'fixtures', id))
-  return recorded || names.some((name) => /^(expected\.(md|markdown)|prompt\.md$)/i.test(name))
+/** Whether a file is called expected.md, or was meant to be: Expected.md, expected.md.txt, expcted.md, rubric.md. */
+function isRubricName(name: string): boolean {
+  const stem = /^([^.].*?)(?:\.(?:md|mdx|markdown)(?:\.\w+)?|\.txt)?\s*$/i.exec(name)?.[1]?.toLowerCase() ?? ''
+  if (/^(?:expected|expectations?|rubric)$/.test(stem)) return true
+  return (
+    /\.md$/i.test(name) && (/^expected[ _(-]/.test(stem) || (stem.length < 11 && editDistance(stem, 'expected') <= 2))
+  )
 }
 
+/** A rubric that stands in cases/ with no folder of its own. */
+function isLooseRubric(file: string): boolean {
+  if (!/\.md$/i.test(file) || /template|readme|example/i.test(path.basename(file)) || !statOf(file)?.isFile())
+    return false
+  const prose = decodeLoosely(fs.readFileSync(file)).replace(/```.*?```/gs, '')
+  return /^#.*(?:rubric|评分)/im.test(prose) && /^\s*[-*+] \[[ x]\] /im.test(prose)
+}
+
+/** The folders with a rubric below cases/ID. A case's inputs may hold any file. */
+function nestedCases(folder: string): string[] {
+  const files = filesBelow(folder, (name) => /(?:^|\/)(?:\.|inputs$)/.test(name))
+  const folders = files.filter((file) => isRubricName(path.posix.basename(file))).map(path.posix.dirname)
+  return [...new Set(folders)].filter((name) => name !== '.')
+}
+
+/** The files that nearly every case has, and no more. Such a folder needs no closer look, which a large suite would feel. */
+const USUAL = /^(?:(?:expected|prompt|postmortem)\.md|inputs)$/
+
+/** What has other signs of a case, but not expected.md in the right place, counts too, so that it is red instead of forgotten. */
+function casesAt(root: string, id: string): string[] {
+  if (id.startsWith('.')) return []
+  const folder = path.join(root, 'cases', id)
+  const names = namesIn(folder)
+  if (!names.length) return isLooseRubric(folder) ? [id] : []
+  const nested = names.every((name) => USUAL.test(name)) ? [] : nestedCases(folder)
+  const isCase =
+    names.includes('expected.md') ||
+    names.some((name) => isRubricName(name) || /^prompt\.md$/i.test(name)) ||
+    (!nested.length && isFolder(path.join(root, 'fixtures', id)))
+  return [...(isCase ? [id] : []), ...nested.map((name) => `${id}/${name}`)]
+}
+
+/** Every case, and whatever was meant as one. `misplacement` says why one of those cannot run. */
 export function caseIds(root: string): string[] {
-  return namesIn(path.join(root, 'cases')).filter((id) => isCase(root, id))
+  return namesIn(path.join(root, 'cases')).flatMap((id) => casesAt(root, id))
+}
+
+/** Why what `caseIds` lists is no case as it stands, and the remedy. */
+export function misplacement(id: string, folder: string): string {
+  const orHide = 'To keep it without running it, start its name with a dot.'
+  const own = id.slice(id.lastIndexOf('/') + 1).replace(/\.md$/i, '')
+  if (id.includes('/')) return `cases/${id} is in a subfolder, where no case runs. Move it to cases/${own}. ${orHide}`
+  if (statOf(folder)?.isFile())
+    return `cases/${id} has no folder, so it is no case. Move it to cases/${own}/expected.md. ${orHide}`
+  const near = namesIn(folder).find((name) => name !== 'expected.md' && isRubricName(name))
+  const remedy = near
+    ? `Rename ${JSON.stringify(near)} to expected.md.`
+    : "Write it, with that exact name, or remove the case's folder."
+  return `cases/${id}/expected.md does not exist. ${remedy}`
 }
 
 /** The cases that a command was given, by ID or by path, or all of them. */
@@ -79,7 +126,11 @@ export function chooseCases(root: string, wanted: readonly string[]): string[] {
   const all = caseIds(root)
   if (!wanted.length) return all
   const chosen = wanted.map((name) => {
-    const id = /(?:^|[/\\])cases[/\\]([^/\\]+)/.exec(name)?.[1] ?? name
+    const below = /(?:^|[/\\])cases[/\\](.+)/.exec(name)?.[1]?.replaceAll('\\', '/')
+    const id =
+      below === undefined
+        ? name
+        : (all.findLast((one) => `${below}/`.startsWith(`${one}/`)) ?? below.replace(/\/.*/, ''))
     if (all.includes(id)) return id
     const remedy = all.length ? `Did you mean ${nearest(id, all)}?` : `Write cases/${id}/expected.md first.`
     throw new ReplayerError(`There is no case ${id}. ${remedy}`)

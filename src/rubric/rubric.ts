@@ -1,6 +1,8 @@
-import { type Case, caseIdProblem } from '../config/cases.ts'
+import path from 'node:path'
+import { type Case, caseIdProblem, misplacement } from '../config/cases.ts'
 import { messageOf } from '../system/errors.ts'
-import { MIXED_ENCODINGS, readText, shown } from '../system/files/read.ts'
+import { MIXED_ENCODINGS, readText } from '../system/files/read.ts'
+import { isFolder } from '../system/files/walk.ts'
 import { withinTime } from '../system/text/run-pattern.ts'
 import { clip } from '../system/text/shorten.ts'
 import { type Check, parseCheck } from './check.ts'
@@ -151,12 +153,13 @@ function unusable(problem: string): Rubric {
 
 /** A case's rubric. One that cannot be read becomes a single red item, so that it stops no other case. */
 export function readRubric({ id, rubricFile }: Pick<Case, 'id' | 'rubricFile'>): Rubric {
+  const misplaced = (): Rubric => unusable(misplacement(id, path.dirname(rubricFile)))
+  if (id.includes('/') || (/\.md$/i.test(id) && !isFolder(path.dirname(rubricFile)))) return misplaced()
   const badId = caseIdProblem(id)
   if (badId) return unusable(`${badId} Rename its folders in cases/ and fixtures/.`)
   try {
     const text = readText(rubricFile, MOST_RUBRIC_BYTES)
-    if (text !== undefined) return parseRubric(text)
-    return unusable(`${shown(rubricFile)} does not exist. Write it, with that exact name, or remove the case's folder.`)
+    return text === undefined ? misplaced() : parseRubric(text)
   } catch (error) {
     return unusable(messageOf(error))
   }

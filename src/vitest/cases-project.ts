@@ -7,6 +7,7 @@ import { ReplayerError } from '../system/errors.ts'
 import { packageFile } from '../system/files/walk.ts'
 import type { Host } from './host.ts'
 import { reportersOf, restoreConfig, runLast, STANDS_ALONE } from './internals.ts'
+import { sayLeftOut } from './left-out.ts'
 import { selectCasesExactly, selectRelatedCases } from './selection.ts'
 import { watchDependencies } from './watching.ts'
 
@@ -56,6 +57,7 @@ export function attach(host: Host, project: TestProject): void {
     if (error instanceof ReplayerError) error.stack = error.message
     throw error
   }
+  sayLeftOut(vitest, host.root)
   selectCasesExactly(project, host.root, host.modules.known)
   selectRelatedCases(vitest, host.root)
   if (vitest.config.watch) watchDependencies(vitest, host.root, host.suite?.session.mode)

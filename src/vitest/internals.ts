@@ -16,6 +16,11 @@ export function runLast(project: TestProject): void {
   project.config.sequence = { ...project.config.sequence, groupOrder: lastGroup + 1 }
 }
 
+/** `--project` also filters the projects that a plugin adds, and vitest has no way to add one that goes with its owner. */
+export function admitProject(vitest: Vitest, name: string): void {
+  if (!vitest.matchesProjectFilter(name)) Object.assign(vitest.config, { project: [...vitest.config.project, name] })
+}
+
 /** The list that a plugin can still add to. Those given in `config()` replace the default one, and `--reporter` drops them. */
 export function reportersOf(vitest: Vitest): unknown[] {
   return vitest.config.reporters
