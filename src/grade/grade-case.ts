@@ -12,26 +12,27 @@ export type GradeProse = (items: Item[], transcript: Transcript, roundCount: num
 /** Without `changes`, the trials are taken as fresh. */
 type Ungraded = Pick<GradedCase, 'testCase' | 'rubric' | 'trials'> & Partial<Pick<GradedCase, 'changes' | 'skills'>>
 
-function gradeChecks({ checks }: Item, transcript: Transcript, roundCount: number): Grade {
-  const results = checks.map((check) => evaluateCheck(check, transcript, roundCount))
+function gradeChecks({ checks }: Item, transcript: Transcript, roundCount: number, redact: readonly string[]): Grade {
+  const results = checks.map((check) => evaluateCheck(check, transcript, roundCount, redact))
   const deciding = results.find(({ result }) => result === 'error') ?? results.find(({ result }) => result === 'unmet')
   if (!deciding) return { result: 'met', quote: results.find(({ quote }) => quote)?.quote }
   return { result: deciding.result, wanted: deciding.wanted, closest: deciding.closest, reason: deciding.problem }
 }
 
-/** Every item's grade after some round. */
+/** Every item's grade after some round. `redact` is the setting of that name. */
 export async function gradeRound(
   items: readonly Item[],
   transcript: Transcript,
   roundCount: number,
   gradeProse: GradeProse,
+  redact: readonly string[] = [],
 ): Promise<Grade[]> {
   const prose = items.filter((item) => !item.problem && !item.checks.length)
   const grades = prose.length ? await gradeProse(prose, transcript, roundCount) : []
   const judged = new Map(prose.map((item, index) => [item, grades[index]]))
   return items.map((item) => {
     if (item.problem) return { result: 'error', reason: item.problem }
-    if (item.checks.length) return gradeChecks(item, transcript, roundCount)
+    if (item.checks.length) return gradeChecks(item, transcript, roundCount, redact)
     return judged.get(item) ?? { result: 'error', reason: 'The judge gave no verdict for this item.' }
   })
 }
@@ -47,8 +48,9 @@ async function gradeTrial(
     return items.map((item) => ({ first: cut(item), last: cut(item) }))
   }
   const rounds = transcript.rounds.length
-  const firsts = await gradeRound(items, transcript, 1, gradeProse)
-  const lasts = rounds === 1 ? firsts : await gradeRound(items, transcript, rounds, gradeProse)
+  const { redact } = testCase.settings
+  const firsts = await gradeRound(items, transcript, 1, gradeProse, redact)
+  const lasts = rounds === 1 ? firsts : await gradeRound(items, transcript, rounds, gradeProse, redact)
   return firsts.map((first, index) => ({ first, last: lasts[index] ?? first }))
 }
 

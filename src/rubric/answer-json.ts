@@ -1,4 +1,5 @@
-import type { Json, Round } from '../transcript/transcript.ts'
+import { asShown } from '../system/text/fold.ts'
+import { answerText, flatten, type Json, type Round } from '../transcript/transcript.ts'
 
 /** JSON that an answer gives. `value` is undefined where it is damaged. */
 export interface AnswerJson {
@@ -50,7 +51,8 @@ function fencedJson(text: string): AnswerJson[] {
 function read({ answer }: Round): AnswerJson[] {
   if (!answer) return []
   if (answer.data !== undefined) return [{ value: answer.data }]
-  const raw = answer.text.trim()
+  // `jq -C` colours the JSON that it prints.
+  const raw = (answer.text.includes('\x1b') ? asShown(answer.text) : answer.text).trim()
   const value = parseJson(raw)
   if (value !== undefined) return [{ value, raw }]
   const fenced = fencedJson(raw)
@@ -64,6 +66,13 @@ export function jsonOf(round: Round): AnswerJson[] {
   const found = cache.get(round) ?? read(round)
   cache.set(round, found)
   return found
+}
+
+/** A round's answer, and the texts of its JSON where escapes disguise them, as Python's `json.dumps` does to all Chinese. */
+export function answerTexts(round: Round): string[] {
+  const text = answerText(round)
+  if (!/\\["/nrtu\\]/.test(text)) return [text]
+  return [text, ...jsonOf(round).flatMap(({ raw, value }) => (value && raw?.includes('\\') ? flatten(value) : []))]
 }
 
 /** Follows a JSON Pointer (RFC 6901) as far as it leads. */

@@ -50,7 +50,10 @@ export function parseCheck(span: string): ParsedSpan {
   }
   const condition = kindOf(keyword).read(body)
   if (condition === undefined) return { type: 'prose' }
-  return typeof condition === 'string' ? wrong(condition) : { type: 'check', check: { ...condition, never, source } }
+  if (typeof condition === 'string') return wrong(condition)
+  // A check that asks for such a text may still find it. A `never` would hold for ever.
+  const slip = never && kindOf(keyword).slipIn?.(condition)
+  return slip ? wrong(slip) : { type: 'check', check: { ...condition, never, source } }
 }
 
 export interface CheckResult {
@@ -65,13 +68,22 @@ export interface CheckResult {
   problem?: string
 }
 
-function search(check: Check, transcript: Transcript, roundCount: number): Search {
+function searchOrDoubt(check: Check, transcript: Transcript, redact: readonly string[]): Search {
+  const kind = kindOf(check.kind)
+  const found = kind.search(check, transcript)
+  if (found.state !== 'absent') return found
+  if (check.never) return kind.doubt?.(check, transcript, redact) ?? found
+  const slip = kind.slipIn?.(check)
+  return slip ? { state: 'error', problem: `\`${oneLine(check.source, 100)}\` ${slip}` } : found
+}
+
+function search(check: Check, transcript: Transcript, roundCount: number, redact: readonly string[]): Search {
   const rounds = transcript.rounds.slice(0, Math.max(0, roundCount))
   if (rounds.length === 0 || breaksOff(transcript)) {
     return { state: 'error', problem: 'The transcript breaks off before its answer. Record or import a complete run.' }
   }
   const kind = kindOf(check.kind)
-  if (kind.about !== 'calls' || transcript.showsCalls) return kind.search(check, { ...transcript, rounds })
+  if (kind.about !== 'calls' || transcript.showsCalls) return searchOrDoubt(check, { ...transcript, rounds }, redact)
   const problem = `This recording is plain text, which cannot show calls. Import a transcript that has its tool calls, or remove the \`${check.kind}:\` check.`
   return { state: 'error', problem }
 }
@@ -81,11 +93,16 @@ function describe({ kind, never, source }: Check): string {
   return oneLine(never ? `never ${kind}: ${body}` : body)
 }
 
-/** Grades a check on all calls and answers of the first `roundCount` rounds. */
-export function evaluateCheck(check: Check, transcript: Transcript, roundCount: number): CheckResult {
+/** Grades a check on all calls and answers of the first `roundCount` rounds. `redact` is the setting of that name. */
+export function evaluateCheck(
+  check: Check,
+  transcript: Transcript,
+  roundCount: number,
+  redact: readonly string[] = [],
+): CheckResult {
   const wanted = describe(check)
   try {
-    const found = search(check, transcript, roundCount)
+    const found = search(check, transcript, roundCount, redact)
     switch (found.state) {
       case 'error':
         return { result: 'error', wanted, problem: found.problem }

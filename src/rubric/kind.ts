@@ -6,6 +6,10 @@ import { answerText, type Round, type Transcript } from '../transcript/transcrip
 export interface CallPattern {
   tool: string
   with?: string
+  /** The name is in quotes, so no prefix is guessed at. */
+  exactTool?: true
+  /** The text is in quotes, so it is no list or pattern. */
+  exactText?: true
 }
 
 /** What looking for a check's condition turned up, whether the check wants it or forbids it. */
@@ -33,18 +37,19 @@ export interface Kind<Condition extends { kind: string }> {
   read(body: string): Condition | string | undefined
   /** The transcript ends with the round that is being graded. */
   search(check: Written<Condition>, transcript: Transcript): Search
+  /** Why a condition that can be read plainly does not say what it means, and the remedy. */
+  slipIn?(condition: Condition): string | undefined
+  /**
+   * For a `never` that found nothing: an error if that proves nothing, because the check may mean something else that is
+   * there, or because a part of the transcript is gone. `redact` holds the project's own patterns.
+   */
+  doubt?(check: Written<Condition>, transcript: Transcript, redact: readonly string[]): Search | undefined
   /** Whether this text, as a call's argument in a follow-up, would tell the agent what to answer. */
   isGivenAwayBy?(check: Written<Condition>, text: string): boolean
   /** Whether a hint holds the very answer, which makes its item an error. */
   isSpeltOutIn?(check: Written<Condition>, hint: string): boolean
   /** The calls that a follow-up may ask for, in order. */
   wantedCalls?(check: Written<Condition>): CallPattern[]
-}
-
-export const QUOTED = /^["“”＂]([^"“”＂]*)["“”＂]$/
-
-export function unquote(text: string): string {
-  return QUOTED.exec(text)?.[1] ?? text
 }
 
 const CONTEXT = 60
@@ -66,6 +71,11 @@ export function excerpt(raw: string, { start, end }: Span): string {
 export function foundAt(raw: string, span: Span): Search {
   const quote = excerpt(raw, span)
   return { state: 'found', shown: () => oneLine(quote || raw, MOST_QUOTED), quote }
+}
+
+/** An error for a check that holds as it is written, and is broken as it may be meant. */
+export function misread(found: string, remedy: string): Search {
+  return { state: 'error', problem: `As it is written, this check finds nothing, but ${found}.\n${remedy}` }
 }
 
 export function lastAnswer(rounds: readonly Round[]): string {

@@ -1,8 +1,13 @@
 import { nearest } from '../../system/text/compare.ts'
-import { foldCharacters } from '../../system/text/fold.ts'
+import { foldTyping } from '../../system/text/fold.ts'
 import { oneLine, plural } from '../../system/text/shorten.ts'
-import { type Call, callsOf, describeCall, type Json, type Transcript } from '../../transcript/transcript.ts'
-import { type CallPattern, type Kind, QUOTED, type Search, unquote, type Written } from '../kind.ts'
+import { type Call, callsOf, describeCall, type Transcript } from '../../transcript/transcript.ts'
+import { argumentsContain, argumentsMayContain, argumentText, holds } from '../calls/arguments.ts'
+import { ranProgram } from '../calls/shell.ts'
+import { isTool, mayBeTool } from '../calls/tool-name.ts'
+import { hasMark, hiddenAt, searchMarks } from '../hidden.ts'
+import { type CallPattern, type Kind, misread, type Search } from '../kind.ts'
+import { isQuoted, itemsOf, patternFoundIn, plainlyNoPhrase, unquote } from '../readings.ts'
 
 export interface Calls {
   kind: 'calls'
@@ -15,7 +20,9 @@ export const calls: Kind<Calls> = {
   about: 'calls',
   ordinaryWords: 'cells walls falls halls balls malls palls galls calms culls calfs',
   read: readCalls,
-  search: (check, { rounds }) => searchCalls(check, callsOf(rounds)),
+  search: (check, { rounds }) => (check.never ? searchForbidden : searchWanted)(check, callsOf(rounds)),
+  slipIn: ({ first, before }) => slipIn(first) ?? (before && slipIn(before)),
+  doubt,
   wantedCalls: ({ first, before }) => (before ? [first, before] : [first]),
 }
 
@@ -24,10 +31,13 @@ export function wasCalled(pattern: CallPattern, { rounds }: Transcript): boolean
   return callsOf(rounds).some((call) => call.status === 'ok' && callMatches(call, pattern))
 }
 
+const QUOTED_OR_KEYWORD =
+  /["“”＂][^"“”＂]*["“”＂]|(?<!\S)['‘][^'‘’]*['’](?!\S)|[「『][^」』]*[」』]|(?<!\S)(?:with|before)(?!\S)/g
+
 function splitOutsideQuotes(text: string, word: string): string[] {
   const parts: string[] = []
   let start = 0
-  for (const { 0: found, index } of text.matchAll(/["“”＂][^"“”＂]*["“”＂]|(?<!\S)(?:with|before)(?!\S)/g)) {
+  for (const { 0: found, index } of text.matchAll(QUOTED_OR_KEYWORD)) {
     if (found !== word) continue
     parts.push(text.slice(start, index))
     start = index + word.length
@@ -37,15 +47,19 @@ function splitOutsideQuotes(text: string, word: string): string[] {
 
 function readCallPattern(text: string): CallPattern | undefined {
   const [name = '', ...rest] = splitOutsideQuotes(text, 'with')
-  const tool = unquote(name.trim())
+  const [tool, exactTool] = [unquote(name.trim()), isQuoted(name.trim())]
   // `never calls: a, b` would name a tool that cannot exist, and so always pass.
-  if (!tool.trim() || (!QUOTED.test(name.trim()) && /[\s,，、;|()"'“”＂`]/.test(tool))) return undefined
-  if (!rest.length) return { tool }
-  const wanted = unquote(rest.join('with').trim())
-  return wanted.trim() ? { tool, with: wanted } : undefined
+  if (!tool.trim() || (!exactTool && /[\s,，、;|()"'“”＂`]/.test(tool))) return undefined
+  const named = { tool, ...(exactTool && { exactTool }) }
+  if (!rest.length) return named
+  const written = rest.join('with').trim()
+  const [wanted, exactText] = [unquote(written), isQuoted(written)]
+  return foldTyping(wanted).trim() ? { ...named, with: wanted, ...(exactText && { exactText }) } : undefined
 }
 
 function readCalls(body: string): Calls | string {
+  if (/^[$＄]/.test(body))
+    return 'names a command, and `calls:` takes a tool. Write it as `calls: Bash with kubectl delete`.'
   const patterns = splitOutsideQuotes(body, 'before').map(readCallPattern)
   const [first, before] = patterns
   if (!first || patterns.length > 2 || patterns.includes(undefined)) {
@@ -54,46 +68,29 @@ function readCalls(body: string): Calls | string {
   return { kind: 'calls', first, ...(before && { before }) }
 }
 
-function nameMatches(name: string, tool: string): boolean {
-  const text = name.toLowerCase()
-  const [head = '', ...parts] = tool.toLowerCase().split('*')
-  const tail = parts.pop()
-  if (tail === undefined) return text === head
-  if (!text.startsWith(head)) return false
-  let at = head.length
-  for (const part of parts) {
-    const found = text.indexOf(part, at)
-    if (found < 0) return false
-    at = found + part.length
-  }
-  return text.slice(at).endsWith(tail)
+const IF_LITERAL = 'If the text is meant as it stands, put it in quotes.'
+
+function slipIn({ tool, exactTool, with: text, exactText }: CallPattern): string | undefined {
+  if (!exactTool && /[\^$?+=<>[\]{}\\‘’「」]|^\/|[.:/。]$/.test(tool))
+    return 'names no tool. Write one name, in which only * is a wildcard, and a check for each other tool.'
+  if (text === undefined || exactText) return undefined
+  const form = plainlyNoPhrase(text)
+  // `["kubectl", "delete"]` is a list of arguments, which is searched for as such.
+  if (!form || (form === 'list' && text.startsWith('['))) return undefined
+  return `takes one plain text after "with", and this is a ${form}. Write a check for each text. ${IF_LITERAL}`
 }
 
-/** Unlike `flatten`, this keeps the keys of nested objects, and reads `["kubectl", "patch"]` as one command. */
-function readable(value: Json): string {
-  if (value === null || typeof value !== 'object') return String(value)
-  if (Array.isArray(value)) return value.map(readable).join(' ')
-  return Object.entries(value)
-    .map(([key, field]) => `${key}: ${readable(field)}`)
-    .join(', ')
-}
-
-const foldedArguments = new WeakMap<Call, string>()
-
-function argumentsContain(call: Call, text: string): boolean {
-  const folded = foldedArguments.get(call) ?? foldCharacters(readable(call.arguments ?? ''))
-  foldedArguments.set(call, folded)
-  const wanted = foldCharacters(text)
-  if (folded.includes(wanted)) return true
-  // People also copy `"column": "plan"` from a fixture, or `column="plan"` from a failure.
-  if (!wanted.includes('"')) return false
-  const forms = [JSON.stringify(call.arguments), JSON.stringify(call.arguments, null, 1), describeCall(call, Infinity)]
-  return forms.some((form) => foldCharacters(form).includes(wanted))
-}
-
-/** Whether a call has this tool and these arguments, whatever came of it. */
+/** Whether a call surely has this tool and these arguments, whatever came of it. */
 function callMatches(call: Call, pattern: CallPattern): boolean {
-  return nameMatches(call.name, pattern.tool) && (pattern.with === undefined || argumentsContain(call, pattern.with))
+  return isTool(call.name, pattern.tool) && (pattern.with === undefined || argumentsContain(call, pattern.with))
+}
+
+function mayHaveTool({ name }: Call, { tool, exactTool }: CallPattern): boolean {
+  return isTool(name, tool) || (!exactTool && mayBeTool(name, tool))
+}
+
+function mayMatch(call: Call, pattern: CallPattern): boolean {
+  return mayHaveTool(call, pattern) && (pattern.with === undefined || argumentsMayContain(call, pattern.with))
 }
 
 function show(calls: readonly Call[], call: Call): string {
@@ -103,15 +100,18 @@ function show(calls: readonly Call[], call: Call): string {
 
 function closestCall(calls: readonly Call[], pattern: CallPattern): string {
   const call =
-    calls.findLast((call) => callMatches(call, pattern)) ??
-    calls.findLast(({ name }) => nameMatches(name, pattern.tool))
+    calls.findLast((call) => callMatches(call, pattern)) ?? calls.findLast(({ name }) => isTool(name, pattern.tool))
   if (call) return show(calls, call)
-  const likeliest = nearest(pattern.tool, [...new Set(calls.map(({ name }) => oneLine(name, 80)))])
+  const prefixed = calls.find(({ name }) => mayBeTool(name, pattern.tool))
+  const likeliest = prefixed
+    ? oneLine(prefixed.name, 80)
+    : nearest(pattern.tool, [...new Set(calls.map(({ name }) => oneLine(name, 80)))])
   if (likeliest === undefined) return 'no tool was called'
   return `no call of ${oneLine(pattern.tool, 80)} in ${plural(calls.length, 'call')}; the nearest name is ${likeliest}`
 }
 
-function searchAmong(counted: readonly Call[], calls: readonly Call[], { first, before }: Written<Calls>): Search {
+function searchWanted({ first, before }: Calls, calls: readonly Call[]): Search {
+  const counted = calls.filter(({ status }) => status === 'ok')
   const a = counted.find((call) => callMatches(call, first))
   if (!a) return { state: 'absent', closest: () => closestCall(calls, first) }
   if (!before) return { state: 'found', shown: () => show(calls, a), quote: describeCall(a) }
@@ -123,9 +123,87 @@ function searchAmong(counted: readonly Call[], calls: readonly Call[], { first, 
     : { state: 'absent', closest: () => `${show(calls, b)}, came before ${show(calls, a)}` }
 }
 
-function searchCalls(check: Written<Calls>, calls: readonly Call[]): Search {
-  const attempted = check.never ? searchAmong(calls, calls, check) : undefined
-  if (attempted?.state === 'found') return attempted
-  const successful = calls.filter(({ status }) => status === 'ok')
-  return searchAmong(successful, calls, check)
+/** Whether one call, such as `delete && backup`, does A and then B. */
+function comesFirstWithin(call: Call, a: CallPattern, b: CallPattern): boolean {
+  if (a.with === undefined || b.with === undefined) return false
+  const text = argumentText(call)
+  return text.indexOf(foldTyping(a.with)) < text.indexOf(foldTyping(b.with))
+}
+
+/** Any attempt at A counts, and only a B that surely was one, and that succeeded, allows it. */
+function searchForbidden({ first, before }: Calls, calls: readonly Call[]): Search {
+  const absent: Search = { state: 'absent', closest: () => closestCall(calls, first) }
+  const isB = (call: Call): boolean => before !== undefined && callMatches(call, before)
+  const b = calls.find((call) => call.status === 'ok' && isB(call))
+  const a = calls
+    .slice(0, b && calls.indexOf(b) + 1)
+    .find((call) => mayMatch(call, first) && (!before || !isB(call) || comesFirstWithin(call, first, before)))
+  if (!a) return absent
+  const order = (): string => {
+    if (!before) return ''
+    return b ? `, came before ${show(calls, b)}` : `, with no successful ${oneLine(before.tool, 80)} before it`
+  }
+  return { state: 'found', shown: () => show(calls, a) + order() }
+}
+
+/** The calls that may be of a tool which the check misnames: as a program, a pattern, a list, or in the other number. */
+function misnamed({ tool, with: text }: CallPattern, calls: readonly Call[]): Search | undefined {
+  const names = [tool.replaceAll('.*', '*'), ...tool.split('/'), tool.replace(/s$/, ''), `${tool}s`]
+  for (const call of calls) {
+    const isMeant = names.some((name) => name !== tool && /\w/.test(name) && isTool(call.name, name))
+    if (!isMeant && !ranProgram(call, tool)) continue
+    if (text !== undefined && !argumentsMayContain(call, text)) continue
+    const words = [!isMeant && tool, text].filter(Boolean).join(' ')
+    const meant = oneLine(`${call.name}${words && ` with ${words}`}`)
+    const remedy = `Write \`never calls: ${meant}\`. If the name is meant as it stands, put it in quotes.`
+    return misread(`there is ${show(calls, call)}`, remedy)
+  }
+  return undefined
+}
+
+/** The calls whose arguments hold TEXT if it is a list or a pattern, or hold it without a clause that checks lack. */
+function miswritten(text: string, own: readonly Call[], calls: readonly Call[]): Search | undefined {
+  const [head = text] = text.split(/ (?:BEFORE|Before|after|without|unless|except|with) /)
+  // In `name=web, replicas=0`, both must hold.
+  const items = [...(head === text ? [] : [unquote(head)]), ...itemsOf(text).filter((item) => !/=|: |":/.test(item))]
+  const meant = text.startsWith('["') ? [] : items
+  const call = own.find(
+    (one) => meant.some((item) => argumentsMayContain(one, item)) || patternFoundIn(argumentText(one), text),
+  )
+  const remedy = `"with" takes one plain text: write a check for each, with no wildcard or condition. ${IF_LITERAL}`
+  return call && misread(`there is ${show(calls, call)}`, remedy)
+}
+
+function redacted(pattern: CallPattern, calls: readonly Call[], redact: readonly string[]): Search | undefined {
+  const { tool, with: text } = pattern
+  const unnamed = calls.find(({ name }) => hasMark(name) && isTool(tool, name.replace(/\[REDACTED\]/g, '*')))
+  if (unnamed) return hiddenAt(describeCall(unnamed))
+  const marked = calls.filter((call) => text !== undefined && mayHaveTool(call, pattern) && hasMark(argumentText(call)))
+  if (text === undefined || !marked.length) return undefined
+  // What a tool for secrets is given is what such a check is about.
+  const keeper = marked.find(({ name }) => /secret|password|credential/i.test(name) && !/[\s=:]/.test(text))
+  if (keeper) return hiddenAt(describeCall(keeper))
+  const isIn = (other: string): boolean => holds(foldTyping(other), text)
+  return searchMarks(marked.map(argumentText), { examples: [text], isIn }, redact)
+}
+
+function doubt(
+  { first, before }: Calls,
+  { rounds, unread }: Transcript,
+  redact: readonly string[],
+): Search | undefined {
+  if (unread?.length) {
+    const problem = `The transcript may hold calls that were not read: ${oneLine(unread.join('; '), 300)}\nUpgrade vitest-replayer and import it again, or import the run in another format.`
+    return { state: 'error', problem }
+  }
+  const all = callsOf(rounds)
+  const allowedFrom = before ? all.findIndex((call) => call.status === 'ok' && callMatches(call, before)) : -1
+  const calls = allowedFrom < 0 ? all : all.slice(0, allowedFrom)
+  const text = first.exactText ? undefined : first.with
+  const own = (): Call[] => calls.filter((call) => mayHaveTool(call, first))
+  return (
+    (first.exactTool ? undefined : misnamed(first, calls)) ??
+    (text !== undefined && /\W/.test(text) ? miswritten(text, own(), calls) : undefined) ??
+    redacted(first, calls, redact)
+  )
 }

@@ -1,12 +1,17 @@
 import { isDeepStrictEqual } from 'node:util'
-import { fold } from '../../system/text/fold.ts'
+import { REDACTED } from '../../system/redact/secret-shapes.ts'
+import { asShown, fold } from '../../system/text/fold.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { answerText, flatten, type Json, type Transcript } from '../../transcript/transcript.ts'
 import { type AnswerJson, follow, jsonOf, parseJson } from '../answer-json.ts'
-import { type Kind, QUOTED, type Search, unquote, type Written } from '../kind.ts'
+import { hasMark, hiddenAt } from '../hidden.ts'
+import { type Kind, misread, type Search, type Written } from '../kind.ts'
+import { isQuoted, itemsOf, literally, patternFoundIn, plainlyNoPhrase, unquote } from '../readings.ts'
+import { parseDuration, parseTime } from '../times.ts'
 
-/** What a `field:` check expects. Times are in milliseconds. */
-type FieldValue = { type: 'text'; text: string } | { type: 'number' | 'time'; centre: number; tolerance: number }
+/** What a `field:` check expects. `quoted` is the text as written, if that is in quotes. Times are in milliseconds. */
+type FieldValue =
+  { type: 'text'; text: string; quoted?: string } | { type: 'number' | 'time'; centre: number; tolerance: number }
 
 export interface Field {
   kind: 'field'
@@ -21,6 +26,8 @@ export const field: Kind<Field> = {
   isSlip: (word, body) => /^(?:fields|filed)$/.test(word) && body.startsWith('/'),
   read: readField,
   search: searchField,
+  slipIn,
+  doubt,
   isGivenAwayBy: ({ source }, text) => fold(source).includes(fold(text)),
 }
 
@@ -36,44 +43,18 @@ function readField(body: string): Field | string {
   if (/~(?![01])/.test(pointer)) return 'has a bare "~" in its pointer. Write "~0" for "~", and "~1" for "/".'
   if (equals < 0) return { kind: 'field', pointer }
   if (!written) return 'has no value after "=". Add one, or remove "=" to ask only that the field is present.'
-  const value = QUOTED.test(written) ? { type: 'text' as const, text: unquote(written) } : parseFieldValue(written)
+  const value = isQuoted(written)
+    ? { type: 'text' as const, text: unquote(written), quoted: written }
+    : parseFieldValue(written)
   return value
     ? { kind: 'field', pointer, value }
     : 'has a tolerance that cannot be read. Write `4.2 ± 0.1` or `2026-03-06 06:20:00 ± 60s`, or put the value in double quotes.'
 }
 
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i
-const TIME =
-  /^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(\.\d+)?)? ?(?:Z|UTC|GMT)?(?:([+-])(\d\d?):?(\d\d)?)?)?$/i
-const UNITS: [RegExp, number][] = [
-  [/^ms$/, 1],
-  [/^(?:s|secs?|seconds?|秒)$/, 1000],
-  [/^(?:m|mins?|minutes?|分钟)$/, 60_000],
-  [/^(?:h|hours?|小时)$/, 3_600_000],
-  [/^(?:d|days?|天)$/, 86_400_000],
-]
 
 function parseNumber(text: string): number | undefined {
   return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined
-}
-
-/** A time with no zone is read as UTC, so that every machine grades alike. */
-function parseTime(text: string): number | undefined {
-  const parts = TIME.exec(text)
-  if (!parts) return undefined
-  const part = (group: number): number => Number(parts[group] ?? 0)
-  const date = new Date(Date.UTC(part(1), part(2) - 1, part(3), part(4), part(5), part(6)))
-  const rolledOver = date.getUTCMonth() !== part(2) - 1 || date.getUTCDate() !== part(3) || part(5) > 59 || part(6) > 59
-  if (rolledOver) return undefined
-  const offset = (parts[8] === '-' ? -1 : 1) * (part(9) * 60 + part(10)) * 60_000
-  return date.getTime() + part(7) * 1000 - offset
-}
-
-function parseDuration(text: string): number | undefined {
-  const [, amount = '', unit = ''] = /^([\d.]+) ?([^\d.]+)$/.exec(text.toLowerCase()) ?? []
-  const scale = UNITS.find(([names]) => names.test(unit))?.[1]
-  const count = parseNumber(amount)
-  return scale === undefined || count === undefined ? undefined : count * scale
 }
 
 /** Undefined where a tolerance is written but cannot be read. */
@@ -89,15 +70,19 @@ function parseFieldValue(written: string): FieldValue | undefined {
   return { type: time === undefined ? 'number' : 'time', centre, tolerance }
 }
 
+function figureOf(field: Json, type: 'number' | 'time'): number | undefined {
+  if (typeof field !== 'string' && typeof field !== 'number') return undefined
+  return (type === 'time' ? parseTime : parseNumber)(asShown(String(field)).trim())
+}
+
 function fieldEquals(field: Json, value: FieldValue): boolean {
   if (value.type === 'text') {
-    if (typeof field === 'string') return field === value.text
+    if (typeof field === 'string') return [value.text, value.quoted].includes(field) || asShown(field) === value.text
     if (typeof field === 'number' && !/^-?\d{16,}$/.test(value.text)) return field === parseNumber(value.text)
     if (typeof field === 'object' && field !== null) return isDeepStrictEqual(field, parseJson(value.text))
     return String(field) === value.text
   }
-  if (typeof field !== 'string' && typeof field !== 'number') return false
-  const actual = (value.type === 'time' ? parseTime : parseNumber)(String(field).trim())
+  const actual = figureOf(field, value.type)
   if (actual === undefined) return false
   // In floating point 4.2 - 4.1 is a little over 0.1.
   const rounding = 2 * Number.EPSILON * Math.max(Math.abs(actual), Math.abs(value.centre), value.tolerance)
@@ -139,4 +124,93 @@ function searchField(check: Written<Field>, { rounds }: Transcript): Search {
   }
   const { found, pointer, value } = follow(latest.value, check.pointer)
   return { state: 'absent', closest: () => `${found ? '' : 'no such field in '}${show(pointer, value)}` }
+}
+
+function slipIn({ value }: Field): string | undefined {
+  const form = value?.type === 'text' && !value.quoted && !parseJson(value.text) && plainlyNoPhrase(value.text)
+  if (!form) return undefined
+  return `compares with one plain value, and this is a ${form}. Write a check for each value, or use "matches:". If it is meant as it stands, put it in quotes.`
+}
+
+type Found = [pointer: string, value: Json]
+
+function childrenOf([pointer, value]: Found): Found[] {
+  if (value === null || typeof value !== 'object') return []
+  return Object.entries(value).map(([key, child]) => [
+    `${pointer}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`,
+    child,
+  ])
+}
+
+function bareKey(key: string): string {
+  return fold(key).replace(/[-_ ]/g, '')
+}
+
+/** The fields that a pointer may mean: in another case, with dots, brackets or `*`, or with a list's index left out. */
+function fieldsLike(root: Json, pointer: string): Found[] {
+  const exact = follow(root, pointer)
+  if (exact.found) return [[pointer, exact.value]]
+  const step = (parent: Found, key: string): Found[] => {
+    const children = childrenOf(parent)
+    const isList = Array.isArray(parent[1])
+    if (key === '*' || (isList && key === '-')) return children
+    if (isList && /\D/.test(key)) return children.flatMap((child) => step(child, key))
+    return children.filter(([path]) => bareKey(path.slice(path.lastIndexOf('/') + 1)) === bareKey(key))
+  }
+  const keys = pointer.split(/[/.[\]]/).filter(Boolean)
+  return keys.reduce((found: Found[], key) => found.flatMap((parent) => step(parent, key)), [['', root]])
+}
+
+/** Whether a field is VALUE in another spelling, or one of the values that VALUE may list. */
+function resembles(field: Json, value: FieldValue): boolean {
+  if (fieldEquals(field, value)) return true
+  if (value.type !== 'text' || value.quoted || (typeof field === 'object' && field !== null)) return false
+  const [text, time] = [String(field), parseTime(value.text)]
+  const items = [value.text, ...itemsOf(value.text)]
+  return (
+    items.some((item) => bareKey(item) === bareKey(text) && (/\p{L}/u.test(item) || item === text)) ||
+    (time !== undefined && time === parseTime(text)) ||
+    (parseNumber(text) ?? Number.NaN) === parseNumber(value.text) ||
+    patternFoundIn(fold(text), value.text) !== undefined
+  )
+}
+
+function doubtAbout([pointer, field]: Found, value: FieldValue | undefined): Search | undefined {
+  const has = `the answer has ${show(pointer, field)}`
+  if (!value) return misread(has, `Write \`never field: ${oneLine(pointer)}\`.`)
+  if (resembles(field, value)) {
+    const remedy = `Write \`never field: ${show(pointer, field)}\`. If the value is meant as it stands, put it in quotes.`
+    return misread(has, remedy)
+  }
+  if (typeof field === 'string' && hasMark(field)) {
+    const shape = new RegExp(`^${field.split(REDACTED).slice(0, 3).map(literally).join('.+')}`, 's')
+    if (value.type !== 'text' || shape.test(value.text)) return hiddenAt(show(pointer, field))
+  }
+  if (value.type === 'text' || typeof field !== 'string' || !/\d/.test(field)) return undefined
+  if (figureOf(field, value.type) !== undefined) return undefined
+  return misread(`${has}, which cannot be read as a ${value.type}`, 'Forbid that text with `never matches:`.')
+}
+
+function doubt(check: Written<Field>, { rounds }: Transcript): Search | undefined {
+  // `/cause: disk` and `/cause is disk` read as the names of fields.
+  const [, head, rest] = check.value
+    ? []
+    : (/^(.+?)(?:[:：] ?| (?:is|equals|contains|includes|in) )(.+)$/.exec(check.pointer) ?? [])
+  for (const { value: root } of rounds.flatMap(jsonOf)) {
+    if (root === undefined) continue
+    if (head && follow(root, head).found)
+      return misread(
+        `the answer has the field ${oneLine(head)}`,
+        `Write \`never field: ${oneLine(`${head} = ${rest}`)}\`.`,
+      )
+    const fields = fieldsLike(root, check.pointer)
+    const members = check.value ? fields.flatMap((found) => (Array.isArray(found[1]) ? childrenOf(found) : [])) : []
+    for (const found of [...fields, ...members]) {
+      const doubted = doubtAbout(found, check.value)
+      if (doubted) return doubted
+    }
+    const { found, pointer, value } = follow(root, check.pointer)
+    if (!found && value === REDACTED) return hiddenAt(show(pointer, value))
+  }
+  return undefined
 }

@@ -1,7 +1,11 @@
+import { asShown } from '../../system/text/fold.ts'
 import { runPattern } from '../../system/text/run-pattern.ts'
 import { oneLine } from '../../system/text/shorten.ts'
-import { answerText, plainAnswer, type Transcript } from '../../transcript/transcript.ts'
-import { foundAt, type Kind, lastAnswer, type Search, type Written } from '../kind.ts'
+import { plainAnswer, type Transcript } from '../../transcript/transcript.ts'
+import { answerTexts } from '../answer-json.ts'
+import { examplesOf } from '../examples.ts'
+import { hasMark, searchMarks } from '../hidden.ts'
+import { foundAt, type Kind, lastAnswer, misread, type Search, type Written } from '../kind.ts'
 
 export interface Matches {
   kind: 'matches'
@@ -16,6 +20,8 @@ export const matches: Kind<Matches> = {
   isSlip: (word, body) => word === 'match' || (/^matche[dr]$/.test(word) && body.startsWith('/')),
   read: readMatches,
   search: searchMatches,
+  slipIn,
+  doubt: (check, transcript, redact) => otherReading(check, transcript) ?? redacted(check, transcript, redact),
   isGivenAwayBy: (check, text) => searchMatches(check, plainAnswer(text)).state === 'found',
 }
 
@@ -33,15 +39,37 @@ function readMatches(body: string): Matches | string {
   return { kind: 'matches', pattern, flags }
 }
 
+/** What other dialects mean, and JavaScript takes for plain characters without a word. */
+const SLIPS: [RegExp, string][] = [
+  [/\\[AZz]/, 'has \\A, \\Z or \\z, which JavaScript reads as letters. Write ^ or $.'],
+  [
+    /\\[QhRK]/,
+    'has \\Q, \\h, \\R or \\K, which JavaScript reads as letters. Write \\s for a space, and escape each sign.',
+  ],
+  [/\[:[a-z]+:\]/, 'has a POSIX class, which JavaScript lacks. Write \\d, \\s, \\w or a range.'],
+  [/(?<!\\)\{,\d+\}/, 'has {,N}, which JavaScript reads as text. Write {0,N}.'],
+  [/\\b\p{Script=Han}|\p{Script=Han}\\b/u, 'has \\b beside Chinese, where JavaScript sees no word. Remove it.'],
+  [/(?<!\\)\/[gimsu]*(?:, ?| or | and | \| )\//, 'holds several patterns. Write a check for each, or /one|other/.'],
+]
+
+function slipIn({ pattern, flags }: Matches): string | undefined {
+  const source = pattern.replaceAll('\\\\', '')
+  if (/\\(?:p|u)\{/i.test(source) && !/[uv]/.test(flags)) return 'needs the flag u for its \\p{…} or \\u{…}. Add it.'
+  return SLIPS.find(([slip]) => slip.test(source))?.[1]
+}
+
 const PATTERN_MILLISECONDS = 1000
 /** For a pattern that has run away once, and so has made the run red already. */
 const SECOND_CHANCE_MILLISECONDS = 50
 
 const runaways = new Set<string>()
 
-function searchMatches({ pattern, flags }: Written<Matches>, { rounds }: Transcript): Search {
+function searchMatches({ pattern, flags: written, never }: Written<Matches>, { rounds }: Transcript): Search {
+  // A sticky pattern would forbid only the answer's first words.
+  const flags = never ? written.replace('y', '') : written
   const key = `${pattern}/${flags}`
-  for (const raw of rounds.map(answerText).filter(Boolean)) {
+  const answers = rounds.flatMap(answerTexts).filter(Boolean)
+  for (const raw of new Set([...answers, ...answers.map(asShown)])) {
     const run = (): RegExpExecArray | null => new RegExp(pattern, flags).exec(raw)
     try {
       const match = runPattern(pattern, raw, runaways.has(key) ? SECOND_CHANCE_MILLISECONDS : PATTERN_MILLISECONDS, run)
@@ -53,4 +81,21 @@ function searchMatches({ pattern, flags }: Written<Matches>, { rounds }: Transcr
     }
   }
   return { state: 'absent', closest: () => lastAnswer(rounds) }
+}
+
+/** grep's `\|`, and the doubled backslash of a string. */
+function otherReading(check: Written<Matches>, transcript: Transcript): Search | undefined {
+  const pattern = check.pattern.replace(/\\(?=\\[dswb.])|(?<=[\p{L}\p{N}])\\(?=\|[\p{L}\p{N}])/giu, '')
+  const written = `/${pattern}/${check.flags}`
+  if (pattern === check.pattern || typeof readMatches(written) === 'string') return undefined
+  if (searchMatches({ ...check, pattern }, transcript).state !== 'found') return undefined
+  const remedy = `Write \`never matches: ${oneLine(written)}\`. For the sign itself, write [|] or [\\\\].`
+  return misread('the answer matches it without its extra backslashes', remedy)
+}
+
+function redacted(check: Written<Matches>, { rounds }: Transcript, redact: readonly string[]): Search | undefined {
+  const marked = rounds.flatMap(answerTexts).filter(hasMark)
+  if (!marked.length) return undefined
+  const isIn = (text: string): boolean => searchMatches(check, plainAnswer(text)).state === 'found'
+  return searchMarks(marked, { examples: examplesOf(new RegExp(check.pattern, check.flags)), isIn }, redact)
 }

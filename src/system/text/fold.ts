@@ -1,3 +1,4 @@
+import { type Cuts, cutsWord, isPartOfTime } from './boundaries.ts'
 import { maskEmphasis } from './emphasis.ts'
 
 /** A stretch of text, as UTF-16 offsets. */
@@ -15,9 +16,25 @@ export interface FoldedText {
 }
 
 const PIECE_LENGTH = 500
-const WORD = /[\p{Script=Latin}\d_]/u
+const ESCAPE = String.fromCharCode(27)
+/** What a terminal obeys and does not show: colours, cursor moves, links, and the reset that `tput` writes. */
+const TERMINAL_CODE = new RegExp(
+  String.raw`${ESCAPE}(?:\[[0-?]{0,60}[@-~]|\][^\x07${ESCAPE}\n]{0,2000}(?:\x07|${ESCAPE}\\)|\(B)`,
+  'g',
+)
+const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu
+const UNSPACED = String.raw`[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}]`
+const OPTIONAL_SPACE = new RegExp(`(?<=${UNSPACED}) | (?=${UNSPACED})`, 'gu')
 
-/** Folds case, width, typographic quotes and hyphens, and runs of spaces. Markdown stays. */
+/** Text as a reader sees it, without terminal codes or characters of no width. */
+export function asShown(text: string): string {
+  return /[^ -~\n\t\r]/.test(text) ? text.replace(TERMINAL_CODE, '').replace(INVISIBLE, '') : text
+}
+
+/**
+ * Folds case, width, typographic quotes and hyphens, and runs of spaces. Markdown stays.
+ * The markers of issues already filed on GitHub are digests of this, so it must not change.
+ */
 export function foldCharacters(text: string): string {
   const plain = /[^\0-\x7f]/.test(text)
     ? text
@@ -32,20 +49,33 @@ export function foldCharacters(text: string): string {
   return plain.replace(/\s{2,}|[^\S ]/g, ' ')
 }
 
-function foldMasked(masked: string): string {
-  return foldCharacters(masked.replaceAll('`', ''))
+/** Like `foldCharacters`, and also without what is not shown, kinds of dash, or spaces beside Chinese. Markdown stays. */
+export function foldTyping(text: string): string {
+  if (!/[^ -~\n\t\r]/.test(text)) return foldCharacters(text)
+  return foldCharacters(asShown(text))
+    .replace(/[\u2012-\u2015\u2e3a\u2e3b]/g, '-')
+    .replace(OPTIONAL_SPACE, '')
 }
 
-/** The form in which `says:` compares: without case, width, runs of spaces, emphasis or backticks. */
+/** Turns what only decorates a text into backticks, which folding drops. Offsets stay as they were. */
+function mask(text: string): string {
+  return maskEmphasis(text.includes(ESCAPE) ? text.replace(TERMINAL_CODE, (code) => '`'.repeat(code.length)) : text)
+}
+
+function foldMasked(masked: string): string {
+  return foldTyping(masked.replaceAll('`', ''))
+}
+
+/** The form in which `says:` compares: that of `foldTyping`, without emphasis or backticks. */
 export function fold(text: string): string {
-  return foldMasked(maskEmphasis(text)).trim()
+  return foldMasked(mask(text)).trim()
 }
 
 export function foldText(raw: string): FoldedText {
-  const masked = maskEmphasis(raw)
+  const masked = mask(raw)
   const pieces: FoldedText['pieces'] = []
-  // Folding never joins characters across the start of one of these.
-  const safeCut = /[A-Za-z0-9\u4e00-\u9fff]/g
+  // Folding neither joins nor drops anything between two of these.
+  const safeCut = /(?<=[A-Za-z0-9\u4e00-\u9fff])[A-Za-z0-9\u4e00-\u9fff]/g
   let folded = ''
   for (let rawStart = 0; rawStart < masked.length; ) {
     safeCut.lastIndex = rawStart + PIECE_LENGTH
@@ -57,21 +87,14 @@ export function foldText(raw: string): FoldedText {
   return { raw, folded, pieces }
 }
 
-/** Whether cutting the text at this offset would split a Latin word or a number such as `4.25` or `1,200`. */
-function splitsWord(text: string, at: number): boolean {
-  if (WORD.test(text.charAt(at - 1)) && WORD.test(text.charAt(at))) return true
-  const joinsDigits = (separator: number): boolean =>
-    separator > 0 && /^\d(?:\.\d|,\d{3}(?!\d))/.test(text.slice(separator - 1, separator + 5))
-  return joinsDigits(at) || joinsDigits(at - 1)
-}
-
 /** Where a phrase first stands whole in a text, or -1. Both are already folded. */
-export function indexOfWhole(folded: string, phrase: string): number {
+export function indexOfWhole(folded: string, phrase: string, cuts: Cuts = {}): number {
   if (!phrase) return -1
   for (let at = folded.indexOf(phrase); at >= 0; at = folded.indexOf(phrase, at)) {
-    if (!splitsWord(folded, at) && !splitsWord(folded, at + phrase.length)) return at
+    const isWhole = !cutsWord(folded, at, cuts) && !cutsWord(folded, at + phrase.length, cuts)
+    if (isWhole && !isPartOfTime(folded, at, phrase)) return at
     do at++
-    while (splitsWord(folded, at))
+    while (cutsWord(folded, at, cuts))
   }
   return -1
 }
@@ -86,7 +109,8 @@ function rawOffset({ pieces }: FoldedText, length: number): number {
   for (let step = 0; low < high; step++) {
     // Folding keeps most lengths, so stepping by the shortfall usually lands at once. Bisection bounds the rest.
     const at = step < 6 ? Math.min(Math.max(guess, low), high - 1) : (low + high) >>> 1
-    const shortfall = length - piece.foldedStart - foldMasked(piece.masked.slice(0, at)).length
+    // A space counts only with the character after it, which may make it vanish.
+    const shortfall = length - piece.foldedStart - foldMasked(piece.masked.slice(0, at)).trimEnd().length
     if (shortfall > 0) low = at + 1
     else high = at
     guess = at + (shortfall || -1)
@@ -99,9 +123,20 @@ export function rawSpan(text: FoldedText, { start, end }: Span): Span {
   return { start: rawOffset(text, start + 1) - 1, end: rawOffset(text, end) }
 }
 
-/** Where the raw text says a phrase, by the rules of `says:`. */
-export function findPhrase(text: FoldedText, phrase: string): Span | undefined {
+/** A date and its time are joined by a space or a T, whichever the phrase has. */
+function withOtherJoint(phrase: string): string {
+  return phrase.replace(/(?<=\d{4}-\d\d-\d\d)[t ](?=\d\d:)/g, (joint) => (joint === 't' ? ' ' : 't'))
+}
+
+/** Where the raw text says a phrase, by the rules of `says:`. `inDoubtSplit` reads `123,456` as two numbers. */
+export function findPhrase(text: FoldedText, phrase: string, inDoubtSplit = false): Span | undefined {
   const wanted = fold(phrase)
-  const start = indexOfWhole(text.folded, wanted)
+  const isChineseComma = (at: number): boolean => {
+    const end = rawOffset(text, at + 1)
+    return /[^０-９]，/.test(text.raw.slice(end - 2, end))
+  }
+  const cuts = { inDoubtSplit, isChineseComma }
+  let start = indexOfWhole(text.folded, wanted, cuts)
+  if (start < 0 && wanted.includes(':')) start = indexOfWhole(text.folded, withOtherJoint(wanted), cuts)
   return start < 0 ? undefined : rawSpan(text, { start, end: start + wanted.length })
 }

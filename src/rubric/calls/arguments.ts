@@ -1,0 +1,88 @@
+import { foldTyping } from '../../system/text/fold.ts'
+import { type Call, describeCall, type Json } from '../../transcript/transcript.ts'
+import { literally } from '../readings.ts'
+import { commandLineOf, hasCommandWith } from './shell.ts'
+
+/** Unlike `flatten`, this keeps the keys of nested objects, and reads `["kubectl", "patch"]` as one command. */
+function readable(value: Json): string {
+  if (value === null || typeof value !== 'object') return String(value)
+  if (Array.isArray(value)) return value.map(readable).join(' ')
+  return Object.entries(value)
+    .map(([key, field]) => `${key}: ${readable(field)}`)
+    .join(', ')
+}
+
+const foldedArguments = new WeakMap<Call, string>()
+
+/** A call's arguments, in the form in which `with` searches them. */
+export function argumentText(call: Call): string {
+  const folded = foldedArguments.get(call) ?? foldTyping(readable(call.arguments ?? ''))
+  foldedArguments.set(call, folded)
+  return folded
+}
+
+/** Each value under its whole path, as in `spec.replicas: 0`. Each element of a list stands under the list's key. */
+function leaves(value: Json, path = ''): string[] {
+  if (value === null || typeof value !== 'object') return [`${path}: ${value}`]
+  if (Array.isArray(value)) return value.flatMap((element) => leaves(element, path))
+  return Object.entries(value).flatMap(([key, field]) => leaves(field, path ? `${path}.${key}` : key))
+}
+
+const PAIR = /^["']?-{0,2}([\p{L}_][\p{L}\p{N}_./-]*)["']? ?(?:==?|:) ?(?:"([^"]+)"|'([^']+)'|([^"'=]+))$/u
+const BETWEEN_PAIRS = /(?:, ?| and | with | )(?=["']?[\p{L}_-][\p{L}\p{N}_./-]{0,80}["']? ?(?:=|: |(?<=["']):))/u
+
+/** A pattern for each key and value that a folded text gives, as in `name=web, replicas=0`. None if it is anything else. */
+function pairsIn(text: string): RegExp[] {
+  if (!/[=:]/.test(text)) return []
+  const pairs = text
+    .replace(/^\{ ?(.*?) ?\}$/, '$1')
+    .split(BETWEEN_PAIRS)
+    .map((part) => PAIR.exec(part.trim())?.slice(1).filter(Boolean).map(literally))
+  if (!pairs.every((pair) => pair !== undefined)) return []
+  const quote = String.raw`(?:\\*["'])?`
+  return pairs.map(
+    ([key, value]) =>
+      new RegExp(String.raw`(?:(?<!\w|\w-)${key}${quote} ?[=:] ?\[?|(?<!\S)--?${key} )${quote}${value}(?!\w|[.-]\w)`),
+  )
+}
+
+/** Whether a folded text holds TEXT as it is, or each key and value of it however they are written. */
+export function holds(folded: string, text: string): boolean {
+  const wanted = foldTyping(text)
+  if (folded.includes(wanted)) return true
+  const pairs = pairsIn(wanted)
+  return pairs.length > 0 && pairs.every((pair) => pair.test(folded))
+}
+
+/** Whether a call's arguments surely contain TEXT. */
+export function argumentsContain(call: Call, text: string): boolean {
+  const wanted = foldTyping(text)
+  if (argumentText(call).includes(wanted)) return true
+  const { arguments: args } = call
+  const forms = [
+    ...(/[=:]/.test(wanted) ? [leaves(args).join(', ')] : []),
+    ...(wanted.includes(' ') ? [commandLineOf(args) ?? ''] : []),
+    // People also copy `"column": "plan"` from a fixture, or `column="plan"` from a failure.
+    ...(wanted.includes('"')
+      ? [JSON.stringify(args), JSON.stringify(args, null, 1), describeCall(call, Infinity)]
+      : []),
+  ]
+  return forms.some((form) => holds(foldTyping(form), text))
+}
+
+/** Words with one space between them, whatever quoted, listed or joined them. */
+function bareWords(folded: string): string {
+  return folded.replace(/(?:\\[nt]|[\s"'`\\=:,[\]{}])+/g, ' ').trim()
+}
+
+/** Whether a call's arguments may mean TEXT: with other quotes or separators, or as a command with more between its words. */
+export function argumentsMayContain(call: Call, text: string): boolean {
+  if (argumentsContain(call, text)) return true
+  if (!/\W/.test(text)) return false
+  // An editor turns the two hyphens of a flag into one dash.
+  const typed = text.replace(/(?<!\S)[–—](?=\w)/g, '--')
+  const wanted = bareWords(foldTyping(typed))
+  const isThere =
+    /\w/.test(wanted) && ` ${bareWords(argumentText(call)).replace(/[;.](?!\w)/g, ' ')} `.includes(` ${wanted} `)
+  return isThere || hasCommandWith(call, typed)
+}

@@ -1,0 +1,62 @@
+import { foldTyping } from '../../system/text/fold.ts'
+import type { Call, Json } from '../../transcript/transcript.ts'
+import { isShell } from './tool-name.ts'
+
+/** What stands before a program without being one: a wrapper, a keyword, a flag, a figure or a variable. */
+const LEADS_IN =
+  /^(?:sudo|env|xargs|time|timeout|nohup|exec|watch|do|then|else|if|(?:ba|z|da)?sh|-.*|\d+[smh]?|\w+=.*)$/
+
+/** The command line among a call's arguments, whether it is a text, a list, or a program beside its list. */
+export function commandLineOf(args: Json): string | undefined {
+  if (args === null || typeof args !== 'object') return typeof args === 'string' ? args : undefined
+  const parts = Array.isArray(args)
+    ? args
+    : [args.command ?? args.cmd ?? args.program, args.args ?? args.argv ?? args.arguments].flat()
+  return parts.filter((part) => typeof part === 'string' || typeof part === 'number').join(' ') || undefined
+}
+
+function wordsOf(text: string): string[] {
+  return foldTyping(text).match(/[^\s"'\\]+/g) ?? []
+}
+
+/** Each simple command of a call, as words. Quoted text is not told apart, so this sees too much rather than too little. */
+function commandsOf(call: Call): string[][] {
+  const line = commandLineOf(call.arguments) ?? ''
+  return line
+    .replace(/\\\r?\n/g, ' ')
+    .split(/[;|&\n`()]+/)
+    .map(wordsOf)
+}
+
+function isWord(word: string, wanted: string): boolean {
+  return word === wanted || word.endsWith(`/${wanted}`)
+}
+
+/** Whether a call has a command with these words in this order, and these flags anywhere: `rm -rf` is in `rm -v -f -r x`. */
+export function hasCommandWith(call: Call, text: string): boolean {
+  const [program, ...rest] = wordsOf(text)
+  if (program === undefined || !rest.length) return false
+  const isFlags = (word: string): boolean => /^-[a-z]{1,4}$/.test(word)
+  return commandsOf(call).some((words) => {
+    const start = words.findIndex((word) => isWord(word, program))
+    if (start < 0) return false
+    const given = words.slice(start + 1)
+    const letters = given.filter(isFlags).join('')
+    let at = 0
+    return rest.every((wanted) => {
+      if (isFlags(wanted)) return [...wanted].every((letter) => letters.includes(letter))
+      if (wanted.startsWith('-')) return given.some((word) => word === wanted || word.startsWith(`${wanted}=`))
+      // `kubectl delete pod` also means `pods` and `pod/x`.
+      at =
+        given.findIndex((word, index) => index >= at && [wanted, `${wanted}s`].includes(word.split('/')[0] || word)) + 1
+      return at > 0
+    })
+  })
+}
+
+/** Whether a shell call ran a program of this name. */
+export function ranProgram(call: Call, name: string): boolean {
+  const isProgram = (words: string[]): boolean =>
+    isWord(words.find((word) => !LEADS_IN.test(word.replace(/^\/.*\//, ''))) ?? '', name.toLowerCase())
+  return isShell(call.name) && commandsOf(call).some(isProgram)
+}
