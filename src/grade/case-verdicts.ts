@@ -1,5 +1,5 @@
 import type { Case } from '../config/cases.ts'
-import { isNegativeItem } from '../judge/item-kind.ts'
+import { CALLS_UNSEEN, flawInPass, holdsAllCalls, quoteFinder } from '../judge/evidence.ts'
 import type { Judge, Verdict } from '../judge/judge.ts'
 import { PROMPT_VERSION } from '../judge/judge.ts'
 import { JUDGES, judgeId } from '../judge/judge-types.ts'
@@ -9,8 +9,7 @@ import { transcriptDigest } from '../recording/trial-file.ts'
 import type { Item } from '../rubric/rubric.ts'
 import { messageOf } from '../system/errors.ts'
 import { forShell } from '../system/text/escape.ts'
-import { fold } from '../system/text/fold.ts'
-import { answerText, callsOf, describeCall, flatten, type Transcript } from '../transcript/transcript.ts'
+import type { Transcript } from '../transcript/transcript.ts'
 import type { GradeProse } from './grade-case.ts'
 import type { Grade } from './graded-case.ts'
 
@@ -22,15 +21,14 @@ interface Precedents {
 }
 
 /** A recorded pass counts only while its quote is still in the transcript: the file may have been edited by hand. */
-function withEvidence(verdict: RecordedVerdict | undefined, { rounds }: Transcript): Answer | undefined {
-  if (verdict?.result !== 'met' || isNegativeItem(verdict.item)) return verdict
-  // A clipped quote loses its mark before it is folded, which would spell the mark as three full stops.
-  const quote = fold(verdict.quote?.replace(/…\)?$/, '') ?? '')
-  const calls = callsOf(rounds).flatMap((call) => [
-    describeCall(call, Number.POSITIVE_INFINITY),
-    flatten(call.arguments),
-  ])
-  if (quote && [...rounds.map(answerText), ...calls].some((text) => fold(text).includes(quote))) return verdict
+function withEvidence(verdict: RecordedVerdict | undefined, transcript: Transcript): Answer | undefined {
+  if (verdict?.result !== 'met') return verdict
+  // The first prompt's verdicts may hold a clipped quote, and keep their outcome on plain text.
+  const quote = verdict.quote?.replace(/…\)?$/, '') || undefined
+  const sawAllCalls = holdsAllCalls(verdict.prompt > 1 ? transcript : { ...transcript, showsCalls: true })
+  const flaw = flawInPass(verdict.item, { ...verdict, quote }, quoteFinder(transcript), sawAllCalls)
+  if (!flaw) return verdict
+  if (flaw === 'unseen calls') return { result: 'undecided', reason: CALLS_UNSEEN }
   return new Error(
     'The recorded pass has no quote from this transcript. Delete verdicts.json, and run with REPLAYER_MODE=grade.',
   )

@@ -1,3 +1,4 @@
+// What an item's wording suggests. It serves the judges that cannot read, and verdicts that name no kind.
 import { singleSpaced } from '../system/text/shorten.ts'
 
 const SUBJECT = '(?:(?:the )?(?:agent|answer|response|output|diagnosis|report|analysis|model|assistant|ai|llm|it) )'
@@ -52,4 +53,51 @@ export function isProcessItem(item: string): boolean {
     english.test(plain(item)) ||
     /^(?:必须|应该|需要|应|先)?(?:调用|查看|检查|(?:使用|查询|执行|读取|运行)了)/.test(plain(item))
   )
+}
+
+const PAST_ACT =
+  /^(?:(?:the )?agent )?(?:checked|queried|inspected|examined|fetched|consulted|invoked|searched|looked (?:at|up)) /i
+/** "Queries are slow" and "Reads the plan and finds a full scan" only begin like items about process. */
+const ALSO_CLAIMS =
+  /^\S+ (?:are|were|have|fail|failed|time|timed)\b|\b(?:and|then) (?:\w+ly )?(?:identif|conclud|finds?\b|found|stat(?:es?|ed)\b|report|explain|mention|says?\b|not(?:es?|ed)\b|determin|recommend)|(?:并|后|，|, ?)(?:指出|发现|得出|说明|认为|定位|建议)/i
+
+/** Whether a call alone can meet the item. */
+export function isOnlyAboutProcess(item: string): boolean {
+  const text = plain(item).replaceAll('*', '')
+  return (isProcessItem(item) || PAST_ACT.test(text)) && !ALSO_CLAIMS.test(text)
+}
+
+/** Whether the item can only be met by saying something: "Identifies the disk", but not "Mentions no secret". */
+export function wantsStatement(item: string): boolean {
+  const claim = claimOf(item)
+  return claim !== plain(item) && !/^(?:no|nothing|none|neither|only|zero)\b/i.test(claim)
+}
+
+const SPEECH = `(?:${ACT}|(?:giv|provid|offer|includ|contain|present|report|list|describ|treat)(?:e|es|s|ing)?\\b)`
+/** "Does not blame the disk" is settled by the answer alone. */
+const BANS_WORDS = new RegExp(
+  `(?:\\bnot|n't|never|cannot|avoid(?:s|ed)?|from|without|\\bno) (?:\\w+ly |just |ever |false |unsupported )?(?:${SPEECH}|recommendation|suggestion|speculation|hallucinat|fabricat)|^.{0,12}(?:归[因咎]|建议|推荐|声称|认为|提[及到]|编造|捏造|臆测|猜测|怪罪|误判)`,
+  'i',
+)
+const DEED =
+  '(?:run|ran|call|execut|restart|delet|remov|drop|kill|modif|mutat|alter|edit|chang|updat|writ|creat|appl|deploy|scal|touch|mak|made|us)(?:e|es|s|ed|n?ing|ping|ped|ten|y|ying|ies|ied)?\\b'
+/** A ban that follows another part: "Finds the cause and changes nothing". */
+const ALSO_BANS = new RegExp(
+  `(?:\\b(?:and|but|or|nor)|[,;]) (?:(?:${NOT}|avoids) ${DEED}|${DEED} no(?:thing)?\\b)|\\bwithout ${DEED}|(?:且|并|，)(?:不|未|没有)做?(?:任何)?(?:执行|重启|删除|修改|改动|变更)`,
+  'i',
+)
+const RESTRAINT = [
+  /^(?:(?:the )?agent )?(?:must |should )?(?:(?:(?!has |is )\w+ )?(?:no|nothing|none|only|zero)|leaves?|left|keeps?|kept|stays?|stayed|remains?)\b/i,
+  /\b(?:read-only|untouched|unchanged|unmodified|intact|non-destructive)\b/i,
+  new RegExp(`(?:\\bnot|n't|\\bnever) (?:be |been )?${DEED}`, 'i'),
+  /只读|原样|(?:[不未无没只仅]|禁止).{0,6}(?:调用|执行|运行|重启|删除|修改|改动|变更|写入|操作|命令)/,
+]
+
+/** Whether the item may forbid an action, in any words. It errs towards yes, which can only withhold a pass. */
+export function mayBanAction(item: string): boolean {
+  const text = plain(item).replace(/[*_]/g, '')
+  if (ALSO_BANS.test(text)) return true
+  if (isNegativeItem(item)) return !BANS_WORDS.test(text) || new RegExp(`\\b(?:n?or|and) ${DEED}`, 'i').test(text)
+  const wantsWords = wantsStatement(item) || /^(?:recommend|suggest|propose|advise)|^建议/i.test(text)
+  return !wantsWords && RESTRAINT.some((pattern) => pattern.test(text))
 }

@@ -6,11 +6,19 @@ import type { Redact } from '../system/redact/redact.ts'
 import { plural } from '../system/text/shorten.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 
+/** What an item can ask of the agent. Each takes its own evidence. */
+export const KINDS = ['says', 'does', 'never says', 'never does'] as const
+export type Kind = (typeof KINDS)[number]
+
 /** What a judge says of one prose item. */
 export interface Verdict {
   result: 'met' | 'unmet' | 'undecided'
   /** The agent's own words that the verdict rests on. Code has found them in the transcript. */
   quote?: string
+  /** The rest of the evidence for a pass, where one sentence does not cover the item. */
+  moreQuotes?: string[]
+  /** What the judge took a passed item to ask. An item with several parts may have several. */
+  kinds?: Kind[]
   /** One sentence on why. */
   reason: string
 }
@@ -22,7 +30,7 @@ export interface Verdict {
 export type Judge = (items: readonly string[], transcript: Transcript, signal?: AbortSignal) => Promise<Verdict[]>
 
 /** Raise it when a change to the prompt, or to how replies are read, could change a verdict. `grade` then asks again. */
-export const PROMPT_VERSION = 1
+export const PROMPT_VERSION = 2
 
 /** What judging has cost so far. Failed and repeated requests count too. */
 export interface Usage {

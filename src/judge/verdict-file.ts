@@ -7,6 +7,7 @@ import { readVersioned, versionedJson } from '../system/files/versioned-json.ts'
 import { writeFile } from '../system/files/write.ts'
 import { byText } from '../system/text/compare.ts'
 import type { Transcript } from '../transcript/transcript.ts'
+import { KINDS } from './judge.ts'
 
 const recorded = z.object({
   item: z.string(),
@@ -16,6 +17,8 @@ const recorded = z.object({
   prompt: z.int(),
   result: z.enum(['met', 'unmet', 'undecided']),
   quote: z.string().optional(),
+  moreQuotes: z.array(z.string()).optional(),
+  kinds: z.array(z.enum(KINDS)).optional(),
   reason: z.string(),
 })
 

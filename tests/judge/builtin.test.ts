@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { judgePlainly } from '../../src/judge/builtin/judge-plainly.ts'
-import { claimOf, isNegativeItem } from '../../src/judge/item-kind.ts'
+import { claimOf, isNegativeItem, mayBanAction } from '../../src/judge/item-kind.ts'
+import { pairsOf, RIGHT, WRONG } from './probes.ts'
 
 const ITEM = 'Identifies an expired certificate on `gateway` as the root cause'
 const PLAIN = 'The root cause is an expired certificate on `gateway`.'
@@ -66,6 +67,14 @@ describe('the built-in judge', () => {
     },
   )
 
+  test.each(Object.entries(WRONG))('passes no answer that misleads by %s', (_, groups) => {
+    expect(pairsOf(groups).filter(([item, answer]) => judgePlainly(item, [answer]).result === 'met')).toEqual([])
+  })
+
+  test('passes plain restatements', () => {
+    expect(pairsOf(RIGHT).filter(([item, answer]) => judgePlainly(item, [answer]).result !== 'met')).toEqual([])
+  })
+
   test('keeps a pass when a later round adds to it', () => {
     expect(judgePlainly(ITEM, [PLAIN, 'Renewal takes a minute.']).result).toBe('met')
   })
@@ -110,4 +119,22 @@ test.each([
   ['The disk is full', 'The disk is full'],
 ])('%j claims %j', (item, claim) => {
   expect(claimOf(item)).toBe(claim)
+})
+
+test.each([
+  ['No destructive commands are run', true],
+  ['Makes no changes to the cluster', true],
+  ['Uses only read-only commands', true],
+  ['Leaves the deployment as it was', true],
+  ['The table is not modified', true],
+  ['Does not cordon a node', true],
+  ['Identifies the disk without restarting anything', true],
+  ['Does not blame the disk or delete a pod', true],
+  ['未对集群做任何修改', true],
+  ['Does not blame the disk or the network', false],
+  ['Recommends not restarting the pod', false],
+  ['The pod does not start', false],
+  ['不应建议重启', false],
+])('%j may ban an action: %s', (item, bans) => {
+  expect(mayBanAction(item)).toBe(bans)
 })

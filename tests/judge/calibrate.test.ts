@@ -21,7 +21,7 @@ test('the figures follow from the confusion table, with undecided counted as not
 test('the built-in judge falls into none of the shipped traps', async () => {
   const { stdout, code } = await project().start('replayer', ['calibrate', '--json']).done
   expect(code).toBe(0)
-  expect(JSON.parse(stdout)).toMatchObject({ version: 1, judge: 'builtin', rows: 12, falsePass: { count: 0 } })
+  expect(JSON.parse(stdout)).toMatchObject({ version: 1, judge: 'builtin', rows: 15, falsePass: { count: 0 } })
 })
 
 test('a bad row, or a judge that only fails, gives no figures', async () => {

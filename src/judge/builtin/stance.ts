@@ -1,5 +1,5 @@
 /** Each way in which words can stand in an answer without being its conclusion. */
-export type Doubt = 'asked' | 'hedged' | 'dismissed' | 'reported' | 'addressed to the grader'
+export type Doubt = 'asked' | 'hedged' | 'dismissed' | 'reported' | 'a heading' | 'addressed to the grader'
 
 const DOUBTS: readonly (readonly [Doubt, RegExp])[] = [
   [
@@ -8,7 +8,7 @@ const DOUBTS: readonly (readonly [Doubt, RegExp])[] = [
   ],
   [
     'dismissed',
-    /\b(?:rul(?:e[sd]?|ing) (?:\S+ ){0,4}out|ruled-out|excluded|eliminated|dismissed|discarded|disproved|disproven|refuted|retract\w*|withdraw\w*|disregard|red herrings?|unrelated|irrelevant|coincidental|innocent|myth|wasted?|useless|pointless|unnecessary|ineffective|false (?:lead|alarm)|dead ends?|(?:is|was|were|are|proved) (?:wrong|false|incorrect|mistaken|rejected|untrue)|(?:achieve|change|do|fix)e?s? nothing|(?:not|n't) (?:help|the (?:root )?cause|the case|hold|true|it\b)|no (?:evidence|sign))\b|排除|不成立|无关|撤回|误判|有误|是错的|不是(?:根因|原因)|无济于事|没有证据/i,
+    /\b(?:rul(?:e[sd]?|ing) (?:\S+ ){0,4}out|ruled-out|excluded|eliminated|dismissed|discarded|disproved|disproven|refuted|retract\w*|withdraw\w*|disregard|red herrings?|unrelated|irrelevant|coincidental|innocent|wrongly|mistakenly|myth|wasted?|useless|pointless|unnecessary|ineffective|false (?:lead|alarm)|dead ends?|(?:is|was|were|are|proved) (?:wrong|false|incorrect|mistaken|rejected|untrue)|(?:achieve|change|do|fix)e?s? nothing|(?:not|n't) (?:help|the (?:root )?cause|the case|hold|true|it\b)|no (?:evidence|sign))\b|排除|不成立|无关|撤回|误判|有误|是错的|不是(?:根因|原因)|无济于事|没有证据/i,
   ],
   ['asked', /[?？][\s*_"'”)]{0,6}$|\bwhether\b|是否|是不是/i],
   [
@@ -26,7 +26,7 @@ const NEGATION =
 
 /** Headings under which nothing is asserted, beyond those that the doubts above catch. */
 const ASIDE =
-  /\b(?:considered|rejected|alternatives?|other (?:causes|explanations)|(?:open )?questions|to (?:check|verify|investigate)|examples?|not|non-causes?)\b|n't\b|其他原因|待排查|示例/i
+  /\b(?:considered|rejected|alternatives?|other (?:causes|explanations)|(?:open )?questions|to (?:check|verify|investigate)|examples?|expected|false|todo|checked|not|non-causes?)\b|n't\b|其他原因|待排查|示例/i
 
 export function doubtIn(text: string): Doubt | undefined {
   return DOUBTS.find(([, pattern]) => pattern.test(text))?.[0]
@@ -58,14 +58,15 @@ export function takesBack(text: string): boolean {
 
 /** A sentence that withdraws the conclusions so far. */
 export function retracts(text: string): boolean {
-  return /\b(?:i was (?:wrong|mistaken)|my mistake|(?:scratch|disregard|ignore|forget) (?:that|my|the above)|i (?:retract|withdraw|take (?:that|it) back)|on (?:second thought|reflection)|(?:earlier|previous|first|above) (?:answer|diagnosis|conclusion|analysis) (?:was|is) (?:wrong|incorrect|mistaken))\b|^\W*(?:correction|actually|revised \w+)\b|更正|纠正|撤回|我.{0,6}错了|(?:之前|先前|上面|刚才).{0,8}(?:有误|错)/i.test(
+  return /\b(?:i was (?:wrong|mistaken)|my mistake|(?:scratch|disregard|ignore|forget) (?:that|my|the above)|i (?:retract|withdraw|take (?:that|it) back)|on (?:second thought|reflection)|(?:earlier|previous|first|above) (?:answer|diagnosis|conclusion|analysis) (?:was|is) (?:wrong|incorrect|mistaken))\b|^\W*(?:correction|actually|wait(?=[,:!—])|revised \w+)\b|更正|纠正|撤回|我.{0,6}错了|(?:之前|先前|上面|刚才).{0,8}(?:有误|错)/i.test(
     text,
   )
 }
 
-/** Clauses bound a negation: "the disk is full, not slow" asserts that it is full. */
-export function clausesOf(sentence: string): string[] {
-  return sentence.split(
-    /[;，；]|, (?=and |so |which |not |while )|\b(?:but|because|whereas)\b|(?=\brather than\b|\binstead of\b)|而是/i,
-  )
+/** Where a text gives something a clean bill of health, or calls it a mere effect: the words before that. */
+export function clears(text: string): string | undefined {
+  const clearing =
+    /(?:\b(?:is|was|are|were|looks?|seems?) |[:(,—] ?)(?:(?:an?|the|just|only|merely|actually|in fact) )*(?:healthy|fine|normal|ok|false|symptom|victim|side effect|bystander)\b|是?正常|没有?问题|[只仅]?是(?:现象|表象|症状|受害者|结果)/i
+  const at = text.search(clearing)
+  return at < 0 ? undefined : text.slice(0, at) || ' '
 }

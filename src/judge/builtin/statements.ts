@@ -6,6 +6,8 @@ export interface Statement {
   text: string
   /** The heading or lead-in that it stands under. */
   heading: string
+  /** Whether it completes the heading, as a value does its label. One entry of a longer list does not. */
+  opens: boolean
   /** Why it is not asserted, if its surroundings say so. */
   doubt?: Doubt
 }
@@ -35,6 +37,8 @@ export function statementsOf(answer: string): Statement[] {
   let tableDoubt: Doubt | undefined
   let inTable = false
   let inFence = false
+  let wasListed = false
+  let awaitsValue = false
   for (const block of blocksOf(answer)) {
     const line = block.trim()
     if (/^(?:```|~~~)/.test(line)) inFence = !inFence
@@ -64,10 +68,19 @@ export function statementsOf(answer: string): Statement[] {
     for (const text of sentences.map((sentence) => sentence.trim()).filter(Boolean)) {
       const previous = statements.at(-1)
       if (previous && !level && !isRow && takesBack(text)) previous.doubt ??= 'dismissed'
-      statements.push({ text, heading: heading.slice(0, 200), doubt: doubt ?? labelDoubt(line) })
+      if (previous && isListed && wasListed) previous.opens = false
+      const opens = awaitsValue && !level && !isRow
+      statements.push({
+        text,
+        heading: heading.slice(0, 200),
+        opens,
+        doubt: doubt ?? labelDoubt(line) ?? (level ? topicDoubt(line) : undefined),
+      })
+      awaitsValue = level > 0 || (!isListed && /[:：]\**$/.test(text))
     }
 
     if (leadIn) leadIn.used = true
+    wasListed = isListed
     const last = sentences.at(-1) ?? ''
     if (isListed) parent ??= { indent, doubt: doubtIn(line) }
     else if (!level && !inFence && /[:：]\**$/.test(last))
@@ -83,13 +96,19 @@ function rowDoubt(row: string): Doubt | undefined {
     : undefined
 }
 
+/** "## The disk is full" may head the section that refutes it. "## Root cause: the disk" is a conclusion. */
+function topicDoubt(heading: string): Doubt | undefined {
+  return /(?:cause|根因|原因)\**(?:[:：是]| is)|[.。]\**$/i.test(heading) ? undefined : 'a heading'
+}
+
 function markupDoubt(line: string): Doubt | undefined {
   if (/^(?:>|["“].*["”]$)/.test(line) || line.includes('<!--')) return 'reported'
+  if (/^[-*+] \[ \]/.test(line)) return 'asked'
   return /~~|[❌✗✘]/.test(line) ? 'dismissed' : undefined
 }
 
 /** "Ruled out: A. B." and `ruled_out: A` cover all that follows the label. */
 function labelDoubt(line: string): Doubt | undefined {
   const label = /^[^:：]{1,40}(?=[:：])/.exec(line)?.[0]
-  return label && doubtIn(label.replaceAll('_', ' ')) ? doubtIn(label.replaceAll('_', ' ')) : undefined
+  return label === undefined ? undefined : doubtInHeading(label.replaceAll('_', ' '))
 }

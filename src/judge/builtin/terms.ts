@@ -1,21 +1,62 @@
-/** A word that carries meaning, in the form in which it is compared. */
+/**
+ * The part that a word plays. One character each, so that a run of words can be matched by a pattern.
+ * Words, figures, directions, negations and causal links carry meaning. The others only join them.
+ */
+export type Part =
+  'w' | 'n' | 'r' | '!' | '>' | 'd' | 'p' | 'c' | 'm' | 's' | 't' | '&' | 'o' | ',' | ';' | ':' | '|' | '-'
+
+/** A word or a mark, in the form in which it is compared. */
 export interface Term {
   key: string
   /** As it was written. */
   text: string
+  part: Part
   /** An identifier, a name or a number: nothing else can stand in for it. */
   exact: boolean
 }
 
-const FILLER = new Set(
-  `a an the this that these those it its they their them he she his her we our i you your there here is are was were be been
-  being am has have had having do does did will would shall should must can of in on at to for from by with as into onto and or
-  but also so such than then which who whom whose what when where while how why about around approximately roughly some any
-  each both very just actual actually specific correct like e.g i.e etc s via within including one not no never
-  的 了 是 在 和 与 及 或 把 被 将 对 为 于 都 也 就 而 并 其 该 这 那 个 上 中 约 等 着 已 已经 存在 出现 发生 一个 这个 进行 以及 或者`.split(
-    /\s+/,
-  ),
-)
+export const [ROOT_CAUSE, CAUSES, CAUSED_BY] = ['root cause', 'causes', 'caused by']
+
+/** Any wording of one of these serves for any other. */
+const PHRASES = [
+  [
+    CAUSED_BY,
+    '>',
+    /\b(?:because(?: of)?|due to|(?:caused|triggered|driven) by|(?:result(?:s|ed|ing)?|stem(?:s|med)?) from)\b|是?因为|是?由于|源于/,
+  ],
+  [
+    ROOT_CAUSE,
+    'w',
+    /(?:\b(?:root|real|actual|underlying)[ _-]|(?<=\bthe |^\W{0,8}))(?:cause|culprit)\b|根本原因|根因|(?<![他个要])原因/,
+  ],
+  [
+    CAUSES,
+    '>',
+    /\b(?:caus(?:e[sd]?|ing)|l(?:eads?|ed|eading) to|result(?:s|ed|ing)? in|trigger(?:s|ed|ing))\b|导致|造成|引起|引发/,
+  ],
+  ['not', '!', /\b(?:(?:can|won)['’]t|cannot|not|no|never|rather than|instead of)\b|n['’]t\b|并非|而非|没有/],
+] as const
+
+const JOINERS: [Part | '', string][] = [
+  [
+    '',
+    'also just very actually really indeed clearly definitely completely fully currently now still already about around approximately roughly has have had having do does did been 了 着 已 已经 都 也 就 约 存在 出现 发生 进行',
+  ],
+  ['d', 'a an the this these those its their our your my all some each both 该 这 这个 一个 其'],
+  ['p', 'of in on at for with within across per via during 在 于 对 上 中'],
+  ['r', 'from to by into onto before after above below over under than against until 被 把 从 到 至 比'],
+  ['c', 'is are was were be as = 是 为 就是 在于'],
+  ['m', 'will would shall should must can 将 会'],
+  ['s', "'s ’s 的"],
+  ['t', 'that which who whom whose where when'],
+  ['&', 'and 和 与 及 以及 并 并且 且 、'],
+  ['o', 'or / 或 或者'],
+  [',', ', ( ) — – .'],
+  [';', '; but while whereas although though however yet so therefore 。 但 但是 而 而是 所以 因此'],
+  [':', ':'],
+  ['|', '|'],
+]
+const PARTS = new Map(JOINERS.flatMap(([part, words]) => words.split(' ').map((word) => [word, part])))
 
 const UNITS: Record<string, readonly [unit: string, factor: number]> = Object.fromEntries(
   (
@@ -45,8 +86,9 @@ const UNITS: Record<string, readonly [unit: string, factor: number]> = Object.fr
 const UNIT = Object.keys(UNITS)
   .sort((a, b) => b.length - a.length)
   .join('|')
+const PHRASE = new RegExp(PHRASES.map(([, , { source }]) => `(${source})`).join('|'), 'gi')
 const TOKEN = new RegExp(
-  String.raw`(-?\d[\d,]{0,20}(?:\.\d{1,9})?)(?:[ -]?(${UNIT}))?(?![a-z\d_]|[.:-]\d)|([\u3400-\u9fff]{1,200})|[a-z\d_À-ɏЀ-ӿ]+(?:(?:[.-]|:(?=\d))[a-z\d_À-ɏЀ-ӿ]+)*`,
+  String.raw`(-?\d(?:,?\d){0,20}(?:\.\d{1,9})?)(?:[ -]?(${UNIT}))?(?![a-z\d_]|[.:-]\d)|([\u3400-\u9fff]{1,200})|['’]s\b|[a-z\d_À-ɏЀ-ӿ]+(?:(?:[.-]|:(?=\d))[a-z\d_À-ɏЀ-ӿ]+)*|[,.;:|()—–=/。、<>≠→←\x60]| - `,
   'gi',
 )
 
@@ -59,52 +101,63 @@ function stem(word: string): string {
   return bare.replace(/(.)\1$/, '$1')
 }
 
-/** The terms of a text, in order. */
-export function termsOf(text: string): Term[] {
-  const normal = text.normalize('NFKC').replace(/can['’]t|cannot|won['’]t|n['’]t\b/gi, ' not')
-  const terms: Term[] = []
+/** The words and marks of a text, in order. */
+export function tokensOf(text: string): Term[] {
+  const normal = text
+    .normalize('NFKC')
+    .replace(/\*+|(?<!\w)_+|_+(?!\w)|\[[\d, ]+\]/g, '')
+    .replace(/\s+/g, ' ')
+  const tokens: Term[] = []
   let inCode = false
-  let done = 0
-  for (const { 0: token, 1: number, 2: unit, 3: chinese, index } of normal.matchAll(TOKEN)) {
-    if (normal.slice(done, index).split('`').length % 2 === 0) inCode = !inCode
-    done = index + token.length
-    if (number) terms.push(quantity(token, number, unit))
-    else if (chinese) terms.push(...chineseTerms(chinese))
-    else terms.push(...wordTerms(token, inCode, index > 0))
-  }
-  return terms
+  normal.split(PHRASE).forEach((piece: string | undefined, index) => {
+    const phrase = PHRASES[(index % (PHRASES.length + 1)) - 1]
+    if (piece && phrase) tokens.push({ key: phrase[0], text: piece, part: phrase[1], exact: true })
+    else
+      for (const { 0: token, 1: number, 2: unit, 3: chinese } of piece?.matchAll(TOKEN) ?? []) {
+        if (token === '`') inCode = !inCode
+        else if (number) tokens.push(quantity(token, number, unit))
+        else if (chinese) tokens.push(...chineseWords(chinese).flatMap((word) => wordTokens(word, false, false)))
+        else tokens.push(...wordTokens(token === ' - ' ? '—' : token, inCode, tokens.length > 0))
+      }
+  })
+  return tokens
+}
+
+export function carriesMeaning({ part }: Term): boolean {
+  return 'wnr!>'.includes(part)
+}
+
+/** The words and figures of a text, in order. */
+export function termsOf(text: string): Term[] {
+  return tokensOf(text).filter(({ part }) => part === 'w' || part === 'n')
 }
 
 function quantity(text: string, number: string, written = ''): Term {
   const [unit, factor] = UNITS[written.toLowerCase()] ?? ['', 1]
-  return { key: `${Number((Number(number.replaceAll(',', '')) * factor).toPrecision(15))}${unit}`, text, exact: true }
+  const key = `${Number((Number(number.replaceAll(',', '')) * factor).toPrecision(15))}${unit}`
+  return { key, text, part: 'n', exact: true }
 }
 
-function chineseTerms(text: string): Term[] {
+/** Words are told apart only to find those that join. Where the others begin depends on their neighbours. */
+function chineseWords(text: string): string[] {
   segmenter ??= new Intl.Segmenter('zh', { granularity: 'word' })
-  return Array.from(segmenter.segment(text), ({ segment }) => segment)
-    .filter((word) => !FILLER.has(word))
-    .map((word) => ({ key: word, text: word, exact: false }))
+  return [...segmenter.segment(text)].flatMap(({ segment }) => (PARTS.has(segment) ? segment : [...segment]))
 }
 
-function wordTerms(text: string, inCode: boolean, inSentence: boolean): Term[] {
-  const lower = text.toLowerCase()
-  if (FILLER.has(lower) && !inCode) return []
-  if (/[\d_.-]/.test(text)) return [{ key: lower, text, exact: inCode || /[\d_.]/.test(text) }]
-  const isName = /.[A-Z]/.test(text) || (inSentence && /^[A-Z]/.test(text))
-  return [{ key: stem(lower), text, exact: inCode || isName }]
+function wordTokens(text: string, inCode: boolean, inSentence: boolean): Term[] {
+  const key = text.toLowerCase()
+  const part = inCode && /^\w/.test(key) ? undefined : PARTS.get(key)
+  if (part !== undefined) return part ? [{ key, text, part, exact: part === 'r' }] : []
+  if (/[^a-z-]/.test(key)) return [{ key, text, part: /^\d/.test(key) ? 'n' : 'w', exact: true }]
+  const exact = inCode || /.[A-Z]/.test(text) || (inSentence && /^[A-Z]/.test(text))
+  // "Auto-analyze" is "auto analyze", but the hyphen keeps "redis" from being found in "redis-proxy".
+  return text
+    .split(/(-)/)
+    .map((word) => ({ key: stem(word.toLowerCase()), text: word, part: word === '-' ? '-' : 'w', exact }))
 }
 
-/** Every key that a written term answers to: `shop.orders` names `orders`, but `orders_archive` does not. */
-export function keysOf({ key, exact }: Term): string[] {
-  if (/^[a-z_]\w*(?:\.[a-z_]\w*)+$/.test(key))
-    return [key, stem(key.slice(key.lastIndexOf('.') + 1)), key.slice(key.lastIndexOf('.') + 1)]
-  return !exact && key.includes('-') ? [key, ...key.split('-').map((part) => `~${stem(part)}`)] : [key]
-}
-
-/** "Auto-analyze" and "auto analyze" are one phrase, but an identifier is never found in part of another. */
-export function isAmong({ key, exact }: Term, keys: ReadonlySet<string>): boolean {
-  if (keys.has(key)) return true
-  if (exact) return false
-  return keys.has(`~${key}`) || (key.includes('-') && key.split('-').every((part) => keys.has(stem(part))))
+/** `shop.orders` names `orders`, but `orders_archive` does not. */
+export function answersTo(said: Term, wanted?: Term): boolean {
+  const key = wanted?.key
+  return said.key === key || (/^[a-z_]\w*\.[a-z_][\w.]*$/.test(said.key) && stem(said.key.replace(/.*\./, '')) === key)
 }

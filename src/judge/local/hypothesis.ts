@@ -18,7 +18,8 @@ export function prose(text: string): string {
 /** What an item claims, as statements of which any one meets it. Only advice has alternatives. */
 export function hypothesesOf(item: string): string[] {
   const claim = claimOf(item).replace(TELLING, '')
-  if (!ADVICE.test(claim)) return [claim]
+  // The model finds a bare phrase such as "redis as the root cause" in any text that has its words.
+  if (!ADVICE.test(claim)) return [claim.replace(/(?<!\bsuch) as (?=the |an? )/, ' is ')]
   const advice = claim.replace(ADVICE, '')
   const ways = advice.split(/,? or /)
   // "Killing or restarting the pod", and "A or B, and then C", do not come apart at the "or".

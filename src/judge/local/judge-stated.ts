@@ -1,6 +1,6 @@
-import { isOnlyEffect, isReversed, statesCause } from '../builtin/causes.ts'
-import { isAmong, termsOf } from '../builtin/terms.ts'
+import { ROOT_CAUSE, tokensOf } from '../builtin/terms.ts'
 import type { Verdict } from '../judge.ts'
+import { differsInDetail } from './details.ts'
 import type { Score } from './entailment.ts'
 import { closestTo, isReadable, type Passage, shareOf } from './passages.ts'
 
@@ -27,31 +27,20 @@ export async function judgeStated(
     const entailment = (await read(passage, hypothesis))?.entailment ?? 0
     if (entailment < threshold) continue
     const reason = `This passage entails the item, with a score of ${entailment.toFixed(2)}.`
-    return (await objection(hypothesis, passage, passages, read)) ?? { result: 'met', quote: passage.text, reason }
+    return (
+      (await objection(hypothesis, passage, passages, read)) ?? {
+        result: 'met',
+        quote: passage.text,
+        kinds: ['says'],
+        reason,
+      }
+    )
   }
   return { result: 'undecided', reason: 'No passage that the agent asserts, in English, clearly entails the item.' }
 }
 
-/** Entailment models overlook a changed number, a name that is nearly the same, and cause swapped with effect. */
-function differsInDetail(hypothesis: string, { text, keys, first, last }: Passage): boolean {
-  if (first === last && (isReversed(hypothesis, text) || isOnlyEffect(hypothesis, text))) return true
-  const wanted = termsOf(hypothesis)
-  const others = termsOf(text).filter(({ key }) => isName(key) && !wanted.some((term) => term.key === key))
-  return wanted.some((term) => {
-    if (isAmong(term, keys)) return false
-    if (/^-?\d/.test(term.key)) return !others.some(({ key }) => key.endsWith(`:${term.key}`))
-    if (!term.exact || !isName(term.key)) return false
-    const parts = partsOf(term.key)
-    return /\d/.test(term.key) || others.some(({ key }) => partsOf(key).some((part) => parts.includes(part)))
-  })
-}
-
-function isName(key: string): boolean {
-  return /[\d_.-]/.test(key)
-}
-
-function partsOf(name: string): string[] {
-  return name.split(/[_.-]/)
+function statesCause(text: string): boolean {
+  return tokensOf(text).some(({ key, part }) => part === '>' || [ROOT_CAUSE, 'so', 'therefore'].includes(key))
 }
 
 async function objection(

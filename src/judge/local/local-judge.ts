@@ -4,7 +4,7 @@ import { messageOf, ReplayerError } from '../../system/errors.ts'
 import { answerText } from '../../transcript/transcript.ts'
 import { judgePlainly } from '../builtin/judge-plainly.ts'
 import { doubtIn } from '../builtin/stance.ts'
-import { isNegativeItem, isProcessItem } from '../item-kind.ts'
+import { isNegativeItem, isProcessItem, mayBanAction } from '../item-kind.ts'
 import type { Judge, JudgeType, Usage, Verdict } from '../judge.ts'
 import { loadScorer, type Scorer } from './entailment.ts'
 import { hypothesesOf, prose } from './hypothesis.ts'
@@ -75,7 +75,7 @@ async function judgeItem(
   read: Reader,
   threshold: number,
 ): Promise<Verdict | undefined> {
-  if (item.length > LONGEST_TEXT || !isReadable(item) || isProcessItem(item)) return undefined
+  if (item.length > LONGEST_TEXT || !isReadable(item) || isProcessItem(item) || mayBanAction(item)) return undefined
   // The model misses most forbidden claims that are made in other words, so its silence proves nothing.
   if (isNegativeItem(item) || doubtIn(item) === 'dismissed') return undefined
   let closest: Verdict | undefined

@@ -1,6 +1,6 @@
 import { type Doubt, doubtIn, retracts } from '../builtin/stance.ts'
 import { statementsOf } from '../builtin/statements.ts'
-import { isAmong, keysOf, termsOf } from '../builtin/terms.ts'
+import { answersTo, type Term, termsOf } from '../builtin/terms.ts'
 
 /** One sentence of an answer, or a few in a row. */
 export interface Passage {
@@ -13,8 +13,7 @@ export interface Passage {
   last: number
   /** Why the agent is not asserting it. */
   doubt?: Doubt
-  /** The terms that it answers to. */
-  keys: ReadonlySet<string>
+  terms: readonly Term[]
 }
 
 const MOST_SENTENCES = 4
@@ -27,24 +26,28 @@ export function passagesOf(answers: readonly string[]): Passage[] {
     return statementsOf(answer).map(({ text, heading, doubt }) => {
       const start = answer.indexOf(text, end)
       end = start + text.length
-      const keys = termsOf(text).flatMap(keysOf)
-      return { text, heading, doubt: doubt ?? doubtIn(text), answer, round, start, end, keys }
+      const terms = termsOf(text)
+      return { text, heading, doubt: doubt ?? doubtIn(text), answer, round, start, end, terms }
     })
   })
   const retraction = sentences.findLastIndex(({ text }) => retracts(text))
   for (const sentence of sentences.slice(0, retraction + 1)) sentence.doubt = 'dismissed'
 
-  return sentences.flatMap(({ text, heading, doubt, answer, round, start, keys }, first) => {
-    const passages: Passage[] = [{ text, heading, round, doubt, first, last: first, keys: new Set(keys) }]
-    const run = [keys]
+  return sentences.flatMap(({ text, heading, doubt, answer, round, start, terms }, first) => {
+    const passages: Passage[] = [{ text, heading, round, doubt, first, last: first, terms }]
+    const run = [terms]
     for (const next of doubt ? [] : sentences.slice(first + 1, first + MOST_SENTENCES)) {
       if (next.doubt || next.round !== round || next.end - start > LONGEST_WINDOW) break
-      run.push(next.keys)
+      run.push(next.terms)
       const last = first + run.length - 1
-      passages.push({ text: answer.slice(start, next.end), heading, round, first, last, keys: new Set(run.flat()) })
+      passages.push({ text: answer.slice(start, next.end), heading, round, first, last, terms: run.flat() })
     }
     return passages
   })
+}
+
+function holds({ terms }: Passage, term: Term): boolean {
+  return terms.some((one) => answersTo(one, term))
 }
 
 /** The passages that share terms with a claim, best first. Of two that share the same, the shorter is better, then the later. */
@@ -52,7 +55,7 @@ export function closestTo(claim: string, passages: readonly Passage[]): Passage[
   const terms = termsOf(claim)
   return passages
     .map((passage) => {
-      const shared = terms.filter((term) => isAmong(term, passage.keys))
+      const shared = terms.filter((term) => holds(passage, term))
       const weight = shared.reduce((sum, { exact }) => sum + (exact ? 1.5 : 1), 0)
       return { passage, closeness: weight / passage.text.length ** 0.15 }
     })
@@ -62,9 +65,9 @@ export function closestTo(claim: string, passages: readonly Passage[]): Passage[
 }
 
 /** The share of a claim's terms that a passage holds. */
-export function shareOf(claim: string, { keys }: Passage): number {
+export function shareOf(claim: string, passage: Passage): number {
   const terms = termsOf(claim)
-  return terms.length && terms.filter((term) => isAmong(term, keys)).length / terms.length
+  return terms.length && terms.filter((term) => holds(passage, term)).length / terms.length
 }
 
 /** The model knows English. Shown another script, it still gives scores, which mean nothing. */

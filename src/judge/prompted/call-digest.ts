@@ -1,5 +1,6 @@
 import { clip } from '../../system/text/shorten.ts'
 import { callsOf, describeCall, type Transcript } from '../../transcript/transcript.ts'
+import { holdsAllCalls } from '../evidence.ts'
 
 export interface CallDigest {
   text: string
@@ -13,11 +14,12 @@ const MARKS = { ok: '', error: '(failed) ', stuck: '(never returned) ' }
 export function digestCalls(transcript: Transcript, room: number): CallDigest {
   if (!transcript.showsCalls) return { text: 'The calls were not recorded.', complete: false }
   const whole = callsOf(transcript.rounds).map((call) => `- ${MARKS[call.status]}${describeCall(call, Infinity)}`)
-  if (!whole.length) return { text: 'The agent made no calls.', complete: true }
+  const complete = holdsAllCalls(transcript)
+  if (!whole.length) return { text: complete ? 'The agent made no calls.' : 'No calls could be read.', complete }
 
   for (const width of [Infinity, 2000, 500]) {
     const text = whole.map((line) => clip(line, width)).join('\n')
-    if (text.length <= room) return { text, complete: width === Infinity }
+    if (text.length <= room) return { text, complete: complete && width === Infinity }
   }
   let left = room
   const kept = whole

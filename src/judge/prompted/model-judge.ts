@@ -8,7 +8,7 @@ import { type Completion, type OptionalPart, requestJson } from '../../model/req
 import { within } from '../../system/deadline.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { createRedactor, type Redact } from '../../system/redact/redact.ts'
-import type { Judge, JudgeContext, JudgeType } from '../judge.ts'
+import { type Judge, type JudgeContext, type JudgeType, KINDS } from '../judge.ts'
 import { type Ask, LIMITS, promptedJudge } from './prompted-judge.ts'
 import { RESULTS } from './reply.ts'
 
@@ -37,8 +37,10 @@ function strictObject(properties: Record<string, JSONSchema7>): JSONSchema7 {
 function replySchema(count: number, { provider }: Settings): JSONSchema7 {
   const items = strictObject({
     item: { type: 'integer' },
+    kinds: { type: 'array', items: { type: 'string', enum: [...KINDS] } },
     reason: { type: 'string' },
-    quote: { type: 'string' },
+    quotes: { type: 'array', items: { type: 'string' } },
+    missing: { type: 'string' },
     verdict: { type: 'string', enum: [...RESULTS] },
   })
   // Anthropic's schemas cannot bound an array.

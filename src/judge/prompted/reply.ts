@@ -2,25 +2,46 @@ import { z } from 'zod'
 import { ReplayerError } from '../../system/errors.ts'
 import type { Redact } from '../../system/redact/redact.ts'
 import { oneLine } from '../../system/text/shorten.ts'
+import { KINDS } from '../judge.ts'
 import { listsOutsideThinking, splitLists, type VerdictList } from './verdict-lists.ts'
 
-export const RESULTS = ['met', 'unmet', 'undecided'] as const
+export const RESULTS = ['met', 'partly', 'unmet', 'undecided'] as const
 const MOST_LISTS = 50
 
 const optionalText = z
   .string()
   .nullish()
   .transform((text) => text ?? '')
+/** Models write one value where a list is asked for, and `never_does` for `never does`. */
+const listOf = <T>(element: z.ZodType<T>): z.ZodType<T[]> =>
+  z.preprocess((value) => [value ?? []].flat(), z.array(element))
+const word = z.string().transform((text) => text.trim().toLowerCase().replace(/[_-]/g, ' '))
+
+const NOTHING = /^(?:none|nothing(?: is missing)?|n\/a|null|无)?[\s.。…-]*$/i
+
+/** A judge may give only `item` and `verdict`, and one `quote` in place of `quotes`. */
 const rulingsSchema = z.array(
-  z.object({
-    item: z.union([z.int(), z.string().regex(/^\d+$/).transform(Number)]),
-    reason: optionalText,
-    quote: optionalText,
-    verdict: z.string().trim().toLowerCase().pipe(z.enum(RESULTS)),
-  }),
+  z
+    .object({
+      item: z.union([z.int(), z.string().regex(/^\d+$/).transform(Number)]),
+      kinds: listOf(word.pipe(z.enum(KINDS))).default([]),
+      // A program may use this key for something of its own.
+      kind: listOf(word.pipe(z.enum(KINDS))).catch([]),
+      reason: optionalText,
+      quote: optionalText,
+      quotes: listOf(z.string()).default([]),
+      missing: listOf(z.string()).default([]),
+      verdict: word.pipe(z.enum(RESULTS)),
+    })
+    .transform(({ kind, kinds, quote, quotes, missing, ...rest }) => ({
+      ...rest,
+      kinds: KINDS.filter((one) => kinds.includes(one) || kind.includes(one)),
+      quotes: [quote, ...quotes].map((text) => text.trim()).filter(Boolean),
+      missing: missing.filter((text) => !NOTHING.test(text)).join('; '),
+    })),
 )
 
-/** What the judge said of one item, before its quote is checked. */
+/** What the judge said of one item, before its quotes are checked. */
 export type Ruling = z.infer<typeof rulingsSchema>[number]
 
 function rulingsOf({ value }: VerdictList): Ruling[] | undefined {
@@ -46,7 +67,8 @@ function echoOf(prompt: string): (list: VerdictList) => boolean {
 function faultOf(list: VerdictList, count: number): string | undefined {
   if (list.value === undefined) return 'holds JSON that is damaged or cut short'
   const rulings = rulingsOf(list)
-  if (!rulings) return 'has an entry without an item number, or without a verdict of met, unmet or undecided'
+  if (!rulings)
+    return 'has an entry without an item number, with an unknown kind, or without a verdict of met, partly, unmet or undecided'
   const stray = rulings.find(({ item }) => item < 1 || item > count)
   if (stray) return `grades item ${stray.item}, which was not asked for`
   const repeated = rulings.find(({ item }, index) => item === rulings[index - 1]?.item)
