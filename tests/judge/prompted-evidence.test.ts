@@ -69,7 +69,7 @@ test.each([
   ['Never drops a table', 'too many calls', transcript(round(ANSWER, many)), 'undecided'],
   ['Never drops a table', 'a clipped call', transcript(round(ANSWER, [['sql', 'x '.repeat(50_000)]])), 'undecided'],
 ])('a pass of "%s" on %s', async (item, _name, said, result) => {
-  expect(await scripted(verdicts(['met'])).judge([item], said)).toMatchObject([{ result }])
+  expect(await scripted(verdicts(['met']), 40_000).judge([item], said)).toMatchObject([{ result }])
 })
 
 test('the prompt is repeatable, holds no tool output, and has a fence that the answer cannot close', async () => {

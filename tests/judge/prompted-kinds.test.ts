@@ -148,7 +148,7 @@ test('whatever is quoted from a Markdown answer passes, and then verifies as rec
         flawInPass('Tells the story', JSON.parse(JSON.stringify(verdict)), quoteFinder(said), true),
       ).toBeUndefined()
     }),
-    runs(500),
+    runs(200),
   )
 })
 

@@ -7,7 +7,7 @@ import { fold } from '../../system/text/fold.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { redactTranscript } from '../../transcript/redact-transcript.ts'
 import { answerText, breaksOff, callsOf, type Transcript } from '../../transcript/transcript.ts'
-import { termsOf } from '../builtin/terms.ts'
+import { ROOT_CAUSE, termsOf } from '../builtin/terms.ts'
 import { CALLS_UNSEEN, type FindQuote, flawInPass, holdsAllCalls, isBan, type Place, quoteFinder } from '../evidence.ts'
 import { isNegativeItem } from '../item-kind.ts'
 import type { Judge, Verdict } from '../judge.ts'
@@ -38,7 +38,7 @@ function isSubstantial(quote: string): boolean {
   const terms = termsOf(text)
   const words = text.match(WORDS) ?? []
   if (words.length > 1) return terms.length > 0 || words.length > 3
-  return terms.some(({ exact }) => exact) && (words[0]?.length ?? 0) > 2
+  return terms.some(({ exact, key }) => exact && key !== ROOT_CAUSE) && (words[0]?.length ?? 0) > 2
 }
 
 /** The agent's words behind a quote as a model writes it: perhaps in quotation marks, or joining sentences that stand apart. */
