@@ -1,10 +1,19 @@
-import type { Round, Step, Transcript } from '../transcript/transcript.ts'
+import { answerText, callsOf, type Round, type Step, type Transcript } from '../transcript/transcript.ts'
 
-/** An agent that resumes a session prints the earlier rounds again. Prompts are compared only where the format has them. */
-function repeatsHistory(rounds: readonly Round[], history: readonly Round[]): boolean {
-  const isSame = (old: Round, index: number): boolean =>
-    rounds[index]?.message === old.message || rounds[index]?.answer?.text === old.answer?.text
-  return rounds.length > history.length && history.every(isSame)
+/**
+ * How many rounds only repeat the history, as they do where an agent resumes a session. Its harness may have split one
+ * round into several. Prompts are compared only where the format has them.
+ */
+function repeated(rounds: readonly Round[], history: readonly Round[]): number {
+  let count = 0
+  for (const old of history) {
+    const answered = rounds.slice(count, -1).findIndex((round) => answerText(round) === answerText(old))
+    if (answered < 0 && rounds[count]?.message !== old.message) return 0
+    count += Math.max(answered, 0) + 1
+  }
+  // A call that the history lacks is new, and must not be dropped.
+  const holdsNewCall = callsOf(rounds.slice(0, count)).length > callsOf(history).length
+  return count < rounds.length && !holdsNewCall ? count : 0
 }
 
 /** One message is one round, even where the agent's own harness spoke as the user on the way. */
@@ -19,5 +28,5 @@ function asOneRound(rounds: readonly Round[], message: string): Round {
 /** What a target returned for `message`, as a transcript of exactly one round. It is not redacted yet. */
 export function latestRound(reply: Transcript, message: string, history: readonly Round[]): Transcript {
   const { messageCount: _, rounds, ...rest } = reply
-  return { ...rest, rounds: [asOneRound(rounds.slice(repeatsHistory(rounds, history) ? history.length : 0), message)] }
+  return { ...rest, rounds: [asOneRound(rounds.slice(repeated(rounds, history)), message)] }
 }

@@ -29,6 +29,7 @@ test.for([
   ['echo "A 1 0 Diagnose A"; echo "no quota" >&2; exit 3', /exited with code 3: no quota/],
   ['yes', /printed more than/],
   ['true', /it is empty/],
+  ['echo "API Error: 529 Overloaded"', /Its last text is an error of the model or its client: API Error: 529/],
   [`echo '{"messages": [{"role": "assistant", "content": "A 1 0 Diagnose A'`, /Cannot import/],
   ['trap "" TERM; sleep 600', /Timed out/, 1],
 ])('`%s` is an error that names its cause', async ([script, cause, timeout = 60]) => {

@@ -27,6 +27,10 @@ function answersTo(text) {
 }
 
 describe('no answer', () => {
+  test.each(['{}', 'null', 'undefined', 'None', '[object Object]'])('is an empty value: %j', (text) => {
+    expect(answersTo(text)).toEqual([''])
+  })
+
   test.each([
     'API Error: 529 {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}',
     'API Error (Request timed out.) · Retrying in 1 seconds… (attempt 1/10)\nAPI Error: Request timed out.',
@@ -45,6 +49,10 @@ describe('no answer', () => {
     '[GoogleGenerativeAI Error]: Error fetching from the model: [503 Service Unavailable]',
     '[2026-03-06T06:20:00] ERROR: stream disconnected before completion',
     'TypeError: fetch failed',
+    'httpx.ConnectError: All connection attempts failed',
+    'Rate limit exceeded. Try again in 20 seconds.',
+    'LLM call failed: 503',
+    'Error: request failed\nstatus: 429',
     'API Error: 500\nSomething went wrong on our end.',
     'Error: socket hang up',
     'HTTP 429 Too Many Requests',
@@ -83,6 +91,7 @@ describe('no answer', () => {
     '```\n{\n  "table": "orders",\n  "sure": tr',
     'Here it is:\n\n```json\n{\n  "table": "orders"',
     'Here it is:\n```json\n',
+    'Here it is:\n```json\n{"table":"ord\n```',
     'Here it is: {"table":"orders","cause',
     '<think>Hm.</think>\n{"table":"orders"',
   ])('is cut JSON: %j', (text) => {
@@ -137,6 +146,8 @@ test.each([
   '<details type="reasoning" done="true">\n<summary>Thought</summary>\nOOM?\n</details>\nDisk.',
   '```thinking\nOOM?\n```\nDisk.',
   'Maybe OOM</thinking>Disk.',
+  '<think> is it OOM? </think>\nDisk.',
+  '[{"type":"thinking","thinking":"OOM?"},{"type":"text","text":"Disk."}]',
   'Disk. <think>Or OOM',
   'Disk.\n<think>Or OOM?</think>',
   '<think>OOM? <tool_call>{}</tool_call></think><think>No.</think>Disk.',
@@ -158,6 +169,8 @@ test.each([
   'The proxy is down.\nError: connection refused',
   'Error: connection refused, caused by a stopped proxy.',
   'Error rate: 5%. Roll back.',
+  'API Error: 429 responses from the bank exhausted the worker pool.',
+  '{"status":"error","message":"Root cause: the disk is full"}',
   'RateLimitError: the billing worker has no backoff.\n\nAdd jitter, then redeploy.',
   'Rate limit exceeded on the payments gateway after the 12:00 deploy.',
   '503 errors came from the ingress.',

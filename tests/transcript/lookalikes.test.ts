@@ -44,6 +44,7 @@ describe("a command's output in no known format", () => {
     ['Ollama', { response: 'A', thinking: 'OOM?', done: true }],
     ['Qwen Code', [{ type: 'user', parentUuid: null, message: { role: 'user', parts: [{ text: 'Q' }] } }]],
     ['a script', { answer: 'A', trace: [{ tool: 'logs', result: 'OOM' }] }],
+    ['a script, with commands', { answer: 'A', commands: [{ cmd: 'df', stdout: '100%' }] }],
     ['a script, with bare outputs', { answer: 'A', tool_outputs: ['OOM'] }],
     ['a script, among log lines', 'Starting\n{"tool":"logs","output":"OOM"}\nIt is the disk.'],
     ['a script, in a fence', '```json\n{"answer":"A","steps":[{"name":"logs","output":"OOM"}]}\n```'],
@@ -126,6 +127,7 @@ describe('the end of a run', () => {
     ['a stop reason in camel case', [user('Q'), said('It is', { stopReason: 'maxTokens' })]],
     ['an error beside the text', [user('Q'), said('It is', { error: { name: 'APIError' } })]],
     ['a run that was cancelled', { status: 'cancelled', messages: [user('Q'), said('It is')] }],
+    ['a last message on the analysis channel', [user('Q'), said('OOM?', { channel: 'analysis' })]],
     ['a last reply that is only reasoning', [user('Q'), said('Looking.'), said('<think>Hm')]],
   ])('%s leaves no answer', (_, value) => {
     expect(imported(value).answers.at(-1)).toBe('')

@@ -31,8 +31,16 @@ const ANY_ERROR = anyOf(
   /^(?:execution error|request timed out|prompt is too long|overloaded|(?:rate limit|quota) (?:exceeded|reached)|too many requests|invalid api key|internal server error|service unavailable)(?:\.?$|\. Please |: \d| for \S+ in organization)/,
   /^(?:Incorrect API key provided|This model's maximum context length is|The (?:model is overloaded\. Please|server had an error)|Request failed with status code [45]\d\d)/,
   /^[\w.]*(?:Error|Exception|Exhausted): .{0,80}(?:error code: \d|\b[45]\d\d (?:\{|(?:client|server) error|status code)|fetch failed|api[ -]key|too many (?:requests|tokens)|rate exceeded|request timed out)/,
-  /^upstream connect error or disconnect/,
+  /^upstream connect error or disconnect|^\{'(?:type': 'error', ')?error': \{'(?:message|code|type)'/,
 )
+
+/** A failed request in a script's own words. A diagnosis may open so too, so they count only in a short text. */
+const FAILED_REQUEST = anyOf(
+  /^(?:[\w.]*(?:Error|Exception)|error \d{3}|(?:llm|model|api|request)(?: call| request)? failed|curl|API ?错误)(?:[:：]|(?<=\d) ).{0,120}?(?:\b[45]\d\d\b|connection|timed? ?out|rate.?limit|quota|overloaded|retries)/,
+  /^[45]\d\d (?:too many requests|unauthorized|bad gateway|service unavailable):|^error: .*\n/,
+  /^[^.\n]{0,60}\. (?:please )?try again (?:later|in \d)/,
+)
+const SHORT = 300
 
 /** What follows an error's first line: its stack, its JSON, and advice. */
 const TRAILER =
@@ -40,7 +48,7 @@ const TRAILER =
 
 /** An error states a failure. Only an author goes on to explain it. */
 const EXPLAINS =
-  /\b(?:root cause|the cause|caused|because|means|shows?|indicates?|explains?|(?:is|was) (?:what|why|the symptom)|in the (?:\S+ )?logs?|(?:comes?|came) from|the fix|recommend\w*)\b|根因|原因|因为|导致|说明|建议/i
+  /\b(?:root cause|the cause|caused|because|means|shows?|indicates?|explains?|(?:is|was) (?:what|why|the symptom)|in the (?:\S+ )?logs?|(?:comes?|came) from|the fix|recommend\w*|led to|triggered|(?:was|were) (?:returned|logged) by|\d{3} (?:responses|errors))\b|, so the |根因|原因|因为|导致|说明|建议/i
 
 /** Whether an agent's closing text is the failure of its model or client, and not words about a failure. */
 export function isApiError(source: string): boolean {
@@ -48,6 +56,13 @@ export function isApiError(source: string): boolean {
   if (isErrorEnvelope(unpack(unfenced(text).replace(/^(?:event: error\n)?data: /, '')))) return true
   if (/^<(?:!doctype )?html[\s\S]{0,500}<title>[^<]{0,80}\b[45]\d\d\b/i.test(text)) return true
   if (!text.includes('\n\n') && CLIENT_ERROR.test(opening(text)) && !explains(text)) return true
+  if (
+    !text.includes('\n\n') &&
+    text.length <= SHORT &&
+    FAILED_REQUEST.test(text.replace(/^\*\*(.{1,20})\*\*/, '$1')) &&
+    !explains(text)
+  )
+    return true
   const lines = text.split('\n')
   const json = lines.findLastIndex((line) => line.startsWith('{'))
   if (json > 0 && !isQuoted(lines, json) && isErrorEnvelope(unpack(lines.slice(json).join('\n')))) return true
@@ -65,15 +80,11 @@ function opening(text: string): string {
   return (text.slice(0, 500).split('\n', 1)[0] ?? '').replace(DECORATION, '')
 }
 
-/** What the error's own JSON says does not count, nor does its reason for refusing this very request. */
+/** The error's own JSON, and its reason for refusing this very request. */
+const OWN_WORDS = /\{.*\}|^ +["'[].*|\b(?:request|prompt|response|output) (?:was|is) \w+ because/gm
+
 function explains(text: string): boolean {
-  return EXPLAINS.test(
-    text
-      .slice(0, 5000)
-      .replace(/\{.*|^ +["'[].*|\b(?:request|prompt|response|output) (?:was|is) \w+ because/gm, (cut) =>
-        cut.slice(cut.includes('}') ? cut.lastIndexOf('}') : cut.length),
-      ),
-  )
+  return EXPLAINS.test(text.slice(0, 5000).replace(OWN_WORDS, ''))
 }
 
 /** "The log says:" introduces a quote. "Let me read the log:" announces a call. */
@@ -88,7 +99,7 @@ function isQuoted(lines: string[], at: number): boolean {
 
 /** All that providers, gateways and wrapper scripts put beside an error. An answer has fields of its own. */
 const ENVELOPE_KEY =
-  /^(?:errors?|(?:error_?)?(?:message|msg|code|type|status|details?|description)|(?:http_)?status_(?:code|msg|text)|__type|object|param|name|title|instance|(?:request|session|trace|user|event|activity)_?id|id|jsonrpc|success|ok|is_error|retry\w*|is_retryable|model|provider|usage|stats|(?:response_)?metadata|\$metadata|headers|timestamp|created|stack(?:_trace)?|traceback|(?:duration|elapsed)\w*|exit_code|sequence_number|attempts?|url|docs?(?:umentation)?(?:_url)?|hint|reasons?_code|latency\w*|(?:total_)?cost\w*)$/
+  /^(?:errors?|(?:error_?)?(?:message|msg|code|type|status|details?|description)|(?:http_)?status_(?:code|msg|text)|__type|object|param|name|title|instance|(?:request|session|trace|user|event|activity)_?id|id|jsonrpc|success|ok|is_error|retry\w*|is_retryable|model|provider\w*|system_fingerprint|fault|\w+_ms|usage|stats|(?:response_)?metadata|\$metadata|headers|timestamp|created|stack(?:_trace)?|traceback|(?:duration|elapsed)\w*|exit_code|sequence_number|attempts?|url|docs?(?:umentation)?(?:_url)?|hint|reasons?_code|latency\w*|(?:total_)?cost\w*)$/
 
 const isEmpty = (value: Json): boolean => !value || (typeof value === 'object' && !Object.keys(value).length)
 
@@ -108,8 +119,8 @@ function isErrorEnvelope(value: Json | undefined): boolean {
       own.length === 1 && /^(?:answer|result|response|output|text|content|body)$/.test(own[0] ?? '') && own.every(says)
     )
   return (
-    filled.some((key) => /^(?:errors?|error_?(?:message|msg|code)|is_error|__type)$/.test(key)) ||
-    [all.type, all.object, all.status].includes('error') ||
+    filled.some((key) => /^(?:errors?|error_?(?:message|msg|code)|is_error|__type|fault)$/.test(key)) ||
+    ([all.type, all.object, all.status].includes('error') && !EXPLAINS.test(JSON.stringify(all))) ||
     all.success === false ||
     [all.status, all.status_code, all.code].some((code) =>
       /^[45]\d\d$/.test(typeof code === 'object' ? '' : `${code}`),

@@ -27,14 +27,16 @@ function isCall(fields: Fields): boolean {
     (NAME_KEYS.some((key) => textOf(fields[key])) && has(fields, [...GIVEN_KEYS, ...OUTPUT_KEYS, 'state'])) ||
     (has(fields, ['name']) && (has(fields, ['arguments']) || isFields(fields.args) || isFields(fields.input))) ||
     (isKind(fields.type, /_call$|^tool$|^function$/) &&
-      has(fields, ['call_id', 'action', 'function', 'output', ...GIVEN_KEYS])) ||
+      has(fields, ['call_id', 'action', 'function', 'output', 'data', ...GIVEN_KEYS])) ||
     (has(fields, ['action']) && (has(fields, ['observation', 'action_input']) || fields.source === 'agent'))
   )
 }
 
 /** A message, a model's raw reply, a span, or a step with its output. */
 function isPartOfRun(fields: Fields, key: string): boolean {
-  const speaks = [fields.role, fields.from].some((who) => isKind(who, SPEAKER))
+  const speaks = [fields.role, fields.from, fields.speaker, fields.sender, fields.author, fields.who].some((who) =>
+    isKind(who, SPEAKER),
+  )
   const isTyped = [fields.type, fields.kind, fields.source].some((who) => isKind(who, SPEAKER))
   return (
     (speaks && has(fields, ['content', 'parts', 'message', 'text', 'value'])) ||
@@ -42,8 +44,8 @@ function isPartOfRun(fields: Fields, key: string): boolean {
     (has(fields, ['finish_reason']) && has(fields, ['content'])) ||
     (has(fields, ['thinking', 'reasoning_content']) && has(fields, ['response', 'content'])) ||
     (has(fields, ['span_id']) && has(fields, ['tags', 'attributes']) && key === 'spans') ||
-    (/^(?:steps|trace|events|calls|history|trajectory|tools)$/.test(key) &&
-      has(fields, ['output', 'observation', 'observations', 'stdout'])) ||
+    (/^(?:steps|trace|events|calls|history|trajectory|tools|commands|log)$/.test(key) &&
+      has(fields, ['output', 'observation', 'observations', 'stdout', 'result'])) ||
     Object.entries(fields).some(
       ([name, field]) => /^tool_(?:output|result|response)s?$/.test(name) && /\w/.test(JSON.stringify(field || '')),
     ) ||
@@ -120,6 +122,8 @@ export function withoutCode(text: string): string {
 export function writesCall(text: string): boolean {
   if (CALL_FENCE.test(text) || WRITTEN_CALL.test(withoutCode(text))) return true
   const whole = unpack(unfenced(text))
+  if (Array.isArray(whole) && whole.some((part) => /^tool[-_](?:use|call)$/.test(textOf(fieldsOf(part).type) ?? '')))
+    return true
   const { id: _, type: __, ...fields } = fieldsOf(Array.isArray(whole) ? whole[0] : whole)
   return /^(?:arguments name|name parameters|args tool|action action_input|arguments tool|tool_calls)$/.test(
     Object.keys(fields).sort().join(' '),

@@ -22,15 +22,16 @@ export function openBrackets(text: string, most: number): number {
   return depth
 }
 
-/** Whether the text is the start of an object, or of a list of objects or strings, that never closes. Prose is not. */
+/** Whether the text is the start of an object, or of a list, that never closes. Prose is not. */
 export function isCutJson(text: string): boolean {
-  if (!/^\s*(?:(?:\[\s*)?\{\s*(?:"|$)|\[\s*(?:"|$))/.test(text)) return false
+  if (!/^\s*(?:(?:\[\s*)?\{\s*(?:"|$)|\[\s*(?:"|$|-?[\d.]+,))/.test(text)) return false
   let isJson = true
   scan(text, (character = '') => {
     isJson = /[\s\d{}[\],:.+\-Etruefalsn]/.test(character)
     return !isJson
   })
-  return isJson && openBrackets(text, Infinity) > 0
+  // An author's dots stand for what was left out on purpose.
+  return isJson && !/\n\s*\.\.\.\s*$/.test(text.slice(-40)) && openBrackets(text, Infinity) > 0
 }
 
 /** Python writes NaN and Infinity bare, which JSON forbids. They are kept as text. */

@@ -14,7 +14,7 @@ export function lookalikeOf(objects: Fields[]): string | undefined {
 
 /** A run as Python prints it. */
 const PRINTED_RUN =
-  /\b(?:Tool|AI)Message\(content=|\bToolReturnPart\(tool_name=|\{'role': '(?:tool|assistant)', '|^=+ Tool Message =+$/m
+  /\b(?:Tool|AI)Message\(content=|\b(?:ThinkingBlock|ToolUseBlock|ChatCompletionMessage)\(\w+=|\bToolReturnPart\(tool_name=|\{'role': '(?:tool|assistant)', '|^=+ Tool Message =+$/m
 
 /** Whether text in no known format holds an agent's messages or calls, and so more than its answer. */
 export function holdsRun(text: string): boolean {

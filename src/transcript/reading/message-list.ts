@@ -131,7 +131,7 @@ export function dialectOf(rows: Row[]): 'workspace' | 'openai-chat' | 'anthropic
 
 export function missingStopOf(messages: Row[]): Entry[] {
   const replies = messages.map(({ value }) => withSnakeKeys(value)).filter((message) => roleOf(message) === 'assistant')
-  return missingStop(replies.map((reply) => reply.stop_reason ?? reply.finish_reason ?? reply.status))
+  return missingStop(replies.map((reply) => reply.stop_reason ?? reply.finish_reason))
 }
 
 /** Text beside tool results is help, as it is where it comes in a message of its own. */

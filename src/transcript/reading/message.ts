@@ -77,7 +77,9 @@ function spokenEntries(row: Row): Entry[] {
     const inner = named ? child(call, 'function') : custom ? child(call, 'custom') : undefined
     return [...callEntries(inner ?? call, textOf(id)), ...(inner ? strayCalls(call, ['function', 'custom']) : [])]
   })
-  const parts = content.value === undefined || content.value === null ? [] : partEntries(content)
+  const isReasoning = fields.channel === 'analysis' || fields.type === 'reasoning'
+  const parts = content.value === undefined || content.value === null || isReasoning ? [] : partEntries(content)
+  if (textOf(fields.recipient)?.includes('.')) parts.push(unread('a message to a tool', row.at), { kind: 'unfinished' })
   // SWE-agent keeps the command that it ran beside the text.
   if (!calls.length && textOf(fields.action))
     parts.push(unread('a call in a field', row.at, 'action'), { kind: 'unfinished' })
@@ -89,7 +91,7 @@ function spokenEntries(row: Row): Entry[] {
     ...parts,
     ...calls,
     ...(fields.function_call ? callEntries(child(row, 'function_call')) : []),
-    ...(fields.phase === 'commentary' ? [{ kind: 'unfinished' } as const] : []),
+    ...(fields.phase === 'commentary' || fields.channel === 'commentary' ? [{ kind: 'unfinished' } as const] : []),
     ...stopEntries(failed ? 'error' : (message.stop_reason ?? message.finish_reason)),
     ...stopEntries(
       /^(?:in_progress|running|streaming|pending|stopped)$/.test(textOf(fields.status) ?? '')

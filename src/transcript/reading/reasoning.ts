@@ -1,3 +1,6 @@
+import { stripVTControlCharacters } from 'node:util'
+import { fieldsOf, textOf, unpack } from './rows.ts'
+
 const TAG =
   '(?:[a-z]{1,10}:)?(?:(?:redacted_|internal_)?(?:think(?:ing)?|thoughts?|reasoning)(?:_(?:process|content|scratchpad))?|scratch_?pad|(?:inner|internal)_monologue|chain_of_thought|思考)'
 
@@ -50,7 +53,7 @@ const SENTENCE_GOES_ON = /^(?: [a-z(]|[.,;:)"'”，。、]| ?标[签记])/
 
 /** The text without reasoning. A mark that is quoted as code, or that a sentence speaks of, stays. */
 export function withoutReasoning(source: string): string {
-  const text = withoutPreamble(source)
+  const text = withoutPreamble(withoutReasoningParts(source))
   const unclosed = new Set<number>()
   let kept = ''
   let from = 0
@@ -59,13 +62,12 @@ export function withoutReasoning(source: string): string {
     const spelling = mark.slice(1).findIndex(Boolean)
     if (spelling < 0) continue
     const end = MARK.lastIndex
-    const before = text.slice(Math.max(from, mark.index - 9), mark.index)
+    const before = stripVTControlCharacters(text.slice(Math.max(from, mark.index - 40), mark.index))
     const after = text.slice(end, end + 12)
-    const startsLine = /(?:^|\n)[ \t]*$/.test(before)
+    const opensSentence = /(?:^|\n)[ \t]*$|[.!?。！？]\s?$/.test(before)
     const closing = CLOSINGS[spelling]
-    if (NAMES_IT.test(after)) continue
     if (!closing) {
-      if (!startsLine && !/[.!?]\s?$/.test(before) && (SENTENCE_GOES_ON.test(after) || !after.trim())) continue
+      if (NAMES_IT.test(after) || (!opensSentence && (SENTENCE_GOES_ON.test(after) || !after.trim()))) continue
       kept = ''
       from = end
       continue
@@ -74,11 +76,8 @@ export function withoutReasoning(source: string): string {
     const close = unclosed.has(spelling) ? null : closing.exec(text)
     if (!close) unclosed.add(spelling)
     const next = close ? closing.lastIndex : text.length
-    if (
-      !startsLine &&
-      !/[.!?。！？]\s?$/.test(before) &&
-      (!close || SENTENCE_GOES_ON.test(text.slice(next, next + 4)))
-    ) {
+    const isSpokenOf = NAMES_IT.test(after) || !opensSentence
+    if (isSpokenOf && (!close || SENTENCE_GOES_ON.test(text.slice(next, next + 4)) || text[next] === '`')) {
       if (close) MARK.lastIndex = next
       continue
     }
@@ -86,6 +85,15 @@ export function withoutReasoning(source: string): string {
     from = MARK.lastIndex = next
   }
   return from || text !== source ? (kept + text.slice(from)).trim().replace(WRAPPING, '').trim() : source
+}
+
+/** A reply's content parts, printed or stored as one string. */
+function withoutReasoningParts(text: string): string {
+  const value = /^\s*\[/.test(text) ? unpack(text) : undefined
+  const parts = Array.isArray(value) ? value.map(fieldsOf) : []
+  const said = parts.filter(({ type }) => !/^(?:(?:redacted_)?thinking|reasoning)$/.test(textOf(type) ?? ''))
+  const isReply = said.length < parts.length && said.every(({ type }) => type === 'text')
+  return isReply ? said.map((part) => textOf(part.text ?? part.content) ?? '').join('\n\n') : text
 }
 
 function withoutPreamble(text: string): string {
