@@ -5,7 +5,7 @@ import { fieldsOf, isFields, unpack, withSnakeKeys } from './rows.ts'
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'i')
 
-/** What stands before a client's message on its line: a symbol, a bracket, a time. Markdown's marks are an author's. */
+/** What stands before a client's message on its line: a symbol, a bracket, a time. */
 const DECORATION = /^(?:\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? )?(?:\p{So}\uFE0F? {0,3}){0,3}\[?/u
 
 /** Openings that only a model's client or SDK writes. */
@@ -36,7 +36,7 @@ const ANY_ERROR = anyOf(
 
 /** A failed request in a script's own words. A diagnosis may open so too, so they count only in a short text. */
 const FAILED_REQUEST = anyOf(
-  /^(?:[\w.]*(?:Error|Exception)|error \d{3}|(?:llm|model|api|request)(?: call| request)? failed|curl|API ?错误)(?:[:：]|(?<=\d) ).{0,120}?(?:\b[45]\d\d\b|connection|timed? ?out|rate.?limit|quota|overloaded|retries)/,
+  /^(?:[\w.]*(?:Error|Exception)|API error|error \d{3}|(?:llm|model|api|request)(?: call| request)? failed|curl|API ?错误)(?:[:：]|(?<=\d) ).{0,120}?(?:\b[45]\d\d\b|connection|timed? ?out|rate.?limit|quota|overloaded|retries)/,
   /^[45]\d\d (?:too many requests|unauthorized|bad gateway|service unavailable):|^error: .*\n/,
   /^[^.\n]{0,60}\. (?:please )?try again (?:later|in \d)/,
 )
