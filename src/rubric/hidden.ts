@@ -1,6 +1,7 @@
 // Checks read a recording, from which secrets are gone. What a `never` forbids may have gone with them.
+
+import { REDACTED } from '../system/redact/finding.ts'
 import { createRedactor } from '../system/redact/redact.ts'
-import { REDACTED } from '../system/redact/secret-shapes.ts'
 import { oneLine } from '../system/text/shorten.ts'
 import { examplesOf } from './examples.ts'
 import type { Search } from './kind.ts'

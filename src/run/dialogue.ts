@@ -81,7 +81,11 @@ export class Dialogue {
     )
     const raw = latestRound(reply, message, this.#history)
     this.#history.push(...raw.rounds)
-    const { rounds, showsCalls, model, skillsLoaded, skillsInjected, unread } = redactTranscript(raw, redact)
+    const { rounds, showsCalls, model, skillsLoaded, skillsInjected, unread } = redactTranscript(
+      raw,
+      redact,
+      this.#history,
+    )
     const before = this.transcript
     const loadedBefore = round ? before.skillsLoaded : []
     this.transcript = {

@@ -1,67 +1,50 @@
+import type { Finding } from '../system/redact/finding.ts'
 import type { Redact } from '../system/redact/redact.ts'
-import { REDACTED } from '../system/redact/redact.ts'
-import { holdsSecret, namesSecret } from '../system/redact/secret-assignments.ts'
-import type { Json, Round, Step, Transcript } from './transcript.ts'
+import { Redaction } from '../system/redact/redact-json.ts'
+import { printedSecrets } from '../system/redact/secret-commands.ts'
+import { type Call, flatten, type Round, type Step, type Transcript } from './transcript.ts'
 
-/** A copy with no secret in any text. The transcript's own keys and statuses are structure, and no pattern touches them. */
-export function redactTranscript(transcript: Transcript, redact: Redact): Transcript {
-  const copy = { ...transcript, rounds: transcript.rounds.map((round) => redactRound(round, redact)) }
-  if (copy.model) copy.model = redact(copy.model)
-  if (copy.skillsLoaded) copy.skillsLoaded = copy.skillsLoaded.map((name) => redact(name))
-  return copy
-}
+export { redactJson } from '../system/redact/redact-json.ts'
 
-function redactRound(round: Round, redact: Redact): Round {
-  const copy = { ...round, message: redact(round.message), steps: round.steps.map((step) => redactStep(step, redact)) }
-  if (copy.answer) copy.answer = { ...copy.answer, text: redact(copy.answer.text) }
-  if (copy.answer?.data !== undefined) copy.answer.data = redactJson(copy.answer.data, redact)
-  return copy
-}
-
-function redactStep(step: Step, redact: Redact): Step {
-  if (step.type === 'remark') return { ...step, text: redact(step.text) }
-  const copy = { ...step, name: redact(step.name), arguments: redactJson(step.arguments, redact) }
-  if (copy.result) copy.result = redact(copy.result)
-  return copy
-}
-
-/** `name` is what the value is stored under: its key, the `name` field beside it, or the flag before it. */
-export function redactJson(value: Json, redact: Redact, name = ''): Json {
-  if (typeof value === 'string') return holdsSecret(name, value) ? REDACTED : redact(value)
-  if (typeof value === 'number') {
-    const text = String(value)
-    return holdsSecret(name, text) || redact(text) !== text ? REDACTED : value
+/**
+ * A copy with no secret in any text. The transcript's own keys and statuses are structure, and no pattern touches them.
+ * `earlier` are rounds of the same conversation, not yet redacted, whose secrets these may repeat.
+ */
+export function redactTranscript(transcript: Transcript, redact: Redact, earlier: readonly Round[] = []): Transcript {
+  const redaction = new Redaction(redact)
+  for (const round of [...earlier, ...transcript.rounds]) readRound(round, redaction)
+  const copy = { ...transcript, rounds: transcript.rounds.map((round) => redactRound(round, redaction)) }
+  if (copy.model) copy.model = redaction.text(copy.model)
+  for (const list of ['skillsLoaded', 'skillsInjected', 'unread'] as const) {
+    if (copy[list]) copy[list] = copy[list].map((text) => redaction.text(text))
   }
-  if (value === null || typeof value === 'boolean') return value
-  if (Array.isArray(value)) return redactList(value, redact, name)
-  const label = [value.name, value.Name, value.key, value.Key].find((field) => typeof field === 'string')
-  const fields = new Map<string, Json>()
-  const clashes = new Map<string, number>()
-  for (const [key, field] of Object.entries(value)) {
-    const redacted = redact(key)
-    // Two keys may redact to the same text, and neither's value may be lost.
-    let free = redacted
-    while (fields.has(free)) {
-      clashes.set(redacted, (clashes.get(redacted) ?? 1) + 1)
-      free = `${redacted} ${clashes.get(redacted)}`
-    }
-    fields.set(free, redactJson(field, redact, /^value$/i.test(key) ? (label ?? name) : key))
-  }
-  return Object.fromEntries(fields)
+  return copy
 }
 
-/** A list may be a command's arguments, where only the words before a password give it away. */
-function redactList(list: readonly Json[], redact: Redact, name: string): Json[] {
-  const [program] = list
-  return list.map((element, i) => {
-    const before = list[i - 1]
-    if (typeof element !== 'string' || typeof before !== 'string') return redactJson(element, redact, name)
-    if (before.startsWith('--') && namesSecret(before) && !element.startsWith('-'))
-      return redactJson(element, redact, before)
-    const isOption = element.startsWith('-') || /^-[\w-]{1,20}$/.test(before)
-    if (!isOption || typeof program !== 'string') return redactJson(element, redact, name)
-    const lead = `${program.slice(-40)} ${element.startsWith('-') ? '' : `${before} `}`
-    const command = redact(lead + element)
-    return redactJson(command.startsWith(lead) ? command.slice(lead.length) : element, redact, name)
-  })
+/** A result may be a bare password, which only the command shows to be one. */
+function printedBy(call: Call): Finding[] {
+  return call.result ? printedSecrets(flatten(call.arguments).replace(/\n(?:\w+: )?/g, ' '), call.result) : []
+}
+
+function readRound({ message, steps, answer }: Round, redaction: Redaction): void {
+  for (const part of [message, answer?.text, answer?.data]) redaction.read(part ?? null)
+  for (const step of steps) {
+    for (const part of step.type === 'call' ? [step.arguments, step.result] : [step.text]) redaction.read(part ?? null)
+    if (step.type === 'call') redaction.learn(printedBy(step))
+  }
+}
+
+function redactRound(round: Round, redaction: Redaction): Round {
+  const steps = round.steps.map((step) => redactStep(step, redaction))
+  const copy = { ...round, message: redaction.text(round.message), steps }
+  if (copy.answer) copy.answer = { ...copy.answer, text: redaction.text(copy.answer.text) }
+  if (copy.answer?.data !== undefined) copy.answer.data = redaction.json(copy.answer.data)
+  return copy
+}
+
+function redactStep(step: Step, redaction: Redaction): Step {
+  if (step.type === 'remark') return { ...step, text: redaction.text(step.text) }
+  const copy = { ...step, name: redaction.text(step.name), arguments: redaction.json(step.arguments) }
+  if (copy.result) copy.result = redaction.text(copy.result, printedBy(step))
+  return copy
 }

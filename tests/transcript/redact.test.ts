@@ -155,3 +155,48 @@ test('a transcript loses its secrets in every text, key and named field', () => 
   })
   expect(redactTranscript(transcript(token, 'moon'), redact)).toEqual(transcript(GONE, GONE))
 })
+
+describe('a secret that a transcript gives away once', () => {
+  const call = (command: string, result: string) =>
+    ({ type: 'call', name: 'Bash', status: 'ok', arguments: { command }, result }) as const
+  const transcript = (steps: ReturnType<typeof call>[], said: string) => ({
+    showsCalls: true,
+    unread: [said],
+    skillsInjected: [said],
+    rounds: [{ message: said, steps, answer: { text: `It tried ${said} on postgres.` } }],
+  })
+
+  test.each([
+    'kubectl get secret db -o jsonpath="{.data.main}" | base64 -d',
+    'vault kv get -field=main secret/db',
+    'aws secretsmanager get-secret-value --secret-id db \\\n  --query SecretString --output text',
+    'gcloud secrets versions access latest --secret=db',
+    'kubectl exec api -- printenv DB_PASSWORD',
+    'cat /run/secrets/db',
+  ])('by being the result of %j goes everywhere', (command) => {
+    const of = (secret: string) => transcript([call(command, `${secret}\n`)], secret)
+    expect(redactTranscript(of('w1nter-Moon7'), redact)).toEqual(of(GONE))
+  })
+
+  test.each([
+    ['printenv BUILD', 'w1nter-Moon7'],
+    ['kubectl get secret db -o jsonpath={.metadata.uid}', '123e4567-e89b-42d3-a456-426614174000'],
+    ['kubectl get secret db -o jsonpath={.data.main}', 'Error from server (NotFound): secrets "db" not found'],
+  ])('is not the result of %j', (command, result) => {
+    const kept = transcript([call(command, result)], result)
+    expect(redactTranscript(kept, redact)).toEqual(kept)
+  })
+
+  test('goes when it is decoded, unless it is a plain word', () => {
+    const of = (encoded: string, word: string, plain: string) =>
+      transcript([call('show', `kind: Secret\ndata:\n  a: ${encoded}\n  b: ${word}`)], plain)
+    const once = redactTranscript(of(btoa('w1nter-Moon7'), btoa('postgres'), 'w1nter-Moon7'), redact)
+    expect(once).toEqual(of(GONE, GONE, GONE))
+    expect(redactTranscript(once, redact)).toEqual(once)
+  })
+
+  test('goes from a later round that is redacted alone', () => {
+    const { rounds } = transcript([call('env', 'DB_PASSWORD=w1nter-Moon7')], 'Why?')
+    expect(redactTranscript(transcript([], 'w1nter-Moon7'), redact, rounds)).toEqual(transcript([], GONE))
+  })
+})

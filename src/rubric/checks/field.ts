@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { REDACTED } from '../../system/redact/secret-shapes.ts'
+import { REDACTED } from '../../system/redact/finding.ts'
 import { asShown, fold } from '../../system/text/fold.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { answerText, flatten, type Json, type Transcript } from '../../transcript/transcript.ts'
