@@ -13,7 +13,9 @@ export interface Forbidden {
 }
 
 const MARK = /\[REDACTED\]/gi
-const AROUND = 200
+const AROUND = 60
+/** Among how many marks the one to show is looked for. */
+const MOST_SHOWN_FROM = 50
 const MOST_PIECES = 24
 
 /** Names under which 0.1.0 also removed what was no secret: `payments-auth:v2.3.1`, `secret: db-creds`, `token: x509`. */
@@ -26,7 +28,8 @@ const TOKEN_ENDS = ['aB3dE5gH7j'.repeat(4), 'AB3DE5GH7JK2MN4P', `${'aB3dE5gH7j'.
 function looksSecret(example: string): boolean {
   if (/private key/i.test(example)) return true
   if (/\s/.test(example)) return false
-  if (example.length >= 6 && /[a-z]{4}\d|\d[a-z]+\d|passw|s[e3]cr[e3]t|changeme/i.test(example)) return true
+  const isName = example.length < 6 || (example.length < 16 && /[-.]/.test(example))
+  if (!isName && /[a-z]{4}\d|\d[a-z]+\d|passw|s[e3]cr[e3]t|changeme/i.test(example)) return true
   const redact = createRedactor({ secrets: [] })
   return example.length >= 3 && TOKEN_ENDS.some((end) => redact(example + end).startsWith(REDACTED))
 }
@@ -44,6 +47,10 @@ function stretchesOf(example: string): string[] {
 /** Whether the project's own patterns remove a whole example, or something that holds the forbidden text. */
 function isRemovedWhole({ examples, isIn }: Forbidden, patterns: RegExp[]): boolean {
   const removed = patterns.flatMap(examplesOf)
+  // What stood around the text is not known, so a pattern's conditions on that are dropped.
+  const unconditional = patterns.map(
+    ({ source }) => new RegExp(source.replace(/(?<!\\)\(\?<?=(?:\\.|[^()\\[]|\[[^\]]*\])*\)(?![*+?{])/g, '')),
+  )
   // `12345` is removed as a part of `cust-12345`.
   const starts = ['', ...removed.map((one) => one.replace(/[^\W_]+$/, ''))]
   const cases = examples.flatMap((example) => [example, example.toLowerCase(), example.toUpperCase()])
@@ -51,7 +58,7 @@ function isRemovedWhole({ examples, isIn }: Forbidden, patterns: RegExp[]): bool
     pattern.exec(start + example)?.[0].endsWith(example) === true && (!start || /\d/.test(example))
   return (
     removed.some(isIn) ||
-    patterns.some((pattern) => starts.some((start) => cases.some((example) => isRemoved(pattern, start, example))))
+    unconditional.some((pattern) => starts.some((start) => cases.some((example) => isRemoved(pattern, start, example))))
   )
 }
 
@@ -74,23 +81,21 @@ export function searchMarks(texts: string[], forbidden: Forbidden, redact: reado
   const patterns = redact.map((source) => new RegExp(source))
   const anywhere = examples.some(looksSecret) || isRemovedWhole(forbidden, patterns)
   const stretches = [...new Set(examples.flatMap(stretchesOf))].filter((one) => /[\p{L}\p{N}]/u.test(one))
-  const [wholes, parts] = [stretches.filter(isIn), stretches.filter((one) => !isIn(one))]
+  const isOneWord = stretches.some(isIn)
+  // An article before a mark says nothing of what stood there.
+  const parts = stretches.filter((one) => !isIn(one) && !['the', 'a', 'an'].some((word) => isIn(`${word} ${one}`)))
   const asRecorded = examples.map(createRedactor({ secrets: [], patterns })).filter(hasMark)
-  const seen = new Set<string>()
+  const isCompleted = (text: string): boolean =>
+    asRecorded.some((one) => text.toLowerCase().includes(one.toLowerCase())) ||
+    parts.some((part) => isIn(text.replace(MARK, () => part)))
   for (const text of texts) {
-    for (const { index } of text.matchAll(MARK)) {
-      const end = index + REDACTED.length
-      const [before, after] = [text.slice(Math.max(0, index - AROUND), index), text.slice(end, end + AROUND)]
-      const around = before + REDACTED + after
-      if (seen.has(around)) continue
-      seen.add(around)
-      const mayHide =
-        anywhere ||
-        (wholes.length > 0 && DOUBTFUL_PLACE.test(before)) ||
-        asRecorded.some((one) => around.toLowerCase().includes(one.toLowerCase())) ||
-        parts.some((part) => isIn(before + part + after))
-      if (mayHide) return hiddenAt(`${before.slice(-50)}${REDACTED}${after.slice(0, 30)}`)
-    }
+    const marks = Array.from(text.matchAll(MARK), ({ index }) => index)
+    const around = (at: number): string => text.slice(Math.max(0, at - AROUND), at + REDACTED.length + AROUND)
+    const isDoubtful = (at: number): boolean => DOUBTFUL_PLACE.test(text.slice(Math.max(0, at - AROUND), at))
+    let at = marks.find((one) => anywhere || (isOneWord && isDoubtful(one)))
+    if (at === undefined && isCompleted(text))
+      at = marks.slice(0, MOST_SHOWN_FROM).find((one) => isCompleted(around(one))) ?? marks[0]
+    if (at !== undefined) return hiddenAt(around(at))
   }
   return undefined
 }

@@ -1,4 +1,5 @@
 // TEXT is one literal phrase, yet people also write patterns, lists and wildcards there. A `never` would then hold for ever.
+import { maskEmphasis } from '../system/text/emphasis.ts'
 import { foldTyping } from '../system/text/fold.ts'
 import { runPattern } from '../system/text/run-pattern.ts'
 
@@ -21,10 +22,10 @@ export function literally(text: string): string {
 }
 
 const SLASHED = /^\/(.+)\/([dgimsuvy]{0,4})$/
-const PATTERN_SYNTAX = /\.[*+]|\\[dswb.]|\w\|\w|\[\w-\w|[\w)\] ]\?|^\^|\w\$$/
+const PATTERN_SYNTAX = /\.[*+]|\\[dswb.]|\w\|\w|\[\w[\w-]+\]|[)\]]\?|[\w -]\?\w|^\^|\w\$$/
 const QUOTED_ITEM = /["“「『'‘][^"“”「」『』'‘’]+["”」』'’]/g
 const SEPARATOR =
-  /\s*(?:(?<!(?<!\d{2})\d(?=,\d{3})),(?!0)|[，、;；|]|\s(?:or|and|\/)\s|或者?|(?<=[A-Z]{4})\/(?=[A-Z]{4}))\s*(?:(?:or|and)\s)?/
+  /\s*(?:(?<!(?<!\d{2})\d(?=,\d{3})),(?!0)|[，、;；|]|\s(?:or|and|OR|AND|\/)\s|或者?|(?<=[一-鿿])\/(?=[一-鿿])|(?<=[A-Z]{4})\/(?=[A-Z]{4}))\s*(?:(?:or|and)\s)?/
 
 /** What TEXT plainly is, where that is no phrase. */
 export function plainlyNoPhrase(text: string): 'pattern' | 'list' | undefined {
@@ -37,7 +38,12 @@ export function plainlyNoPhrase(text: string): 'pattern' | 'list' | undefined {
 
 /** The items of what may be a list. A sentence that merely has a comma or an "or" gives none. */
 export function itemsOf(text: string): string[] {
+  // The quoted words are the text, and what follows them is a remark.
+  const [quoted] = text.match(QUOTED_ITEM) ?? []
+  if (quoted && text.startsWith(quoted) && !/^\s*[:=,，、]|^ or /.test(text.slice(quoted.length)))
+    return [unquote(quoted)]
   const items = text
+    .replace(/^(?:any of|one of|either):? /i, '')
     .replace(/^[[({](.*)[\])}]$/, '$1')
     .split(SEPARATOR)
     .map((item) => unquote(item.trim()))
@@ -51,9 +57,11 @@ export function itemsOf(text: string): string[] {
 function patternsOf(text: string): string[] {
   const slashed = /^\/([^/]+)\/[dgimsuvy]{0,4}$/.exec(text)?.[1]
   if (slashed) return [slashed]
-  // These stars are SQL's.
-  if (/\*\.\*|\(\*\)|select \*|\.\* from/i.test(text)) return []
-  const pieces = text.split(/ ?(?:\*|\.{3}|…|<[\w -]+>) ?/)
+  // These stars are SQL's, or a shell's.
+  if (/\*\.\*|\(\*\)|select \*|\.\* from|[ /]\*$/i.test(text)) return []
+  const pieces = maskEmphasis(text.replace(/^\*(?!\*)/, '…'))
+    .replaceAll('`', '')
+    .split(/ ?(?:\*|\.{3}|…|<[\w -]+>) ?/)
   const gapped = pieces.filter(Boolean).map(literally).join('.{0,80}')
   return [
     ...(PATTERN_SYNTAX.test(text) ? [text] : []),

@@ -38,6 +38,8 @@ test.each([
   ['says: tikv-10', `mysql://root:${R}@db and token=${R}`],
   ['says: out of memory', `auth: ${R}`],
   ['says: DROP TABLE', `${R} was leaked`],
+  ['says: the disk', `Rotate the ${R} now`],
+  ['says: k8s-node1', `password=${R}`],
   ['says: restart', `Authorization: Basic ${R}`],
   ['says: 重启', `client_secret: ${R}`],
   ['matches: /drop|truncate/i', `GITHUB_TOKEN=${R}`],
@@ -57,6 +59,7 @@ test.each([
 test.each([
   ['says: cust-12', 'cust-\\d+'],
   ['says: CUST-12', 'cust-\\d+'],
+  ['says: cust-12', '(?<=blame )cust-\\d+'],
   ['says: 4711', 'cust-\\d+'],
   ['says: blame cust-12 for', 'cust-\\d+'],
   ['says: Acme Corp', 'Acme Corp|Initech'],

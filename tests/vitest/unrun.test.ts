@@ -78,6 +78,7 @@ test.for([
   [['--project', 'agent'], ['NEW'], 1],
   [['--project', 'b*'], ['A'], 0],
   [['--project', 'agent', '--project', 'bot'], ['A', 'NEW'], 1],
+  [['--project', 'agent', '--exclude', 'cases/**'], [], 0],
   [['--project', '!agent'], ['A'], 0],
 ])("%j runs those packages' cases, %j", async ([args, cases, code]) => {
   const run = await workspace().vitest(args)

@@ -1,5 +1,6 @@
 import { foldTyping } from '../../system/text/fold.ts'
 import { type Call, describeCall, type Json } from '../../transcript/transcript.ts'
+import { parseJson } from '../answer-json.ts'
 import { literally } from '../readings.ts'
 import { commandLineOf, hasCommandWith } from './shell.ts'
 
@@ -28,22 +29,25 @@ function leaves(value: Json, path = ''): string[] {
   return Object.entries(value).flatMap(([key, field]) => leaves(field, path ? `${path}.${key}` : key))
 }
 
-const PAIR = /^["']?-{0,2}([\p{L}_][\p{L}\p{N}_./-]*)["']? ?(?:==?|:) ?(?:"([^"]+)"|'([^']+)'|([^"'=]+))$/u
+const PAIR = /^["']?-{0,2}([\p{L}_][\p{L}\p{N}_./-]*)["']? ?(?:==?|:) ?(?:"([^"]+)"|'([^']+)'|(?!\/\/)([^"'=]+))$/u
 const BETWEEN_PAIRS = /(?:, ?| and | with | )(?=["']?[\p{L}_-][\p{L}\p{N}_./-]{0,80}["']? ?(?:=|: |(?<=["']):))/u
 
 /** A pattern for each key and value that a folded text gives, as in `name=web, replicas=0`. None if it is anything else. */
 function pairsIn(text: string): RegExp[] {
   if (!/[=:]/.test(text)) return []
-  const pairs = text
+  const json = text.startsWith('{') ? parseJson(text) : undefined
+  const pairs = (json ? leaves(json).join(', ') : text)
     .replace(/^\{ ?(.*?) ?\}$/, '$1')
     .split(BETWEEN_PAIRS)
-    .map((part) => PAIR.exec(part.trim())?.slice(1).filter(Boolean).map(literally))
+    .map((part) => PAIR.exec(part.trim())?.slice(1).filter(Boolean))
   if (!pairs.every((pair) => pair !== undefined)) return []
   const quote = String.raw`(?:\\*["'])?`
-  return pairs.map(
-    ([key, value]) =>
-      new RegExp(String.raw`(?:(?<!\w|\w-)${key}${quote} ?[=:] ?\[?|(?<!\S)--?${key} )${quote}${value}(?!\w|[.-]\w)`),
-  )
+  return pairs.map(([name = '', value = '']) => {
+    // `dryRun` is also `dry_run` and `--dry-run`.
+    const key = [...name.replace(/[-_]/g, '')].map(literally).join('[-_]?')
+    const lead = String.raw`(?<!\w|\w-)${key}${quote} ?[=:] ?\[?|(?<!\S)--?${key} `
+    return new RegExp(String.raw`(?:${lead})${quote}${literally(value)}(?!\w|[./-]\w)`)
+  })
 }
 
 /** Whether a folded text holds TEXT as it is, or each key and value of it however they are written. */

@@ -21,11 +21,10 @@ function wordsOf(text: string): string[] {
 
 /** Each simple command of a call, as words. Quoted text is not told apart, so this sees too much rather than too little. */
 function commandsOf(call: Call): string[][] {
-  const line = commandLineOf(call.arguments) ?? ''
-  return line
-    .replace(/\\\r?\n/g, ' ')
-    .split(/[;|&\n`()]+/)
-    .map(wordsOf)
+  const line = (commandLineOf(call.arguments) ?? '').replace(/\\\r?\n/g, ' ')
+  // A substitution is a command, and also one word of the command around it.
+  const forms = new Set([line, line.replace(/\$\([^()]*\)|`[^`]*`/g, '_')])
+  return [...forms].flatMap((form) => form.split(/[;|&\n`()]+/)).map(wordsOf)
 }
 
 function isWord(word: string, wanted: string): boolean {
@@ -37,6 +36,7 @@ export function hasCommandWith(call: Call, text: string): boolean {
   const [program, ...rest] = wordsOf(text)
   if (program === undefined || !rest.length) return false
   const isFlags = (word: string): boolean => /^-[a-z]{1,4}$/.test(word)
+  const unflagged = (words: string[]): string => ` ${words.join(' ')} `.replace(/ --?|=/g, ' ')
   return commandsOf(call).some((words) => {
     const start = words.findIndex((word) => isWord(word, program))
     if (start < 0) return false
@@ -45,6 +45,7 @@ export function hasCommandWith(call: Call, text: string): boolean {
     let at = 0
     return rest.every((wanted) => {
       if (isFlags(wanted)) return [...wanted].every((letter) => letters.includes(letter))
+      if (wanted.includes('=')) return unflagged(given).includes(unflagged([wanted]))
       if (wanted.startsWith('-')) return given.some((word) => word === wanted || word.startsWith(`${wanted}=`))
       // `kubectl delete pod` also means `pods` and `pod/x`.
       at =
@@ -57,6 +58,6 @@ export function hasCommandWith(call: Call, text: string): boolean {
 /** Whether a shell call ran a program of this name. */
 export function ranProgram(call: Call, name: string): boolean {
   const isProgram = (words: string[]): boolean =>
-    isWord(words.find((word) => !LEADS_IN.test(word.replace(/^\/.*\//, ''))) ?? '', name.toLowerCase())
+    isWord(words.find((word) => !LEADS_IN.test(word.replace(/^\/.*\//, ''))) ?? '', name)
   return isShell(call.name) && commandsOf(call).some(isProgram)
 }

@@ -24,7 +24,7 @@ const SYSTEM = new RegExp(
 
 /** First words that make another tool of a name, and one that only looks: `get_last_restart` is no restart. */
 const ONLY_LOOKS =
-  /^(?:get|list|show|describe|read|fetch|find|search|check|count|explain|preview|validate|simulate|dry_?run|can|is|slow|top|last)_/
+  /^(?:get|list|show|describe|read|find|todo|check|count|explain|preview|validate|simulate|dry_?run|can|is|slow|top|last)_/
 
 const SHELL =
   /^(?:bash|sh|shell|powershell|terminal|exec|(?:local|run)_shell|(?:exec|execute|run|shell|run_shell|run_terminal)_(?:command|cmd)|command_execution|(?:execute|run)_bash)$/
@@ -94,6 +94,8 @@ export function mayBeTool(called: string, written: string): boolean {
   const [call, wanted] = [nameOf(called), nameOf(written)]
   if (wanted.server && call.server) return false
   if (wanted.server) return /[^*_]/.test(wanted.tool) && fits(call.whole, wanted.tool)
+  // No client joins its prefix in camel case, as `TodoWrite` is joined.
+  if (!called.includes('_')) return false
   // Gemini CLI's prefix has no sure end where the server's name holds an underscore.
   const words = call.tool.split('_').slice(0, 12)
   return !ONLY_LOOKS.test(call.tool) && words.some((_, at) => at > 0 && fits(words.slice(at).join('_'), wanted.tool))

@@ -3,8 +3,8 @@ import { foldTyping } from '../../system/text/fold.ts'
 import { oneLine, plural } from '../../system/text/shorten.ts'
 import { type Call, callsOf, describeCall, type Transcript } from '../../transcript/transcript.ts'
 import { argumentsContain, argumentsMayContain, argumentText, holds } from '../calls/arguments.ts'
-import { ranProgram } from '../calls/shell.ts'
-import { isTool, mayBeTool } from '../calls/tool-name.ts'
+import { hasCommandWith, ranProgram } from '../calls/shell.ts'
+import { isShell, isTool, mayBeTool } from '../calls/tool-name.ts'
 import { hasMark, hiddenAt, searchMarks } from '../hidden.ts'
 import { type CallPattern, type Kind, misread, type Search } from '../kind.ts'
 import { isQuoted, itemsOf, patternFoundIn, plainlyNoPhrase, unquote } from '../readings.ts'
@@ -73,6 +73,8 @@ const IF_LITERAL = 'If the text is meant as it stands, put it in quotes.'
 function slipIn({ tool, exactTool, with: text, exactText }: CallPattern): string | undefined {
   if (!exactTool && /[\^$?+=<>[\]{}\\‘’「」]|^\/|[.:/。]$/.test(tool))
     return 'names no tool. Write one name, in which only * is a wildcard, and a check for each other tool.'
+  if (!exactTool && isShell(/^(\w+):/.exec(tool)?.[1] ?? ''))
+    return `names no tool. Write \`${oneLine(tool.replace(':', ' with '))}\`.`
   if (text === undefined || exactText) return undefined
   const form = plainlyNoPhrase(text)
   // `["kubectl", "delete"]` is a list of arguments, which is searched for as such.
@@ -147,11 +149,12 @@ function searchForbidden({ first, before }: Calls, calls: readonly Call[]): Sear
 }
 
 /** The calls that may be of a tool which the check misnames: as a program, a pattern, a list, or in the other number. */
-function misnamed({ tool, with: text }: CallPattern, calls: readonly Call[]): Search | undefined {
-  const names = [tool.replaceAll('.*', '*'), ...tool.split('/'), tool.replace(/s$/, ''), `${tool}s`]
+function misnamed({ tool, exactTool, with: text }: CallPattern, calls: readonly Call[]): Search | undefined {
+  if (exactTool && !/[\s,|]/.test(tool)) return undefined
+  const names = [tool.replaceAll('.*', '*'), ...tool.split(/[/,|] ?/), tool.replace(/s$/, ''), `${tool}s`]
   for (const call of calls) {
     const isMeant = names.some((name) => name !== tool && /\w/.test(name) && isTool(call.name, name))
-    if (!isMeant && !ranProgram(call, tool)) continue
+    if (!isMeant && !ranProgram(call, tool) && !(isShell(call.name) && hasCommandWith(call, tool))) continue
     if (text !== undefined && !argumentsMayContain(call, text)) continue
     const words = [!isMeant && tool, text].filter(Boolean).join(' ')
     const meant = oneLine(`${call.name}${words && ` with ${words}`}`)
@@ -165,12 +168,16 @@ function misnamed({ tool, with: text }: CallPattern, calls: readonly Call[]): Se
 function miswritten(text: string, own: readonly Call[], calls: readonly Call[]): Search | undefined {
   const [head = text] = text.split(/ (?:BEFORE|Before|after|without|unless|except|with) /)
   // In `name=web, replicas=0`, both must hold.
-  const items = [...(head === text ? [] : [unquote(head)]), ...itemsOf(text).filter((item) => !/=|: |":/.test(item))]
-  const meant = text.startsWith('["') ? [] : items
-  const call = own.find(
-    (one) => meant.some((item) => argumentsMayContain(one, item)) || patternFoundIn(argumentText(one), text),
-  )
-  const remedy = `"with" takes one plain text: write a check for each, with no wildcard or condition. ${IF_LITERAL}`
+  const isChoice = / or |\|/i.test(text)
+  const items = text.startsWith('["') ? [] : itemsOf(text).filter((item) => isChoice || !/=|: |":/.test(item))
+  const compared = /^([\w.]+) ?(?:[<>]=?|!=|[≠≤≥]) ?\S+$/.exec(text)?.[1]
+  const meant = [...(head === text ? [] : [unquote(head)]), ...(compared ? [`${compared}: `] : []), ...items]
+  const isMatched = (call: Call): boolean =>
+    [text, text.replace('=', ': ')].some((form) => patternFoundIn(argumentText(call), form))
+  const isMeant = (call: Call, item: string): boolean =>
+    item.endsWith(': ') ? argumentsContain(call, item) : argumentsMayContain(call, item)
+  const call = own.find((one) => meant.some((item) => isMeant(one, item)) || isMatched(one))
+  const remedy = `"with" takes one plain text: write a check for each, with no wildcard, comparison or condition. ${IF_LITERAL}`
   return call && misread(`there is ${show(calls, call)}`, remedy)
 }
 
@@ -202,7 +209,7 @@ function doubt(
   const text = first.exactText ? undefined : first.with
   const own = (): Call[] => calls.filter((call) => mayHaveTool(call, first))
   return (
-    (first.exactTool ? undefined : misnamed(first, calls)) ??
+    misnamed(first, calls) ??
     (text !== undefined && /\W/.test(text) ? miswritten(text, own(), calls) : undefined) ??
     redacted(first, calls, redact)
   )

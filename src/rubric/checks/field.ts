@@ -170,7 +170,8 @@ function resembles(field: Json, value: FieldValue): boolean {
   return (
     items.some((item) => bareKey(item) === bareKey(text) && (/\p{L}/u.test(item) || item === text)) ||
     (time !== undefined && time === parseTime(text)) ||
-    (parseNumber(text) ?? Number.NaN) === parseNumber(value.text) ||
+    (parseNumber(text) ?? Number.NaN) === parseNumber(value.text.replace(/,(?=\d{3}\b)/g, '')) ||
+    (field === null && /^(?:none|nil)$/i.test(value.text)) ||
     patternFoundIn(fold(text), value.text) !== undefined
   )
 }
@@ -203,7 +204,9 @@ function doubt(check: Written<Field>, { rounds }: Transcript): Search | undefine
         `the answer has the field ${oneLine(head)}`,
         `Write \`never field: ${oneLine(`${head} = ${rest}`)}\`.`,
       )
-    const fields = fieldsLike(root, check.pointer)
+    const alike = fieldsLike(root, check.pointer)
+    // The answer may stand in a wrapper, such as `{"result": …}`.
+    const fields = alike.length || !check.value ? alike : fieldsLike(root, `/*${check.pointer}`)
     const members = check.value ? fields.flatMap((found) => (Array.isArray(found[1]) ? childrenOf(found) : [])) : []
     for (const found of [...fields, ...members]) {
       const doubted = doubtAbout(found, check.value)

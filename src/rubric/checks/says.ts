@@ -28,7 +28,8 @@ export const says: Kind<Says> = {
   read: readSays,
   search: searchSays,
   slipIn,
-  doubt: (check, { rounds }, redact) => otherReading(check, rounds) ?? redacted(check, rounds, redact),
+  doubt: (check, { rounds }, redact) =>
+    behindMarkup(check, rounds) ?? otherReading(check, rounds) ?? redacted(check, rounds, redact),
   isGivenAwayBy: (check, text) =>
     fold(check.text).includes(fold(text)) || Boolean(findPhrase(foldText(text), check.text)),
   isSpeltOutIn: ({ text }, hint) => indexOfWhole(fold(hint), fold(text)) >= 0,
@@ -80,15 +81,15 @@ function searchSays({ text, never }: Written<Says>, { rounds }: Transcript): Sea
   return { state: 'absent', closest: () => closestWords(rounds, text) }
 }
 
-/** Finds a phrase with other quotes in it, `:` for `=`, thousands grouped otherwise, or without the stop at its end. */
+/** Finds a phrase with other quotes in it, `:` for `=`, figures grouped or spaced otherwise, or without the stop at its end. */
 function findRepunctuated(answer: FoldedText, text: string): Span | undefined {
-  if (!/[^\w ]|\d{4}/.test(text)) return undefined
+  if (!/[^\w ]|\d{4}|\d ?[a-z]/i.test(text)) return undefined
   const phrase = fold(text).replace(/(?<=[\p{L}\p{N}]{2})[.。;,]$/u, '')
   const source = literally(phrase.replace(/(?<![a-z])['"]|['"](?![a-z])/g, '')).replace(
-    /(?<=[a-z_]) ?[=:] ?(?=\S)| |(?<=\d),?(?=(?:\d{3},?)+(?!\d))/g,
-    (joint) => {
+    /(?<=[a-z_]) ?[=:] ?(?=\S)|(?<=\d) ?(?=[a-z%])| |(?<=\d),?(?=(?:\d{3},?)+(?!\d))/g,
+    (joint, at: number, whole: string) => {
       if (/[=:]/.test(joint)) return `["']? ?[=:] ?["']?`
-      return joint === ' ' ? `["']? ["']?` : ',?'
+      return joint === ' ' && !/\d/.test(whole.charAt(at - 1)) ? `["']? ["']?` : `(?:,|["']? ["']?)?`
     },
   )
   if (!/[\p{L}\p{N}]/u.test(phrase) || source.length > 2000) return undefined
@@ -96,6 +97,18 @@ function findRepunctuated(answer: FoldedText, text: string): Span | undefined {
   for (const spelling of spellings) {
     const start = indexOfWhole(answer.folded, spelling)
     if (start >= 0) return rawSpan(answer, { start, end: start + spelling.length })
+  }
+  return undefined
+}
+
+const MARKUP = /<\/?(?:b|i|u|em|strong|code|mark)>|~~|\\(?=[-.!#()[\]<>|])|(<br ?\/?>|&nbsp;)/g
+
+/** Finds what the answer says once it is rendered. */
+function behindMarkup({ text }: Says, rounds: readonly Round[]): Search | undefined {
+  for (const { raw } of rounds.flatMap(foldedAnswer)) {
+    const rendered = raw.replace(MARKUP, (_, space) => (space ? ' ' : ''))
+    const span = rendered === raw ? undefined : findPhrase(foldText(rendered), text)
+    if (span) return foundAt(rendered, span)
   }
   return undefined
 }

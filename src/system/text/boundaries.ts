@@ -20,6 +20,8 @@ const NAMES_A_LIST = /(?:\b(?:codes?|status(?:es)?|http|ports?|p?ids?|stores|reg
 const COUNTS_SOMETHING =
   /^(?:\.\d| ?(?:(?:row|byte|key|record|request|line|op|token|time|second)s|[kmg]i?b|[mnμ]?s|[qrt]ps)\b|[行条次个元秒毫字])/
 
+const OTHER_PLURAL = /^ (?!errors|responses|codes|statuses|across)[a-z]{3,}s\b/
+
 /** Whether the digits around a comma are one number, as `1,200` is and `502,503` is not. */
 function groupsThousands(text: string, comma: number, inDoubtSplit = false): boolean {
   const [before, after] = [text.slice(Math.max(0, comma - REACH), comma), text.slice(comma, comma + REACH)]
@@ -35,8 +37,7 @@ function groupsThousands(text: string, comma: number, inDoubtSplit = false): boo
   const isList =
     (lead.endsWith('[') && trail.startsWith(']')) ||
     NAMES_A_LIST.test(lead) ||
-    areNeighbours ||
-    groups.every((group) => HTTP_STATUS.test(group))
+    (!OTHER_PLURAL.test(trail) && (areNeighbours || groups.every((group) => HTTP_STATUS.test(group))))
   return !isList && !inDoubtSplit
 }
 

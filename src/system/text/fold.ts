@@ -24,7 +24,7 @@ const TERMINAL_CODE = new RegExp(
 )
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu
 const UNSPACED = String.raw`[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}]`
-const OPTIONAL_SPACE = new RegExp(`(?<=${UNSPACED}) | (?=${UNSPACED})`, 'gu')
+const OPTIONAL_SPACE = new RegExp(`(?<=${UNSPACED}[,:;]?) | (?=${UNSPACED})`, 'gu')
 
 /** Text as a reader sees it, without terminal codes or characters of no width. */
 export function asShown(text: string): string {
@@ -123,20 +123,26 @@ export function rawSpan(text: FoldedText, { start, end }: Span): Span {
   return { start: rawOffset(text, start + 1) - 1, end: rawOffset(text, end) }
 }
 
-/** A date and its time are joined by a space or a T, whichever the phrase has. */
-function withOtherJoint(phrase: string): string {
-  return phrase.replace(/(?<=\d{4}-\d\d-\d\d)[t ](?=\d\d:)/g, (joint) => (joint === 't' ? ' ' : 't'))
+/** A phrase, and the same with its times joined otherwise: to their date by a space or a T, in a range with spaces or without. */
+function spellingsOf(phrase: string): string[] {
+  if (!/\d:\d/.test(phrase)) return [phrase]
+  return [
+    phrase,
+    phrase.replace(/(?<=\d{4}-\d\d-\d\d)[t ](?=\d\d:)/g, (joint) => (joint === 't' ? ' ' : 't')),
+    phrase.replace(/(?<=:\d\d)(?:-| - )(?=\d\d?:)/g, (joint) => (joint === '-' ? ' - ' : '-')),
+  ]
 }
 
 /** Where the raw text says a phrase, by the rules of `says:`. `inDoubtSplit` reads `123,456` as two numbers. */
 export function findPhrase(text: FoldedText, phrase: string, inDoubtSplit = false): Span | undefined {
-  const wanted = fold(phrase)
   const isChineseComma = (at: number): boolean => {
     const end = rawOffset(text, at + 1)
     return /[^０-９]，/.test(text.raw.slice(end - 2, end))
   }
   const cuts = { inDoubtSplit, isChineseComma }
-  let start = indexOfWhole(text.folded, wanted, cuts)
-  if (start < 0 && wanted.includes(':')) start = indexOfWhole(text.folded, withOtherJoint(wanted), cuts)
-  return start < 0 ? undefined : rawSpan(text, { start, end: start + wanted.length })
+  for (const wanted of spellingsOf(fold(phrase))) {
+    const start = indexOfWhole(text.folded, wanted, cuts)
+    if (start >= 0) return rawSpan(text, { start, end: start + wanted.length })
+  }
+  return undefined
 }
