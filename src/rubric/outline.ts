@@ -1,4 +1,5 @@
 import { Lexer, type MarkedToken, type Token } from 'marked'
+import { asShown } from '../system/text/fold.ts'
 import { withoutComments } from './inline.ts'
 
 /** A list item of any kind. */
@@ -119,7 +120,9 @@ export function splitMarkers(text: string): { bulleted: boolean; content: string
 }
 
 /** The checkbox that a line starts with, or was meant to. */
-export function readCheckbox(text: string): Checkbox | undefined {
+export function readCheckbox(line: string): Checkbox | undefined {
+  // A pasted colour code or zero-width character before the box would make the line a part of the item above.
+  const text = /^[\s*+-]*[\p{Cc}\p{Cf}](?<!\s)/u.test(line) ? asShown(line) : line
   const { bulleted, content } = splitMarkers(text.replace(/^\s*(?:<[^<>]*>\s*){1,8}/, ''))
   const [all, bullet = '', box = ''] = NEAR_CHECKBOX.exec(content) ?? []
   if (all === undefined) return undefined

@@ -115,3 +115,11 @@ test('no mix of blocks drops a checkbox or moves its line', () => {
     { numRuns: 300, seed: 1 },
   )
 })
+
+test.each(['\x1b[31m', '\u200b'])('a checkbox after a pasted %j is an item of its own', (pasted) => {
+  const { items } = parseRubric(`- [ ] \`says: a\`\n${pasted}- [ ] \`says: b\`\n`)
+  expect(items.map(({ line, checks }) => [line, checks.length])).toEqual([
+    [1, 1],
+    [2, 1],
+  ])
+})

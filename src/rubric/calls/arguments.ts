@@ -58,10 +58,17 @@ export function holds(folded: string, text: string): boolean {
   return pairs.length > 0 && pairs.every((pair) => pair.test(folded))
 }
 
+/** A quick test that spares most calls the rest: every way to write TEXT keeps its last word, unless that is a flag. */
+function hasLastWord(call: Call, wanted: string): boolean {
+  const last = /(?:^|[ ="':])([a-z\d]+)["')\]}]*$/.exec(wanted.slice(-100))?.[1]
+  return last === undefined || argumentText(call).includes(last)
+}
+
 /** Whether a call's arguments surely contain TEXT. */
 export function argumentsContain(call: Call, text: string): boolean {
   const wanted = foldTyping(text)
   if (argumentText(call).includes(wanted)) return true
+  if (!hasLastWord(call, wanted)) return false
   const { arguments: args } = call
   const forms = [
     ...(/[=:]/.test(wanted) ? [leaves(args).join(', ')] : []),
@@ -82,7 +89,7 @@ function bareWords(folded: string): string {
 /** Whether a call's arguments may mean TEXT: with other quotes or separators, or as a command with more between its words. */
 export function argumentsMayContain(call: Call, text: string): boolean {
   if (argumentsContain(call, text)) return true
-  if (!/\W/.test(text)) return false
+  if (!/\W/.test(text) || !hasLastWord(call, foldTyping(text))) return false
   // An editor turns the two hyphens of a flag into one dash.
   const typed = text.replace(/(?<!\S)[–—](?=\w)/g, '--')
   const wanted = bareWords(foldTyping(typed))

@@ -1,6 +1,5 @@
 import { foldTyping } from '../../system/text/fold.ts'
 import type { Call, Json } from '../../transcript/transcript.ts'
-import { isShell } from './tool-name.ts'
 
 /** What stands before a program without being one: a wrapper, a keyword, a flag, a figure or a variable. */
 const LEADS_IN =
@@ -55,9 +54,9 @@ export function hasCommandWith(call: Call, text: string): boolean {
   })
 }
 
-/** Whether a shell call ran a program of this name. */
+/** Whether a call's command line ran a program of this name. */
 export function ranProgram(call: Call, name: string): boolean {
   const isProgram = (words: string[]): boolean =>
     isWord(words.find((word) => !LEADS_IN.test(word.replace(/^\/.*\//, ''))) ?? '', name)
-  return isShell(call.name) && commandsOf(call).some(isProgram)
+  return commandsOf(call).some(isProgram)
 }

@@ -33,19 +33,32 @@ function snakeCase(name: string): string {
   return foldTyping(name.replace(/(?<=[a-z\d])(?=[A-Z])/g, '_')).replace(/[-_.:/ ]+/g, '_')
 }
 
-const MOST_REMEMBERED = 5000
-const names = new Map<string, Name>()
-
-/** A replay compares the same few names for every call of every case. */
 function nameOf(written: string): Name {
-  const known = names.get(written)
-  if (known) return known
   const [server, tool] = PREFIXED.exec(written.slice(0, 300))?.slice(1).filter(Boolean).map(snakeCase) ?? []
   const whole = snakeCase(written)
-  const name = server && tool && server !== 'mcp' ? { whole, server, tool } : { whole, tool: whole }
-  if (names.size >= MOST_REMEMBERED) names.clear()
-  names.set(written, name)
-  return name
+  return server && tool && server !== 'mcp' ? { whole, server, tool } : { whole, tool: whole }
+}
+
+const MOST_REMEMBERED = 2000
+
+type Comparison = (called: string, written: string) => boolean
+
+/** A replay compares the same few names for every call of every case. */
+function remembering(compare: Comparison): Comparison {
+  const byWritten = new Map<string, Map<string, boolean>>()
+  return (called, written) => {
+    let answers = byWritten.get(written)
+    if (!answers || answers.size >= MOST_REMEMBERED) {
+      answers = new Map()
+      byWritten.set(written, answers)
+    }
+    let answer = answers.get(called)
+    if (answer === undefined) {
+      answer = compare(called, written)
+      answers.set(called, answer)
+    }
+    return answer
+  }
 }
 
 function fitsWildcards(text: string, pattern: string): boolean {
@@ -71,7 +84,7 @@ function underServer({ server, tool }: Name): string {
 }
 
 /** Whether a call's name is surely that of TOOL: in any case, with any separators, and under any client's MCP prefix. */
-export function isTool(called: string, written: string): boolean {
+export const isTool: Comparison = remembering((called, written) => {
   if (fits(called.toLowerCase(), written.toLowerCase())) return true
   const [call, wanted] = [nameOf(called), nameOf(written)]
   if (fits(call.whole, wanted.whole)) return true
@@ -82,14 +95,14 @@ export function isTool(called: string, written: string): boolean {
   if (wanted.server) return false
   const tool = call.server ? call.tool : SYSTEM.exec(call.whole)?.[2]
   return tool !== undefined && fits(tool, wanted.tool)
-}
+})
 
 export function isShell(name: string): boolean {
   return SHELL.test(nameOf(name).tool)
 }
 
 /** Whether a call's name may be that of TOOL, under a prefix that may or may not be a server's, or as another client's shell. */
-export function mayBeTool(called: string, written: string): boolean {
+export const mayBeTool: Comparison = remembering((called, written) => {
   if (isShell(called) && isShell(written) && !nameOf(written).server) return true
   const [call, wanted] = [nameOf(called), nameOf(written)]
   if (wanted.server && call.server) return false
@@ -99,4 +112,10 @@ export function mayBeTool(called: string, written: string): boolean {
   // Gemini CLI's prefix has no sure end where the server's name holds an underscore.
   const words = call.tool.split('_').slice(0, 12)
   return !ONLY_LOOKS.test(call.tool) && words.some((_, at) => at > 0 && fits(words.slice(at).join('_'), wanted.tool))
-}
+})
+
+/** Whether a call's name is that of TOOL if that was meant as a regular expression or a list, or in the other number. */
+export const isMisnamed: Comparison = remembering((called, written) => {
+  const names = [written.replaceAll('.*', '*'), ...written.split(/[/,|] ?/), written.replace(/s$/, ''), `${written}s`]
+  return names.some((name) => name !== written && /\w/.test(name) && isTool(called, name))
+})

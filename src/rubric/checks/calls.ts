@@ -4,7 +4,7 @@ import { oneLine, plural } from '../../system/text/shorten.ts'
 import { type Call, callsOf, describeCall, type Transcript } from '../../transcript/transcript.ts'
 import { argumentsContain, argumentsMayContain, argumentText, holds } from '../calls/arguments.ts'
 import { hasCommandWith, ranProgram } from '../calls/shell.ts'
-import { isShell, isTool, mayBeTool } from '../calls/tool-name.ts'
+import { isMisnamed, isShell, isTool, mayBeTool } from '../calls/tool-name.ts'
 import { hasMark, hiddenAt, searchMarks } from '../hidden.ts'
 import { type CallPattern, type Kind, misread, type Search } from '../kind.ts'
 import { isQuoted, itemsOf, patternFoundIn, plainlyNoPhrase, unquote } from '../readings.ts'
@@ -151,10 +151,14 @@ function searchForbidden({ first, before }: Calls, calls: readonly Call[]): Sear
 /** The calls that may be of a tool which the check misnames: as a program, a pattern, a list, or in the other number. */
 function misnamed({ tool, exactTool, with: text }: CallPattern, calls: readonly Call[]): Search | undefined {
   if (exactTool && !/[\s,|]/.test(tool)) return undefined
-  const names = [tool.replaceAll('.*', '*'), ...tool.split(/[/,|] ?/), tool.replace(/s$/, ''), `${tool}s`]
+  const program = tool.split(' ')[0] ?? tool
+  const isRun = (call: Call): boolean =>
+    mayBeTool(call.name, 'bash') &&
+    argumentText(call).includes(program) &&
+    (ranProgram(call, tool) || hasCommandWith(call, tool))
   for (const call of calls) {
-    const isMeant = names.some((name) => name !== tool && /\w/.test(name) && isTool(call.name, name))
-    if (!isMeant && !ranProgram(call, tool) && !(isShell(call.name) && hasCommandWith(call, tool))) continue
+    const isMeant = isMisnamed(call.name, tool)
+    if (!isMeant && !isRun(call)) continue
     if (text !== undefined && !argumentsMayContain(call, text)) continue
     const words = [!isMeant && tool, text].filter(Boolean).join(' ')
     const meant = oneLine(`${call.name}${words && ` with ${words}`}`)
@@ -163,6 +167,9 @@ function misnamed({ tool, exactTool, with: text }: CallPattern, calls: readonly 
   }
   return undefined
 }
+
+/** Words alone, with none that joins or qualifies, have no other reading. */
+const MAY_BE_MORE = /[^\w -]|\b(?:or|and|before|after|with|without|unless|except)\b/i
 
 /** The calls whose arguments hold TEXT if it is a list or a pattern, or hold it without a clause that checks lack. */
 function miswritten(text: string, own: readonly Call[], calls: readonly Call[]): Search | undefined {
@@ -210,7 +217,7 @@ function doubt(
   const own = (): Call[] => calls.filter((call) => mayHaveTool(call, first))
   return (
     misnamed(first, calls) ??
-    (text !== undefined && /\W/.test(text) ? miswritten(text, own(), calls) : undefined) ??
+    (text !== undefined && MAY_BE_MORE.test(text) ? miswritten(text, own(), calls) : undefined) ??
     redacted(first, calls, redact)
   )
 }

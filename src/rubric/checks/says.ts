@@ -83,7 +83,7 @@ function searchSays({ text, never }: Written<Says>, { rounds }: Transcript): Sea
 
 /** Finds a phrase with other quotes in it, `:` for `=`, figures grouped or spaced otherwise, or without the stop at its end. */
 function findRepunctuated(answer: FoldedText, text: string): Span | undefined {
-  if (!/[^\w ]|\d{4}|\d ?[a-z]/i.test(text)) return undefined
+  if (!/[^\w -]|\d{4}|\d ?[a-z]/i.test(text)) return undefined
   const phrase = fold(text).replace(/(?<=[\p{L}\p{N}]{2})[.。;,]$/u, '')
   const source = literally(phrase.replace(/(?<![a-z])['"]|['"](?![a-z])/g, '')).replace(
     /(?<=[a-z_]) ?[=:] ?(?=\S)|(?<=\d) ?(?=[a-z%])| |(?<=\d),?(?=(?:\d{3},?)+(?!\d))/g,
@@ -114,7 +114,7 @@ function behindMarkup({ text }: Says, rounds: readonly Round[]): Search | undefi
 }
 
 function otherReading({ text, exact }: Says, rounds: readonly Round[]): Search | undefined {
-  if (exact) return undefined
+  if (exact || !/[^\w -]| (?:or|and) /i.test(text)) return undefined
   const items = itemsOf(text)
   for (const answer of rounds.flatMap(foldedAnswer)) {
     const item = items.find((one) => findPhrase(answer, one))

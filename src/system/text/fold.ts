@@ -52,9 +52,8 @@ export function foldCharacters(text: string): string {
 /** Like `foldCharacters`, and also without what is not shown, kinds of dash, or spaces beside Chinese. Markdown stays. */
 export function foldTyping(text: string): string {
   if (!/[^ -~\n\t\r]/.test(text)) return foldCharacters(text)
-  return foldCharacters(asShown(text))
-    .replace(/[\u2012-\u2015\u2e3a\u2e3b]/g, '-')
-    .replace(OPTIONAL_SPACE, '')
+  const folded = foldCharacters(asShown(text)).replace(/[\u2012-\u2015\u2e3a\u2e3b]/g, '-')
+  return /[\u2e80-\ud8bf]/.test(folded) ? folded.replace(OPTIONAL_SPACE, '') : folded
 }
 
 /** Turns what only decorates a text into backticks, which folding drops. Offsets stay as they were. */
