@@ -1,16 +1,18 @@
 import { z } from 'zod'
 import { modeOf } from '../config/project.ts'
+import type { TargetSettings } from '../config/settings.ts'
 import { parseReply } from '../github/fault.ts'
 import { configuredRepo, openGitHub } from '../github/github.ts'
 import { NO_TOKEN } from '../github/token.ts'
 import { judgeId } from '../judge/judge-types.ts'
+import { describeUntracked, untrackedInstructions } from '../recording/instruction-files.ts'
 import type { Session } from '../run/session.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { type Observation, ok, problem, warning } from '../system/observation.ts'
 import { forShell } from '../system/text/escape.ts'
 import { oneLine, plural } from '../system/text/shorten.ts'
 import { investibookSettings } from '../target/investibook/investibook.ts'
-import { TARGETS } from '../target/target-types.ts'
+import { TARGETS, targetWords } from '../target/target-types.ts'
 import { plainAnswer } from '../transcript/transcript.ts'
 import { planFile, REGISTRY_PATH, readPlan, readRegistry } from '../triage/registry/entries.ts'
 import { findClashes, knownMarks, readBase } from '../triage/registry/ids.ts'
@@ -33,6 +35,8 @@ function* examineSetUp({ project, checkout }: Session): Iterable<Observation> {
   yield files.length
     ? ok(`${plural(skills.length, 'skill')} tracked, in ${plural(files.length, 'file')}.`)
     : warning('No skill is tracked, so no edit makes a recording stale. Set "skills" in replayer.yaml.')
+  for (const name of untrackedInstructions(project.root, [checkout.skillsOf(project)]))
+    yield warning(describeUntracked(name))
 }
 
 function* examineIssues(root: string, base: string | undefined): Iterable<Observation> {
@@ -85,12 +89,23 @@ async function* examineJudge(session: Session): AsyncIterable<Observation> {
   }
 }
 
+function* examineTargetFiles({ project, checkout }: Session, target: TargetSettings): Iterable<Observation> {
+  const { names, ignored } = checkout.targetFiles(project, targetWords({ ...project.settings, target }))
+  if (names.length) yield ok(`A live recording depends on the target's ${oneLine(names.join(', '), 400)}.`)
+  if (!ignored.length) return
+  const remedy = 'If it is built, add its sources to "skills" in replayer.yaml.'
+  yield warning(
+    `git ignores the target's ${oneLine(ignored.join(', '), 200)}, so a change there makes no recording stale. ${remedy}`,
+  )
+}
+
 async function* examineTargets(session: Session, { profile }: Options): AsyncIterable<Observation> {
   const { settings, entries } = session.project
   const configured = [settings, ...entries.values()].flatMap(({ target }) => target ?? [])
   const all = profile ? [investibookSettings(settings.target, profile)] : configured
   for (const target of new Map(all.map((one) => [JSON.stringify(one), one])).values()) {
     try {
+      yield* examineTargetFiles(session, target)
       const own = TARGETS.of(target).examine?.(target, session.project)
       if (own) yield* own
       else {

@@ -4,7 +4,7 @@ import { redactorOf } from '../config/credentials.ts'
 import type { GradedCase } from '../grade/graded-case.ts'
 import { judgePlainly } from '../judge/builtin/judge-plainly.ts'
 import { isNegativeItem, isProcessItem } from '../judge/item-kind.ts'
-import { recordAdvice } from '../recording/recording.ts'
+import type { Checkout } from '../recording/checkout.ts'
 import { contentOf } from '../recording/tracked-files.ts'
 import { transcriptDigest } from '../recording/trial-file.ts'
 import { describeStaleness } from '../report/terminal.ts'
@@ -15,7 +15,8 @@ import type { Session } from '../run/session.ts'
 import { filesBelow, namesIn } from '../system/files/walk.ts'
 import { type Observation, ok, problem, warning } from '../system/observation.ts'
 import type { Redact } from '../system/redact/redact.ts'
-import { plural } from '../system/text/shorten.ts'
+import { forShell } from '../system/text/escape.ts'
+import { oneLine, plural } from '../system/text/shorten.ts'
 import { redactTranscript } from '../transcript/redact-transcript.ts'
 import { plainAnswer } from '../transcript/transcript.ts'
 
@@ -81,7 +82,7 @@ function rubricFlaws(rubric: Rubric, testCase: Case): Flaw[] {
   return [...(isVacuous ? [{ line: first.line, message }] : []), ...duplicates(items), ...givenAway(items, testCase)]
 }
 
-function* examineCase(graded: GradedCase, redact: Redact): Iterable<Observation> {
+function* examineCase(graded: GradedCase, checkout: Checkout, redact: Redact): Iterable<Observation> {
   const { testCase, rubric, trials, items, changes, fault, warnings } = graded
   const { id } = testCase
   const at = (line: number): string => `cases/${id}/expected.md:${line}`
@@ -95,10 +96,18 @@ function* examineCase(graded: GradedCase, redact: Redact): Iterable<Observation>
   }
   for (const { line, message } of [...warnings, ...rubricFlaws(rubric, testCase)])
     yield warning(`${at(line)}: ${message}`)
-  const leaks = trials.some(
+  const { ignored } = checkout.caseFileNames(testCase)
+  if (ignored.length) {
+    const names = oneLine(ignored.join(', '), 200)
+    yield warning(
+      `git ignores ${names} in cases/${id}/, so a live run in a clone has no such input. Commit it with: git add -f`,
+    )
+  }
+  const leaks = [...trials, ...(graded.incident?.trials ?? [])].some(
     ({ transcript }) => transcriptDigest(redactTranscript(transcript, redact)) !== transcriptDigest(transcript),
   )
-  if (leaks) yield problem(`fixtures/${id}/ holds text that would now be redacted. ${recordAdvice(testCase)}`)
+  if (leaks)
+    yield problem(`fixtures/${id}/ holds text that would now be redacted. Run: npx replayer redact ${forShell(id)}`)
 }
 
 export async function* examineCases(session: Session): AsyncIterable<Observation> {
@@ -108,7 +117,7 @@ export async function* examineCases(session: Session): AsyncIterable<Observation
   if (!ids.length) yield problem('There is no case. Start one: npx replayer import FILE --case ID')
   let sound = 0
   for (const id of ids) {
-    const observations = [...examineCase(await runCase(session, id), redact)]
+    const observations = [...examineCase(await runCase(session, id), session.checkout, redact)]
     if (observations.every(({ level }) => level !== 'problem')) sound++
     yield* observations
   }

@@ -1,9 +1,11 @@
 import path from 'node:path'
-import { caseIds, caseOf, requireCaseId } from '../config/cases.ts'
+import { type Case, caseIds, caseOf, requireCaseId } from '../config/cases.ts'
 import { redactorOf } from '../config/credentials.ts'
-import { Checkout } from '../recording/pins.ts'
-import { importedTrial, salvageRecording, writeRecording } from '../recording/recording.ts'
+import { Checkout } from '../recording/checkout.ts'
+import { importedTrial } from '../recording/imported-trial.ts'
+import { readRecording, salvageRecording, writeRecording } from '../recording/recording.ts'
 import { draftRubric } from '../rubric/draft.ts'
+import { staleness } from '../run/replay.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { shown } from '../system/files/read.ts'
 import { filesBelow, isFolder } from '../system/files/walk.ts'
@@ -44,6 +46,17 @@ function describe(format: string, transcript: Transcript): string {
   return `${format}, ${plural(transcript.rounds.length, 'round')}${calls}${cut}`
 }
 
+const unreadWarning = (what: string): string =>
+  `not understood: ${what}. It might be a call or a message, so a \`never calls\` check on this trial is an error.`
+
+/** Only a run that the case had already can be stale right after its import. */
+function warnIfStillStale(checkout: Checkout, testCase: Case): void {
+  const change = staleness(checkout, testCase, readRecording(testCase)).find(({ kind }) => kind !== 'trials')
+  if (!change) return
+  tell(`warning: ${testCase.id} had this run already, so it keeps its pins and is still stale: ${change.message}.
+  Import a new run. If this is one, or you know that it saw today's files, first move the trials and incident.json out of fixtures/${testCase.id}/.`)
+}
+
 export async function run(paths: string[], options: Options): Promise<ExitCode> {
   const project = currentProject()
   const redact = redactorOf(project)
@@ -60,12 +73,15 @@ export async function run(paths: string[], options: Options): Promise<ExitCode> 
       // One bad file spoils its case: dropping it would drop a trial.
       const imported = await Promise.all(files.map((file) => readTranscriptFile(file, redact, options.format)))
       for (const { warning } of imported) if (warning) tell(`warning: ${warning}`)
-      const earlier = salvageRecording(testCase)
-      writeRecording(
-        testCase,
-        imported.map((one) => importedTrial(testCase, one, checkout, earlier)),
-      )
+      imported.forEach(({ transcript }, index) => {
+        for (const what of transcript.unread ?? [])
+          tell(`warning: ${shown(files[index] ?? '')}: ${unreadWarning(what)}`)
+      })
+      const earlier = { trials: salvageRecording(testCase), redact }
+      const trials = imported.map((one) => importedTrial(testCase, one, checkout, earlier))
+      writeRecording(testCase, trials)
       say(`${id}: ${imported.map(({ format, transcript }) => describe(format, transcript)).join('; ')}`)
+      if (earlier.trials.length) warnIfStillStale(checkout, testCase)
       if (createFile(testCase.rubricFile, draftRubric(id)))
         say(`  Write its checklist in ${shown(testCase.rubricFile)}`)
       if (cases.size === 1) say(`  Run it: npx vitest run cases/${forShell(id)}`)

@@ -1,8 +1,11 @@
 import path from 'node:path'
 import { caseIds, caseOf } from '../config/cases.ts'
 import { type Env, findRoot, type Project, SETTINGS_FILE, VITEST_CONFIG } from '../config/project.ts'
-import { Checkout } from '../recording/pins.ts'
-import { importedTrial, salvageRecording, writeRecording } from '../recording/recording.ts'
+import { Checkout } from '../recording/checkout.ts'
+import { importedTrial } from '../recording/imported-trial.ts'
+import { describeUntracked, instructionFiles, untrackedInstructions } from '../recording/instruction-files.ts'
+import { salvageRecording, writeRecording } from '../recording/recording.ts'
+import { DEFAULT_SKILLS, readSkills } from '../recording/skills.ts'
 import { ignoredBelow } from '../recording/tracked-files.ts'
 import { openProject } from '../run/open-project.ts'
 import { readText, shown } from '../system/files/read.ts'
@@ -118,9 +121,18 @@ const TRANSCRIPT: Transcript = {
 function createFirstCase(project: Project): boolean {
   const testCase = caseOf(project, 'example')
   if (salvageRecording(testCase).length || !createFile(testCase.rubricFile, RUBRIC)) return false
-  const trial = importedTrial(testCase, { transcript: TRANSCRIPT, format: 'replayer' }, new Checkout(project.root), [])
+  const trial = importedTrial(testCase, { transcript: TRANSCRIPT, format: 'replayer' }, new Checkout(project.root))
   writeRecording(testCase, Array(testCase.settings.trials).fill(trial))
   return true
+}
+
+/** Settings that cannot be read are for `doctor` to explain. */
+function untrackedIn(root: string): string[] {
+  try {
+    return untrackedInstructions(root, [readSkills(root, openProject(root).settings.skills)])
+  } catch {
+    return []
+  }
 }
 
 export function run(): ExitCode {
@@ -132,14 +144,18 @@ export function run(): ExitCode {
     return created
   }
   const judges = judgeOffers(process.env)
-  const skills = findSkillFolders(root)
-  if (create(SETTINGS_FILE, newSettings(skills, judges))) {
+  const [skills, instructions] = [findSkillFolders(root), instructionFiles(root)]
+  // Setting "skills" ends the default, which may hold prompts that are no SKILL.md.
+  const needsDefault = !skills.length && instructions.length > 0 && readSkills(root, undefined).files.length > 0
+  if (create(SETTINGS_FILE, newSettings([...(needsDefault ? DEFAULT_SKILLS : skills), ...instructions], judges))) {
     say(
       skills.length
         ? `        It tracks the skills in ${skills.join(', ')}.`
         : '        No SKILL.md was found. List your skills or prompts under "skills".',
     )
-  }
+    if (instructions.length)
+      say(`        It tracks ${instructions.join(', ')}, which agent clients read at every start.`)
+  } else if (instructions.length) for (const name of untrackedIn(root)) say(`        ${describeUntracked(name)}`)
   const config = vitestConfigIn(root)
   // The package is ESM, and so must a config be that imports it.
   const isModule = /"type"\s*:\s*"module"/.test(readText(path.join(root, 'package.json')) ?? '')

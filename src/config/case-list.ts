@@ -10,6 +10,8 @@ const entry = z.looseObject({
   title: z.string().optional(),
   workspace: z.string().optional(),
   tags: z.union([z.array(z.string()), z.string().transform((tag) => [tag])]).optional(),
+  /** The ID that the case's recording was made under. The key may be one of the user's own, with another shape. */
+  renamedFrom: z.unknown().optional(),
   ...caseSettings,
 })
 
@@ -41,7 +43,7 @@ export function caseListFile(root: string, text: string, types?: TypeSchemas): L
   const checked = types ? entry.extend({ target: types.target.optional() }) : entry
   const error = 'expected a list of cases, at the top or under "cases:"'
   const schema = z.array(checked, { error }).superRefine(requireSound).default([])
-  const textKeys = ['id', 'title', 'workspace', 'tags', 'command']
+  const textKeys = ['id', 'title', 'workspace', 'tags', 'renamedFrom', 'command']
   return { name: shown(caseListPath(root)), text, textKeys, key: 'cases', schema }
 }
 

@@ -19,6 +19,8 @@ export interface Case {
   settings: Settings
   title?: string
   workspace?: string
+  /** Earlier IDs, whose recordings are still this case's. */
+  renamedFrom?: string[]
 }
 
 /** Why an ID cannot name a folder and a module on every system, if it cannot. */
@@ -49,6 +51,7 @@ export function caseOf({ root, settings, entries }: Project, id: string): Case {
     rubricFile: path.join(folder, 'expected.md'),
     title: entry?.title,
     workspace: entry?.workspace,
+    renamedFrom: [entry?.renamedFrom].flat().filter((old) => typeof old === 'string'),
     settings: entry
       ? {
           ...settings,

@@ -56,12 +56,14 @@ function suiteTest(cases: readonly ComparedCase[]): GateReport['suite'] {
 type Evidence = Omit<GateReport, 'version' | 'verdict' | 'reasons' | 'suite'> & {
   /** Cases that the budget left unsettled. */
   unsettled: number
+  /** Cases with a trial that has no seal, and is not the base's. */
+  unsealed: number
   /** Changed skill files that the base tracked, and the working tree does not. */
   untracked: string[]
 }
 
 /** The gate's decision. */
-export function conclude({ unsettled, untracked, ...evidence }: Evidence, accepted: Acceptances): GateReport {
+export function conclude({ unsettled, unsealed, untracked, ...evidence }: Evidence, accepted: Acceptances): GateReport {
   const { cases, skills } = evidence
   const items = cases.flatMap((one) => one.items).filter((item) => item.blocks)
   const count = (status: Status): number => items.filter((item) => item.status === status).length
@@ -85,6 +87,9 @@ export function conclude({ unsettled, untracked, ...evidence }: Evidence, accept
     unverified > 0 &&
       !accepted.acceptUnverified &&
       `${plural(unverified, 'changed skill file')} covered only by imported transcripts. Record live, or add --accept-unverified`,
+    unsealed > 0 &&
+      !accepted.acceptUnverified &&
+      `${plural(unsealed, 'case')} with a changed recording that has no seal. Record again, or add --accept-unverified`,
     cases.every(({ status }) => status === 'deleted') && 'there is no case',
     cases.some(({ status }) => status === 'draft') &&
       cases.every(({ status }) => status === 'draft') &&

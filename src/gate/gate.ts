@@ -1,7 +1,13 @@
+import path from 'node:path'
 import { caseIds, caseOf } from '../config/cases.ts'
+import { describeUntracked, untrackedInstructions } from '../recording/instruction-files.ts'
+import type { SkillSet } from '../recording/skills.ts'
 import type { Session } from '../run/session.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { isWithin, relativeTo } from '../system/files/walk.ts'
+import { groupBy } from '../system/group.ts'
+import { plural } from '../system/text/shorten.ts'
+import { targetWords } from '../target/target-types.ts'
 import type { Base } from './base.ts'
 import { type Acceptances, comparedItem, conclude } from './conclude.ts'
 import type { ChangedSkill, ComparedCase, Exercise, GateReport } from './gate-report.ts'
@@ -27,9 +33,43 @@ function changedPrompts({ changedFiles }: Base, { testCase }: GatedCase): string
   return own.map((file) => relativeTo(testCase.folder, file)).filter((name) => /^(prompt\.md$|inputs\/)/.test(name))
 }
 
-async function runAffected(base: Base, all: GatedCase[], skills: SkillChange[], options: GateOptions): Promise<void> {
+/** The files that a case's target names, where they differ from the base and some trial holds no hash of them. */
+function unpinnedTargetChanges(
+  { checkout, project }: Session,
+  { changedFiles }: Base,
+  { testCase, pins }: GatedCase,
+): string[] {
+  if (pins.every((trial) => trial.pins.targetFiles)) return []
+  const { names } = checkout.targetFiles(testCase, targetWords(testCase.settings))
+  return names.filter((name) => changedFiles.some((file) => isWithin(path.resolve(project.root, name), file)))
+}
+
+/** What the agent may depend on, and no recording would show an edit to. */
+function blindSpots(session: Session, base: Base, all: readonly GatedCase[], tracked: readonly SkillSet[]): string[] {
+  const { root } = session.project
+  const instructions = untrackedInstructions(root, tracked).map((name) => {
+    const hasChanged = base.changedFiles.includes(path.resolve(root, name))
+    return `${hasChanged ? `${name} changed, and was not tested. ` : ''}${describeUntracked(name)}`
+  })
+  const unpinned = all.flatMap((one) => unpinnedTargetChanges(session, base, one))
+  const scripts = [...groupBy(unpinned, (name) => name)].map(
+    ([name, { length }]) =>
+      `The target's ${name} changed, which the imported or older recordings of ${plural(length, 'case')} cannot show. Test it with --live.`,
+  )
+  return [...instructions, ...scripts]
+}
+
+async function runAffected(
+  session: Session,
+  base: Base,
+  all: GatedCase[],
+  skills: SkillChange[],
+  options: GateOptions,
+): Promise<void> {
   const isAffected = (one: GatedCase): boolean =>
     !one.isFresh ||
+    one.isUnsealed ||
+    unpinnedTargetChanges(session, base, one).length > 0 ||
     skills.some((change) => exercises(one, change)) ||
     (one.base !== undefined && changedPrompts(base, one).length > 0)
   const wanted = all.filter(
@@ -79,7 +119,8 @@ function comparedCase(gated: GatedCase, accepted: Acceptances): ComparedCase {
   return {
     id: testCase.id,
     status: isDraft ? 'draft' : base ? 'compared' : 'new',
-    blocks: isUnsettled || items.some((item) => item.blocks),
+    blocks:
+      isUnsettled || (gated.isUnsealed && !isDraft && !accepted.acceptUnverified) || items.some((item) => item.blocks),
     diagnoses,
     notes: isDraft ? [] : notes,
     items,
@@ -99,17 +140,19 @@ export async function gate(session: Session, base: Base, options: GateOptions): 
   }
   const baseSettings = [base.project.settings, ...base.ids.map((id) => caseOf(base.project, id).settings)]
   const skills = skillChanges(project.root, base, [...owners.map(({ settings }) => settings), ...baseSettings], tracked)
+  const edited = skills.map(({ file }) => file)
   const all: GatedCase[] = []
   for (const id of ids) {
-    const gated = new GatedCase(session, id, await gradeOnBase(base, id))
-    await gated.replay()
+    const before = await gradeOnBase(base, id)
+    const gated = new GatedCase(session, id, before)
+    await gated.replay(before?.trials ?? [], edited)
     all.push(gated)
   }
-  if (options.live) await runAffected(base, all, skills, options)
+  if (options.live) await runAffected(session, base, all, skills, options)
 
   const deleted = base.ids.filter((id) => !ids.includes(id))
   const loosened = base.ids.length ? loosenedSettings(base.project.settings, project.settings) : []
-  const stillTracked = new Set(tracked.flatMap(({ files }) => files.map(({ path }) => path)))
+  const stillTracked = new Set(tracked.flatMap(({ files }) => files.map((file) => file.path)))
   const blocksDeletion = !options.acceptRubricChanges
   return conclude(
     {
@@ -130,7 +173,9 @@ export async function gate(session: Session, base: Base, options: GateOptions): 
       notes: [
         ...(base.note ? [base.note] : []),
         ...(base.ids.length ? [] : ['The base has no cases, so every case is new.']),
+        ...blindSpots(session, base, all, tracked),
       ],
+      unsealed: all.filter(({ isUnsealed, isDraft }) => isUnsealed && !isDraft).length,
       unsettled: all.filter(({ isUnsettled }) => isUnsettled).length,
       untracked: skills.filter(({ file, exists }) => exists && !stillTracked.has(file)).map(({ file }) => file),
     },

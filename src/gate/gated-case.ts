@@ -20,6 +20,7 @@ import type { OpenTarget } from '../target/target-types.ts'
 import type { Base } from './base.ts'
 import { compareCase, guarded, type ItemPair } from './compare-case.ts'
 import { type Budget, settle, trialsToBeSure } from './stopping-rule.ts'
+import { unvouched } from './unsealed.ts'
 
 /** Reads what may be damaged. The grading that needs it says so. */
 function orNone<T>(read: () => T[]): T[] {
@@ -53,6 +54,8 @@ export class GatedCase {
   /** Why it could not be compared, or compared surely, and what to run. */
   notes: string[] = []
   isFresh = false
+  /** Whether a trial has no seal, and is not the base's. */
+  isUnsealed = false
   /** Whether the budget ran out first. */
   isUnsettled = false
   diagnoses = 0
@@ -69,14 +72,14 @@ export class GatedCase {
     return this.pairs.some(({ status }) => status === 'draft')
   }
 
-  /** Compares the committed recording. */
-  async replay(): Promise<void> {
+  /** Compares the committed recording. `before` are the base's trials, and `edited` the skill files that differ from it. */
+  async replay(before: readonly Trial[], edited: readonly string[]): Promise<void> {
     const { testCase } = this
     try {
       const { trials } = readStored(testCase)
-      const changes = staleness(this.#session.checkout, testCase, trials)
+      const changes = staleness(this.#session.checkout, testCase, trials, edited)
       await this.#compare(trials, changes, new CaseVerdicts(testCase))
-      this.#standOn(trials, changes)
+      this.#standOn(trials, changes, unvouched(trials, before, this.#session.redact))
       this.notes.push(...this.#adviceOnNoise())
     } catch (error) {
       this.#fail(messageOf(error))
@@ -141,12 +144,22 @@ export class GatedCase {
     )
   }
 
-  #standOn(trials: readonly Trial[], changes: readonly Change[]): void {
-    this.pins = trials.map(({ pins, source }) => ({ pins, isLive: source.kind === 'live' }))
+  #standOn(trials: readonly Trial[], changes: readonly Change[], unsealed: readonly Trial[] = []): void {
+    const { id } = this.testCase
+    this.pins = trials.map((trial) => ({
+      pins: trial.pins,
+      isLive: trial.source.kind === 'live' && !unsealed.includes(trial),
+    }))
     this.isFresh = !changes.length
-    this.notes = this.isFresh
-      ? []
-      : [...changes.slice(0, 8).map(({ message }) => `${message}.`), recordAdvice(this.testCase)]
+    this.isUnsealed = unsealed.length > 0
+    const flaws = [
+      ...changes.map(({ message }) => `${message}.`),
+      ...unsealed.map(
+        ({ stored }) =>
+          `fixtures/${id}/${stored?.name} has no seal and differs from the base, so it may have been edited by hand.`,
+      ),
+    ]
+    this.notes = flaws.length ? [...flaws.slice(0, 8), recordAdvice(this.testCase)] : []
   }
 
   #fail(fault: string): undefined {

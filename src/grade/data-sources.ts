@@ -1,7 +1,7 @@
 import type { Settings } from '../config/settings.ts'
-import { skillsLoadedBy } from '../recording/skills.ts'
 import { type CallPattern, evaluateCheck, parseCheck } from '../rubric/check.ts'
 import { ReplayerError } from '../system/errors.ts'
+import { skillsLoadedBy } from '../transcript/skill-loads.ts'
 import { type Call, callsOf, flatten, isClosingTool, type Transcript } from '../transcript/transcript.ts'
 
 /** Something that a diagnosis is expected to have looked at. Only a successful call covers it, never the answer's words. */

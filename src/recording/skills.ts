@@ -2,9 +2,8 @@ import path from 'node:path'
 import { z } from 'zod'
 import { ReplayerError } from '../system/errors.ts'
 import { digest, sha256 } from '../system/files/hash.ts'
-import { filesBelow, isFolder, relativeTo, statOf } from '../system/files/walk.ts'
+import { filesBelow, relativeTo, statOf } from '../system/files/walk.ts'
 import { yaml } from '../system/files/yaml.ts'
-import { type Call, callsOf, flatten, type Transcript } from '../transcript/transcript.ts'
 import { contentOf, ignoredBelow } from './tracked-files.ts'
 
 /** A folder with a SKILL.md. */
@@ -29,14 +28,20 @@ export interface SkillSet {
   root: string
   files: SkillFile[]
   skills: Skill[]
+  /** The files and folders among them that are left out because git ignores them. */
+  ignored: string[]
 }
 
 export const DEFAULT_SKILLS = ['skills']
 
-function filesAt(root: string, configured: string, required: boolean): string[] {
+function filesAt(root: string, configured: string, required: boolean, ignored: string[]): string[] {
   const location = path.resolve(root, configured)
   if (statOf(location)?.isFile()) return [location]
-  const below = isFolder(location) ? filesBelow(location, ignoredBelow(location)) : []
+  const isIgnored = ignoredBelow(location)
+  const below = filesBelow(location, (name) => {
+    if (isIgnored(name)) ignored.push(relativeTo(root, path.join(location, name)).normalize('NFC'))
+    return isIgnored(name)
+  })
   const files = below.map((name) => path.join(location, name))
   if (files.length || !required) return files
   const remedy = 'List files or folders, relative to replayer.yaml, that exist and that git does not ignore.'
@@ -52,7 +57,10 @@ function skillAt(guide: string, content: string | Buffer): Skill {
 }
 
 export function readSkills(root: string, configured: readonly string[] | undefined): SkillSet {
-  const found = (configured ?? DEFAULT_SKILLS).flatMap((entry) => filesAt(root, entry, configured !== undefined))
+  const ignored: string[] = []
+  const found = (configured ?? DEFAULT_SKILLS).flatMap((entry) =>
+    filesAt(root, entry, configured !== undefined, ignored),
+  )
   const byFolder = new Map<string, Skill>()
   const files: SkillFile[] = [...new Set(found)].sort().map((file) => {
     const [name, content] = [relativeTo(root, file).normalize('NFC'), contentOf(file)]
@@ -63,7 +71,7 @@ export function readSkills(root: string, configured: readonly string[] | undefin
     const parts = file.path.split('/')
     while (!file.skill && parts.pop()) file.skill = byFolder.get(parts.join('/'))
   }
-  return { root, files, skills: [...byFolder.values()] }
+  return { root, files, skills: [...byFolder.values()], ignored }
 }
 
 /** What a bundled agent reports of the project's skills: each file's SHA-256, by its path. */
@@ -87,38 +95,6 @@ export function readSkillHeader(text: string): SkillHeader | undefined {
   }
 }
 
-const SKILL_TOOL = /(^|__|\.)((load|use|activate|read)_)?skill$/i
-const GUIDE_PATH = /([^\s"'/\\]{1,100})[/\\]SKILL\.md/g
-
-/** The names of the skills that a call loaded, with a skill tool or by reading a SKILL.md. */
-export function skillsLoadedBy(call: Call): string[] {
-  if (call.status !== 'ok') return []
-  const args = call.arguments
-  if (SKILL_TOOL.test(call.name)) {
-    const fields = args !== null && typeof args === 'object' && !Array.isArray(args) ? args : { name: args }
-    const name = fields.name ?? fields.skill ?? fields.skill_name ?? fields.command
-    return [typeof name === 'string' ? name.replace(/^(\/|[^:]*:)/, '') : '']
-  }
-  const text = flatten(args)
-  return text.includes('SKILL.md') ? [...text.matchAll(GUIDE_PATH)].map((match) => match[1] ?? '') : []
-}
-
 export function skillNamed(skills: readonly Skill[], name: string): Skill[] {
   return skills.filter((skill) => skill.name === name || path.posix.basename(skill.folder) === name)
-}
-
-/**
- * The folders of the skills that a transcript shows to have been loaded, or undefined where it does not show that.
- * Any doubt gives undefined, so that every skill counts: a name that fits no tracked skill may be one under another name.
- */
-export function loadedSkillFolders(transcript: Transcript, skills: readonly Skill[]): string[] | undefined {
-  const calls = callsOf(transcript.rounds)
-  const names = transcript.skillsLoaded ?? calls.flatMap(skillsLoadedBy)
-  const isShown = transcript.skillsLoaded || (names.length && names.every((name) => skillNamed(skills, name).length))
-  if (!isShown) return undefined
-  const loaded = new Set(names.flatMap((name) => skillNamed(skills, name)))
-  const everyArgument = calls.map((call) => flatten(call.arguments)).join('\n')
-  const wasRead = ({ folder }: Skill): boolean =>
-    everyArgument.includes(folder) || everyArgument.includes(`${path.posix.basename(folder)}/`)
-  return skills.filter((skill) => loaded.has(skill) || wasRead(skill)).map(({ folder }) => folder)
 }

@@ -5,7 +5,7 @@ import { readBytes } from '../system/files/read.ts'
 import { namesIn, statOf } from '../system/files/walk.ts'
 import { cannotWrite, isTemporary, sweep, temporaryFor, writeFiles } from '../system/files/write.ts'
 
-// Several files cannot be renamed at once, and a folder can. So new trials appear together in this folder, and are put
+// Several files cannot be renamed at once, and a folder can. So new files appear together in this folder, and are put
 // in place from there. It stays whole until that is done, so any run can finish what a killed one began.
 const NEXT = '.next-recording'
 
@@ -42,21 +42,24 @@ function finishSwap(folder: string): void {
   const next = path.join(folder, NEXT)
   sweep(folder)
   if (!statOf(next)) return
-  const numbers = numbersOf(namesIn(next))
+  const names = namesIn(next)
+  const numbers = numbersOf(names)
   const surplus = numbersOf(namesIn(folder)).filter((number) => numbers.length > 0 && !numbers.includes(number))
-  for (const number of numbers) putInPlace(trialFile(next, number), trialFile(folder, number))
+  for (const name of names) putInPlace(path.join(next, name), path.join(folder, name))
   for (const number of surplus) fs.rmSync(trialFile(folder, number), { force: true })
   const spent = temporaryFor(next)
   fs.renameSync(next, spent)
   fs.rmSync(spent, { recursive: true, force: true })
 }
 
-function beginSwap(folder: string, trials: readonly string[]): void {
+type Files = readonly (readonly [name: string, text: string])[]
+
+function beginSwap(folder: string, files: Files): void {
   const next = path.join(folder, NEXT)
   const staged = temporaryFor(next)
   try {
     fs.mkdirSync(staged, { recursive: true })
-    for (const [index, json] of trials.entries()) fs.writeFileSync(trialFile(staged, index + 1), json, { flush: true })
+    for (const [name, text] of files) fs.writeFileSync(path.join(staged, name), text, { flush: true })
     fs.renameSync(staged, next)
   } catch (error) {
     fs.rmSync(staged, { recursive: true, force: true })
@@ -71,14 +74,19 @@ function whenSettled<T>(folder: string, work: () => T): T {
   })
 }
 
-/** Replaces all of a folder's trial files, or none. One that would not change is left alone. */
-export function swapTrials(folder: string, trials: readonly string[]): void {
+/**
+ * Replaces all of these files of a folder, or none. One that would not change is left alone. Where trials are among
+ * them, they replace all the folder's trials. `check` runs first, while no other run can swap, and may refuse.
+ */
+export function swapFixtures(folder: string, files: Files, check?: () => void): void {
   whenSettled(folder, () => {
-    const files = trials.map((json, index) => [trialFile(folder, index + 1), json] as const)
-    const changed = files.filter(([file, json]) => !holds(file, Buffer.from(json)))
-    const hasSurplus = numbersOf(namesIn(folder)).some((number) => number > trials.length)
+    check?.()
+    const placed = files.map(([name, text]) => [path.join(folder, name), text] as const)
+    const changed = placed.filter(([file, text]) => !holds(file, Buffer.from(text)))
+    const count = numbersOf(files.map(([name]) => name)).length
+    const hasSurplus = count > 0 && numbersOf(namesIn(folder)).some((number) => number > count)
     if (changed.length > 1 || hasSurplus) {
-      beginSwap(folder, trials)
+      beginSwap(folder, files)
       finishSwap(folder)
     } else writeFiles(changed)
   })

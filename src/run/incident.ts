@@ -3,7 +3,8 @@ import { type Case, caseOf } from '../config/cases.ts'
 import { CaseVerdicts } from '../grade/case-verdicts.ts'
 import { faultedCase } from '../grade/grade-case.ts'
 import type { GradedCase } from '../grade/graded-case.ts'
-import { importedTrial, readIncident, salvageRecording, writeIncident } from '../recording/recording.ts'
+import { importedTrial } from '../recording/imported-trial.ts'
+import { readIncident, salvageRecording, writeIncident } from '../recording/recording.ts'
 import type { Complaint } from '../recording/trial-file.ts'
 import { draftRubric, type Truth } from '../rubric/draft.ts'
 import { readRubric } from '../rubric/rubric.ts'
@@ -26,7 +27,7 @@ export interface Incident {
 }
 
 function store({ checkout, redact }: Session, testCase: Case, { imported, complaint, workspaceUrl }: Incident): void {
-  const trial = importedTrial(testCase, imported, checkout, salvageRecording(testCase))
+  const trial = importedTrial(testCase, imported, checkout, { trials: salvageRecording(testCase), redact })
   const earlier = readIncident(testCase)?.complaints ?? []
   const added = complaint ? [{ ...complaint, text: redact(complaint.text) }] : []
   const complaints = [...new Map([...earlier, ...added].map((one) => [one.url ?? one.text, one])).values()]

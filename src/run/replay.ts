@@ -4,15 +4,16 @@ import { faultedCase, gradeCase, withIncident } from '../grade/grade-case.ts'
 import type { GradedCase } from '../grade/graded-case.ts'
 import type { Judge } from '../judge/judge.ts'
 import { writeVerdicts } from '../judge/verdict-file.ts'
-import type { Checkout } from '../recording/pins.ts'
-import { type Change, changesSince } from '../recording/pins.ts'
+import type { Checkout } from '../recording/checkout.ts'
+import { type Change, changesSince, type Today } from '../recording/pins.ts'
 import { readIncident, readRecording } from '../recording/recording.ts'
+import { sealFlaws } from '../recording/seal.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Item, Rubric } from '../rubric/rubric.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { forShell } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
-import { targetPins } from '../target/target-types.ts'
+import { targetPins, targetWords } from '../target/target-types.ts'
 
 /** The case's recording, or its incident while it has none. */
 export function readStored(testCase: Case): { trials: Trial[]; isIncident: boolean } {
@@ -33,11 +34,21 @@ export function tooFewTrials({ settings }: Case, trials: readonly Trial[]): Chan
 }
 
 /** Why trials say nothing about the checkout. Empty where they are fresh. */
-export function staleness(checkout: Checkout, testCase: Case, trials: readonly Trial[]): Change[] {
+export function staleness(
+  checkout: Checkout,
+  testCase: Case,
+  trials: readonly Trial[],
+  edited?: Today['edited'],
+): Change[] {
+  const { settings } = testCase
+  const today: Today = {
+    checkout,
+    edited,
+    target: () => ({ pins: targetPins(settings), words: targetWords(settings) }),
+  }
   const changes = [
-    ...trials.flatMap(({ pins }) =>
-      changesSince(pins, testCase, checkout, pins.target ? targetPins(testCase.settings) : {}),
-    ),
+    ...trials.flatMap(({ stored }) => sealFlaws(stored, testCase)),
+    ...trials.flatMap((trial) => changesSince(trial, testCase, today)),
     ...tooFewTrials(testCase, trials),
   ]
   if (trials.at(-1)?.source.unsettled)

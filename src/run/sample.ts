@@ -3,13 +3,13 @@ import type { CaseVerdicts } from '../grade/case-verdicts.ts'
 import { dataSources } from '../grade/data-sources.ts'
 import { gradeRound } from '../grade/grade-case.ts'
 import { skillPins } from '../recording/pins.ts'
-import { loadedSkillFolders } from '../recording/skills.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Rubric } from '../rubric/rubric.ts'
 import { attempt, withDeadline } from '../system/deadline.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
+import { digest } from '../system/files/hash.ts'
 import { verifySkills } from '../target/reported-skills.ts'
-import { type OpenTarget, readsDefaultSources, targetPins } from '../target/target-types.ts'
+import { type OpenTarget, readsDefaultSources, targetPins, targetWords } from '../target/target-types.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 import { Dialogue, keepPartial } from './dialogue.ts'
 import { askForCall, nextFollowUp } from './follow-ups.ts'
@@ -46,8 +46,9 @@ async function sampleTrial(session: Session, sampling: Sampling, trial: number, 
   const { testCase, target } = sampling
   const { id, folder, settings } = testCase
   // Hashed before the agent runs, so that an edit made meanwhile leaves the trial stale.
-  const [files, prompt] = [session.checkout.caseFiles(testCase), promptOf(testCase)]
-  const pinned = target.settings.type === settings.target?.type ? targetPins(settings) : undefined
+  const [files, prompt] = [session.checkout.casePins(testCase), promptOf(testCase)]
+  const isOwn = target.settings.type === settings.target?.type
+  const targetFiles = isOwn ? session.checkout.pinTarget(testCase, targetWords(settings)) : undefined
   const conversation = await withDeadline(settings.timeout, session.signal, (signal) =>
     target.open({ case: id, trial, folder, signal }),
   )
@@ -61,10 +62,14 @@ async function sampleTrial(session: Session, sampling: Sampling, trial: number, 
       await dialogue.say(message)
     }
     const { transcript } = dialogue
-    const loaded = loadedSkillFolders(transcript, target.skills.skills)
     return {
       source: { kind: 'live', workspace: conversation.workspace, recordedAt: new Date().toISOString(), skillsVerified },
-      pins: { ...skillPins(target.skills, loaded), case: files, target: pinned },
+      pins: {
+        ...skillPins(target.skills, transcript),
+        ...files,
+        prompt: digest(prompt),
+        ...(targetFiles && { target: targetPins(settings), targetFiles: targetFiles() }),
+      },
       transcript,
     }
   } finally {

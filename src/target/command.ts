@@ -68,6 +68,7 @@ function converse(
 export const command: TargetType<Own> = {
   schema,
   identity: (own) => ({ command: own.command }),
+  words: (own) => own.command,
   open: async (own, context) => ({ open: (trial) => converse(own, context, trial) }),
   async *examine({ command: [program = ''] }, { root, env }): AsyncIterable<Observation> {
     const found = /[/\\]/.test(program) ? statOf(path.resolve(root, program)) : findProgram(program, env)

@@ -61,6 +61,7 @@ function importing(own: Conversation): Conversation<Transcript> {
 export const userModule: TargetType<z.infer<typeof schema>> = {
   schema,
   identity: (own) => ({ path: path.posix.normalize(own.path) }),
+  words: (own) => [own.path],
   async open(own, { project: { root, env } }): Promise<Target<Transcript>> {
     const file = path.resolve(root, own.path)
     // The module reads process.env, as it would in any other program.

@@ -35,6 +35,10 @@ export function targetPins(settings: Settings): Hashes {
   return Object.fromEntries(Object.entries(identity).map(([key, value]) => [key, digest(JSON.stringify(value))]))
 }
 
+export function targetWords({ target }: Settings): readonly string[] {
+  return (target && TARGETS.of(target).words?.(target)) ?? []
+}
+
 export function targetSecrets(env: Env): string[] {
   return TARGETS.all.flatMap((type) => type.secrets?.(env) ?? [])
 }

@@ -61,6 +61,8 @@ export interface TargetType<Own extends TargetSettings = TargetSettings> {
   schema: TypedSection<Own>
   /** What a recording depends on, beside the type. A change to one of these values makes it stale. */
   identity(own: Own, settings: Settings): Record<string, unknown>
+  /** The words of its settings that may name files of the project. A live recording depends on those files too. */
+  words?(own: Own): readonly string[]
   /** Its conversations give transcripts, so whatever the agent sent is imported once. */
   open(own: Own, context: TargetContext): Promise<Target<Transcript>>
   /** For `doctor`, where there is more to test than that it opens. */

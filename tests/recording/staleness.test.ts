@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest'
 import { caseOf } from '../../src/config/cases.ts'
-import { Checkout, changesSince } from '../../src/recording/pins.ts'
-import { importedTrial } from '../../src/recording/recording.ts'
+import { Checkout } from '../../src/recording/checkout.ts'
+import { importedTrial } from '../../src/recording/imported-trial.ts'
 import { openProject } from '../../src/run/open-project.ts'
+import { staleness } from '../../src/run/replay.ts'
 import { project, round, skill, transcript } from '../support/project.ts'
 
 const FILES = {
@@ -19,10 +20,10 @@ function changesAfter(calls, edit) {
   p.git('init')
   const testCase = caseOf(openProject(p.root), 'A')
   const imported = { transcript: transcript(round('Full.', calls)), format: 'replayer' }
-  const { pins } = importedTrial(testCase, imported, new Checkout(p.root), [])
+  const trial = importedTrial(testCase, imported, new Checkout(p.root))
   if (typeof edit === 'string') p.remove(edit)
   else p.write(edit)
-  return changesSince(pins, testCase, new Checkout(p.root), {}).map(({ message }) =>
+  return staleness(new Checkout(p.root), testCase, [trial]).map(({ message }) =>
     message.replace(' after this recording', ''),
   )
 }
@@ -33,7 +34,8 @@ test.for([
   ['skills/disk/notes.md', ['skills/disk/notes.md was removed']],
   [{ 'cases/A/inputs/ticket.txt': 'Fast.' }, ['cases/A/inputs/ticket.txt changed']],
   [{ 'skills/disk/SKILL.md': `\ufeff${FILES['skills/disk/SKILL.md'].replaceAll('\n', '\r\n')}` }, []],
-  [{ 'skills/disk/run.log': 'x', 'cases/A/inputs/run.log': 'x', 'skills/.DS_Store': 'x' }, []],
+  [{ 'skills/disk/run.log': 'x', 'skills/.DS_Store': 'x' }, []],
+  [{ 'cases/A/inputs/run.log': 'x' }, ['cases/A/inputs/run.log was added']],
 ])('where no skill is seen to load, %j gives %j', ([edit, wanted]) => {
   expect(changesAfter([], edit)).toEqual(wanted)
 })

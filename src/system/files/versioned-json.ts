@@ -12,6 +12,15 @@ const versioned = z.object({ version: z.int().positive() })
 
 /** Reads JSON that this product wrote. `remedy` says how to get a good file back. */
 export function readVersioned<T>(file: string, format: StoredFormat<T>, remedy: string): T | undefined {
+  return readVersionedJson(file, format, remedy)?.data
+}
+
+/** The same, beside the JSON as it stands in the file, with any key that the schema does not know. */
+export function readVersionedJson<T>(
+  file: string,
+  format: StoredFormat<T>,
+  remedy: string,
+): { data: T; json: object } | undefined {
   const text = readText(file)
   if (text === undefined) return undefined
   const refuse = (cause: string, next = remedy): ReplayerError => new ReplayerError(`${shown(file)}${cause}\n${next}`)
@@ -32,7 +41,7 @@ export function readVersioned<T>(file: string, format: StoredFormat<T>, remedy: 
   }
   const parsed = format.schema.safeParse(value)
   if (!parsed.success) throw refuse(` is damaged: ${firstFault(parsed.error).message}.`)
-  return parsed.data
+  return { data: parsed.data, json: Object(value) }
 }
 
 export function versionedJson(format: { version: number }, value: object): string {

@@ -1,6 +1,6 @@
-import { skillsLoadedBy } from '../../recording/skills.ts'
 import { digest } from '../../system/files/hash.ts'
 import { oneLine } from '../../system/text/shorten.ts'
+import { skillsLoadedBy } from '../../transcript/skill-loads.ts'
 import { answerText, type Call, describeCall, isClosingTool, type Transcript } from '../../transcript/transcript.ts'
 import type { DetectorId, Finding } from '../finding.ts'
 import { gistOf } from './error-text.ts'
