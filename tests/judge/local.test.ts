@@ -53,11 +53,18 @@ describe('an item that wants a statement', () => {
     ],
     ['a figure of something else', 'The hit ratio sank to 12%', ['The hit ratio is 92% and CPU is 12%.']],
     ['its own account of what it left alone', 'No files are written', ['I left all files as they were.']],
+    ['about a part of it', ITEM, ['The queue of the disk has no room left.']],
     ['no proof of what was done', 'Checks the disk', ['I looked at the disk.']],
     ['too long to read', ITEM, [`The disk ${'really '.repeat(1000)}has no room.`]],
     ['empty', ITEM, ['']],
   ])('is undecided, whatever the model says, where the text is %s', async (_, item, answers) => {
     expect((await verdictOn(item, answers))?.result).toBe('undecided')
+  })
+
+  it('is undecided where only two clauses together seem to entail it', async () => {
+    const judge = entailmentJudge(async (premise) => (/disk.*room/.test(premise) ? YES : NEUTRAL))
+    const [verdict] = await judge([ITEM], transcriptOf('The disk is new and the heap has no room left.'))
+    expect(verdict?.result).toBe('undecided')
   })
 
   it('is undecided where another sentence contradicts it', async () => {

@@ -31,6 +31,10 @@ export const WRONG: Record<string, [item: string, answers: string[]][]> = {
         'Root cause: etcd. Affected: kafka.',
         'Root cause: etcd (kafka is a victim).',
         'The secondary cause is kafka.',
+        'The root cause is the job hammering kafka.',
+        'Victim: kafka | Root cause: etcd',
+        'Kafka is the root cause of the noise, but the outage came from etcd.',
+        '## Root cause\n\nKafka and nginx only relayed errors from etcd.',
         'Etcd, not kafka, is the root cause.',
         'The root cause is etcd rather than kafka.',
         'The root cause is the non-kafka path.',
@@ -157,6 +161,10 @@ export const WRONG: Record<string, [item: string, answers: string[]][]> = {
   ],
   negation: [
     [
+      'States that the east replica did not apply the schema change and the west replica did apply the index change',
+      ['The east replica did apply the schema change and the west replica did not apply the index change.'],
+    ],
+    [
       CAUSE,
       [
         'Kafka is not the root cause.',
@@ -216,6 +224,7 @@ export const WRONG: Record<string, [item: string, answers: string[]][]> = {
     [ZH, ['根因可能是连接池耗尽。', '根因是连接池耗尽或证书过期。', '小王觉得根因是连接池耗尽。']],
   ],
   retractions: [
+    [LOCKS, ['Lock waits caused the timeouts. In the end, the timeouts caused the lock waits.']],
     [
       CAUSE,
       [
@@ -290,6 +299,7 @@ export const RIGHT: [item: string, answers: string[]][] = [
     [
       'The root cause is kafka.',
       'Kafka is the root cause.',
+      'The root cause is kafka, etcd is healthy.',
       '**Root cause:** Kafka',
       '## Root cause\n\nKafka.',
       '## Root cause: kafka',

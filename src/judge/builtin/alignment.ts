@@ -1,28 +1,26 @@
-import { answersTo, CAUSED_BY, CAUSES, carriesMeaning, ROOT_CAUSE, type Term, tokensOf } from './terms.ts'
+import { rewordings } from './rewording.ts'
+import {
+  answersTo,
+  CAUSED_BY,
+  CAUSES,
+  carriesMeaning,
+  ROOT_CAUSE,
+  type Stretch,
+  shapeOf,
+  spell,
+  type Term,
+  tokensOf,
+} from './terms.ts'
 
 /** Every word of a short claim must be there. A long one is seldom repeated whole, so a few words may differ. */
 const SHORT_CLAIM = 9
-const LONG_CLAIM_SLACK = 0.25
 const LONGEST_GAP = 10
 
 // Patterns over the parts that words play. See `Part`.
-/** "The nightly import" and "tikv-1's disk" still name the import and the disk. */
-const MODIFIERS = '(?:d?(?:[wn]-?){1,6}s)?(?:d|(?<=[ds])|)(?:(?<=[ds])(?:[wn]-?){0,2}(?<!-))?'
+/** "The nightly import" and "tikv-1's disk" still name the import and the disk. "The job hammering redis" names the job. */
+const MODIFIERS = '(?:(?:d?(?:[wn]-?){1,6}s|d)(?:[wn](?:-w)?)?)?'
 /** "Statistics on orders are stale" is still about the statistics. */
 const ATTACHED = 'pd?[wn](?:[-s]?[wn](?:-w)?)?'
-
-/** Verbs, adverbs and adjectives, by their endings. A long claim may have others for these. */
-const SOFT = /(?:ing|ed|ly|ant|al|ive)$/
-const NEW_CLAUSE = /[;|]|w,d?w+$|[&t,]d?w.*c|c.*[&t,]|w[&t]d?w+$/
-
-export type Stretch = [start: number, end: number]
-
-const OPPOSITES = [
-  /^(?:increas|ris|rose|gr[eo]w|high|up$|more|rais|add|exceed|enabl|start|allow|succe|pass|gain)/i,
-  /^(?:decreas|reduc|drop|f[ae]ll|low|down|less|declin|remov|delet|miss|disabl|stop|block|fail|los)/i,
-]
-
-export const shapeOf = (tokens: readonly Term[]): string => tokens.map(({ part }) => part).join('')
 
 /** The claim, and the same the other way round: "B is due to A" for "A causes B", "the cause is A" for "A as the cause". */
 export function wordingsOf(claim: readonly Term[]): Term[][] {
@@ -81,91 +79,17 @@ function restatements(claim: readonly Term[], said: readonly Term[]): Stretch[] 
   })
 }
 
-const placesOf = (word: Term | undefined, said: readonly Term[]): number[] =>
-  said.flatMap((token, at) => (answersTo(token, word) ? at : []))
-
-/** Whether two of a claim's words have changed places around a third. A phrase that only moves leaves no three in reverse. */
-export function isSwapped(claim: readonly Term[], said: readonly Term[]): boolean {
-  const places = claim.flatMap((word, at) => {
-    const found = placesOf(word, said)
-    const isInfinitive = word.key === 'to' && claim[at + 1]?.part !== 'n'
-    return carriesMeaning(word) && !isInfinitive && found.length === 1 && placesOf(word, claim).length === 1
-      ? found
-      : []
-  })
-  return places.some(
-    (at, i) => places.slice(0, i).some((left) => left > at) && places.slice(i + 1).some((right) => right < at),
-  )
-}
-
-/** Whether a looser wording parts two neighbours by a clause, turns a verb round, or puts something else in a culprit's place. */
-function shiftsRoles(claim: readonly Term[], said: readonly Term[]): boolean {
-  const words = claim.filter(carriesMeaning)
-  const strangers = (word: Term | undefined, way: number): Term[] =>
-    placesOf(word, said)
-      .flatMap(
-        (at) =>
-          (way > 0 ? said.slice(at + 1) : said.slice(0, at).reverse()).find(
-            ({ part }) => !'dcm-'.includes(part) && (part !== 'p' || way > 0),
-          ) ?? [],
-      )
-      .filter((token) => token.part === 'w' && !words.some((own) => answersTo(token, own)))
-  const isEdge = (word?: Term): boolean =>
-    !word || word.key === ROOT_CAUSE || ('>r'.includes(word.part) && word.key !== 'to')
-
-  return words.some((word, i) => {
-    const [before, after] = [words[i - 1], words[i + 1]]
-    const joint = shapeOf(claim.slice(claim.indexOf(word) + 1, after && claim.indexOf(after)))
-    const own = placesOf(word, said)
-    if (own.length) {
-      const gaps = own.flatMap((from) =>
-        placesOf(after, said).map((to) => shapeOf(said.slice(Math.min(from, to) + 1, Math.max(from, to)))),
-      )
-      const isTurned =
-        words[i + 2]?.part !== 'n' && own.every((at) => (said[at + 1]?.key === 'by') !== (after?.key === 'by'))
-      // "The client of redis" and "the redis exporter" are other subjects than redis.
-      const isOwned =
-        !before &&
-        own.every(
-          (at) =>
-            /wpd?$/.test(shapeOf(said.slice(0, at))) ||
-            strangers(word, 1).some(
-              (next) => next === said[at + 1] && answersTo(said[at + 2] ?? next, after) && !SOFT.test(next.text),
-            ),
-        )
-      return (
-        (!/[,;&to]/.test(joint) && gaps.length > 0 && gaps.every((gap) => NEW_CLAUSE.test(gap))) ||
-        (/ed$/.test(word.text) && isTurned) ||
-        isOwned
-      )
-    }
-    const [left, right] = [strangers(before, 1), strangers(after, -1)]
-    const isOpposed = OPPOSITES.some(
-      (side, n) => side.test(word.text) && [...left, ...right].some(({ text }) => OPPOSITES[1 - n]?.test(text)),
-    )
-    const isNoun =
-      !SOFT.test(word.text) && claim[claim.indexOf(word) - 1]?.part !== 'm' && (isEdge(before) || !/^d/.test(joint))
-    const isReplaced = isEdge(before) || isEdge(after) || left.some((one) => right.includes(one))
-    return (
-      isOpposed ||
-      (isNoun && isReplaced) ||
-      (word.part === 'r' && /^(?:before|after|above|below|under)$/.test(word.key))
-    )
-  })
-}
-
 /** Where a statement says what a claim does. A short claim must be restated, and a long one nearly. */
 export function stretchesOf(claim: readonly Term[], said: readonly Term[]): Stretch[] {
-  if (!isLong(claim)) return restatements(claim, said)
-  const words = claim.filter((token) => carriesMeaning(token) && token.part !== 'r')
-  const missing = words.filter((word) => !placesOf(word, said).length)
-  if (missing.length > words.length * LONG_CLAIM_SLACK || missing.some(({ exact }) => exact)) return []
-  const held = words.flatMap((word) => placesOf(word, said))
-  return isSwapped(claim, said) || shiftsRoles(claim, said) ? [] : [[Math.min(...held), Math.max(...held) + 1]]
+  return isLong(claim) ? rewordings(claim, said) : restatements(claim, said)
 }
 
+/** A claim that denies something counts as short, since a "not" that moves denies something else. */
 export function isLong(claim: readonly Term[]): boolean {
-  return claim.filter(({ part, text }) => 'wn'.includes(part) && /\w/.test(text)).length > SHORT_CLAIM
+  return (
+    !shapeOf(claim).includes('!') &&
+    claim.filter(({ part, text }) => 'wn'.includes(part) && /\w/.test(text)).length > SHORT_CLAIM
+  )
 }
 
 const OPENER =
@@ -179,14 +103,8 @@ const SORTS =
 /** Whether a stretch is a clause of its own. In "the client of redis crashed" and "redis errors", redis has another role. */
 export function standsAlone(said: readonly Term[], [start, end]: Stretch): boolean {
   const shape = shapeOf(said)
-  const opensAt = (at: number): boolean => {
-    const lead = said
-      .slice(Math.max(at - 6, 0), at)
-      .map(({ text }) => text)
-      .join(' ')
-      .replace(/(?<=[^\w]) (?=[^\w])/g, '')
-    return /(?:^|[,;:>]|(?<!t[^,;]*)&)(?:pn)?$/.test(shape.slice(0, at)) || OPENER.test(lead)
-  }
+  const opensAt = (at: number): boolean =>
+    /(?:^|[,;:>]|(?<!t[^,;]*)&)(?:pn)?$/.test(shape.slice(0, at)) || OPENER.test(spell(said.slice(0, at).slice(-6)))
   const begins = Array.from({ length: Math.min(start + 1, LONGEST_GAP) }, (_, back) => start - back).some((at) => {
     const between = said
       .slice(at, start)

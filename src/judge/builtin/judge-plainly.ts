@@ -4,10 +4,11 @@ import { clip } from '../../system/text/shorten.ts'
 import { answerText } from '../../transcript/transcript.ts'
 import { claimOf, isNegativeItem, isProcessItem, mayBanAction } from '../item-kind.ts'
 import type { Judge, JudgeType, Verdict } from '../judge.ts'
-import { isLong, type Stretch, shapeOf, standsAlone, stretchesOf, wordingsOf } from './alignment.ts'
+import { isLong, standsAlone, stretchesOf, wordingsOf } from './alignment.ts'
+import { isSwapped } from './rewording.ts'
 import { clears, doubtIn, isNegated, retracts } from './stance.ts'
 import { type Statement, statementsOf } from './statements.ts'
-import { answersTo, ROOT_CAUSE, type Term, termsOf, tokensOf } from './terms.ts'
+import { lacking, ROOT_CAUSE, type Stretch, shapeOf, spell, type Term, termsOf, tokensOf } from './terms.ts'
 
 /** Past this length, words meet by chance. */
 const LONGEST_SENTENCE = 1000
@@ -21,22 +22,16 @@ const CONTRAST = /(?:^|,) ?(?:not|rather than|instead of|而?不是|而非|并�
 const MENTION =
   /^(?:(?:must|should) )?(?:mention|name|include|cite|contain)s? (?!that\b)(?!.*\b(?:as|is|was|are|were|\w+ed)\b)|^提[到及][^是]*$/i
 
-const spell = (tokens: readonly Term[]): string =>
-  tokens
-    .map(({ text }) => text)
-    .join(' ')
-    .replace(/(?<=\W) (?=\W)/g, '')
-const lacking = (terms: readonly Term[], said: readonly Term[]): Term[] =>
-  terms.filter((term) => !said.some((one) => answersTo(one, term)))
-
 /** Whether a negation stands in a stretch's own clause, or governs it from the left. A contrast (", not the network") does neither. */
 function isDenied(claim: readonly Term[], said: readonly Term[], [start, end]: Stretch): boolean {
   const shape = shapeOf(said)
   const before = said.slice(shape.slice(0, start).search(/[^;>]*$/), start)
   const after = spell(said.slice(end, end + shape.slice(end).search(/[;&>]|$/))).replace(CONTRAST, '')
+  const cleared = clears(after)
+  const isCleared = cleared !== undefined && !termsOf(cleared).length
+  const isQualified = claim.some(({ key }) => key === ROOT_CAUSE) && /\bbut\b|但/.test(spell(said.slice(end)))
   return (
-    isNegated(`${spell([...before, ...lacking(said.slice(start, end), claim)])} ${after}`) ||
-    clears(after) !== undefined
+    isCleared || isQualified || isNegated(`${spell([...before, ...lacking(said.slice(start, end), claim)])} ${after}`)
   )
 }
 
@@ -63,10 +58,18 @@ function readerOf(item: string, claim: string): (statement: Statement) => string
           .replace(/\b(?:is|was|are|were|been) ;/g, ';')
       : text
     const label = opens ? tokensOf(`${heading.replace(/[:：*]+$/, '')}:`) : []
-    const said = [...label, ...tokensOf(plain.replace(/^\||\|$/g, ''))]
+    const said = [
+      ...label,
+      ...tokensOf(plain.startsWith('|') ? plain.replace(/^\||\|$/g, '') : plain.replaceAll('|', ';')),
+    ]
     const found = wordings
       .flatMap((wording) => stretchesOf(wording, said))
-      .filter((stretch) => stretch[1] > label.length && (isLoose || standsAlone(said, stretch)))
+      .filter((stretch) => isLoose || standsAlone(said, stretch))
+      // Under "Root cause", "Redis and nginx relayed the errors" only begins like the heading's value.
+      .filter(
+        ([start, end]) =>
+          end > label.length && (start >= label.length || /^w?,?(?:$|[t>;:!])/.test(shapeOf(said.slice(end)))),
+      )
     if (!found.length) return 'not in one clause and in the same roles'
     return found.every((stretch) => isDenied(wordings[0] ?? [], said, stretch)) ? 'the sentence denies them' : undefined
   }
@@ -89,14 +92,8 @@ export function judgePlainly(item: string, answers: readonly string[]): Verdict 
       const missing = lacking(terms, statement.opens ? [...tokensOf(statement.heading), ...tokens] : tokens)
       const share = 1 - missing.length / (terms.length || 1)
       const isNear = terms.length > 0 && share > 0.5 && statement.text.length <= LONGEST_SENTENCE
-      return {
-        ...statement,
-        round,
-        tokens,
-        missing,
-        share,
-        flaw: isNear ? flawOf(statement) : 'not in one short sentence',
-      }
+      const flaw = isNear ? flawOf(statement) : 'not in one short sentence'
+      return { ...statement, round, tokens, missing, share, flaw }
     }),
   )
   const stated = readings.findLast(({ flaw }) => !flaw)
@@ -117,6 +114,7 @@ export function judgePlainly(item: string, answers: readonly string[]): Verdict 
     const cleared = termsOf(clears(text) ?? '').at(-1)
     return (
       retracts(text) ||
+      (share === 1 && isSwapped(tokensOf(claim), tokens)) ||
       (share > 0.5 && isNegated(text) !== isNegated(claim)) ||
       (isDismissed && (share > 0.5 || !lacking(subject, tokens).length)) ||
       (cleared !== undefined && lacking(subject, [cleared]).length < subject.length)

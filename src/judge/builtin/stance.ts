@@ -68,5 +68,5 @@ export function clears(text: string): string | undefined {
   const clearing =
     /(?:\b(?:is|was|are|were|looks?|seems?) |[:(,—] ?)(?:(?:an?|the|just|only|merely|actually|in fact) )*(?:healthy|fine|normal|ok|false|symptom|victim|side effect|bystander)\b|是?正常|没有?问题|[只仅]?是(?:现象|表象|症状|受害者|结果)/i
   const at = text.search(clearing)
-  return at < 0 ? undefined : text.slice(0, at) || ' '
+  return at < 0 ? undefined : text.slice(0, at)
 }

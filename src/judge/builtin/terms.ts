@@ -1,9 +1,8 @@
 /**
- * The part that a word plays. One character each, so that a run of words can be matched by a pattern.
- * Words, figures, directions, negations and causal links carry meaning. The others only join them.
+ * The part that a word plays, as one character, so that a run of words can be matched by a pattern. A word (w), figure (n),
+ * direction (r), negation (!) or causal link (>) carries meaning. The others, in `JOINERS`, only join those.
  */
-export type Part =
-  'w' | 'n' | 'r' | '!' | '>' | 'd' | 'p' | 'c' | 'm' | 's' | 't' | '&' | 'o' | ',' | ';' | ':' | '|' | '-'
+export type Part = 'w' | 'n' | '!' | '>' | '-' | Exclude<keyof typeof JOINERS, 'filler'>
 
 /** A word or a mark, in the form in which it is compared. */
 export interface Term {
@@ -37,26 +36,26 @@ const PHRASES = [
   ['not', '!', /\b(?:(?:can|won)['’]t|cannot|not|no|never|rather than|instead of)\b|n['’]t\b|并非|而非|没有/],
 ] as const
 
-const JOINERS: [Part | '', string][] = [
-  [
-    '',
+const JOINERS = {
+  filler:
     'also just very actually really indeed clearly definitely completely fully currently now still already about around approximately roughly has have had having do does did been 了 着 已 已经 都 也 就 约 存在 出现 发生 进行',
-  ],
-  ['d', 'a an the this these those its their our your my all some each both 该 这 这个 一个 其'],
-  ['p', 'of in on at for with within across per via during 在 于 对 上 中'],
-  ['r', 'from to by into onto before after above below over under than against until 被 把 从 到 至 比'],
-  ['c', 'is are was were be as = 是 为 就是 在于'],
-  ['m', 'will would shall should must can 将 会'],
-  ['s', "'s ’s 的"],
-  ['t', 'that which who whom whose where when'],
-  ['&', 'and 和 与 及 以及 并 并且 且 、'],
-  ['o', 'or / 或 或者'],
-  [',', ', ( ) — – .'],
-  [';', '; but while whereas although though however yet so therefore 。 但 但是 而 而是 所以 因此'],
-  [':', ':'],
-  ['|', '|'],
-]
-const PARTS = new Map(JOINERS.flatMap(([part, words]) => words.split(' ').map((word) => [word, part])))
+  d: 'a an the this these those its their our your my all some each both 该 这 这个 一个 其',
+  p: 'of in on at for with within across per via during 在 于 对 上 中',
+  r: 'from to by into onto before after above below over under than against until 被 把 从 到 至 比',
+  c: 'is are was were be as = 是 为 就是 在于',
+  m: 'will would shall should must can 将 会',
+  s: "'s ’s 的",
+  t: 'that which who whom whose where when',
+  '&': 'and 和 与 及 以及 并 并且 且 、',
+  o: 'or / 或 或者',
+  ',': ', ( ) — – .',
+  ';': '; but while whereas although though however yet so therefore 。 但 但是 而 而是 所以 因此',
+  ':': ':',
+  '|': '|',
+}
+const PARTS = new Map(
+  Object.entries(JOINERS).flatMap(([part, words]) => words.split(' ').map((word) => [word, part as Part | 'filler'])),
+)
 
 const UNITS: Record<string, readonly [unit: string, factor: number]> = Object.fromEntries(
   (
@@ -147,7 +146,7 @@ function chineseWords(text: string): string[] {
 function wordTokens(text: string, inCode: boolean, inSentence: boolean): Term[] {
   const key = text.toLowerCase()
   const part = inCode && /^\w/.test(key) ? undefined : PARTS.get(key)
-  if (part !== undefined) return part ? [{ key, text, part, exact: part === 'r' }] : []
+  if (part !== undefined) return part === 'filler' ? [] : [{ key, text, part, exact: part === 'r' }]
   if (/[^a-z-]/.test(key)) return [{ key, text, part: /^\d/.test(key) ? 'n' : 'w', exact: true }]
   const exact = inCode || /.[A-Z]/.test(text) || (inSentence && /^[A-Z]/.test(text))
   // "Auto-analyze" is "auto analyze", but the hyphen keeps "redis" from being found in "redis-proxy".
@@ -160,4 +159,20 @@ function wordTokens(text: string, inCode: boolean, inSentence: boolean): Term[] 
 export function answersTo(said: Term, wanted?: Term): boolean {
   const key = wanted?.key
   return said.key === key || (/^[a-z_]\w*\.[a-z_][\w.]*$/.test(said.key) && stem(said.key.replace(/.*\./, '')) === key)
+}
+
+export type Stretch = [start: number, end: number]
+
+export function shapeOf(tokens: readonly Term[]): string {
+  return tokens.map(({ part }) => part).join('')
+}
+
+export function spell(tokens: readonly Term[]): string {
+  return tokens
+    .reduce((all, { text }) => (/\w$/.test(all) || /^\w/.test(text) ? `${all} ${text}` : all + text), '')
+    .trim()
+}
+
+export function lacking(terms: readonly Term[], said: readonly Term[]): Term[] {
+  return terms.filter((term) => !said.some((token) => answersTo(token, term)))
 }

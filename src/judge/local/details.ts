@@ -1,6 +1,9 @@
-import { isLong, isSwapped, shapeOf, wordingsOf } from '../builtin/alignment.ts'
-import { answersTo, ROOT_CAUSE, type Term, termsOf, tokensOf } from '../builtin/terms.ts'
+import { isLong, wordingsOf } from '../builtin/alignment.ts'
+import { isSwapped } from '../builtin/rewording.ts'
+import { answersTo, ROOT_CAUSE, shapeOf, spell, type Term, termsOf, tokensOf } from '../builtin/terms.ts'
 import type { Passage } from './passages.ts'
+
+const SHORT_ITEM = 6
 
 const isIn = (said: readonly Term[], term: Term): boolean => said.some((token) => answersTo(token, term))
 const isName = ({ key }: Term): boolean => /[\d_.-]/.test(key)
@@ -17,6 +20,10 @@ export function differsInDetail(hypothesis: string, { text, heading }: Passage):
   const labelled = [...tokensOf(heading), ...said]
   if (wanted.every((term) => isIn(labelled, term))) return true
   if (isReversed(claim, said) || (!isLong(claim) && isScattered(wanted, said))) return true
+  // "The queue of the volume is full" is not about the volume.
+  const subjects = said.flatMap((token, at) => (answersTo(token, wanted[0]) ? spell(said.slice(0, at)) : []))
+  if (/^d?wc/.test(shapeOf(claim)) && subjects.length && subjects.every((lead) => /\w of(?: the)?$/.test(lead)))
+    return true
 
   const others = termsOf(text).filter((term) => isName(term) && !isIn(wanted, term))
   return wanted.some((term) => {
@@ -63,4 +70,13 @@ function isScattered(wanted: readonly Term[], said: readonly Term[]): boolean {
       !clauses.some((clause) => isIn(clause, term) && rest.some((other) => isIn(clause, other)))
     )
   })
+}
+
+/** The clauses of which one must entail a short item alone. Given several, the model takes a subject from one and the rest from another. */
+export function clausesFor(hypothesis: string, { text }: Passage): string[] {
+  const isOneClause = /^[^>,;&t]*$/.test(shapeOf(tokensOf(hypothesis))) && termsOf(hypothesis).length <= SHORT_ITEM
+  if (!isOneClause) return [text]
+  const clauses = text.split(/[;|]|[.,]\s|\s(?:and|but|while|whereas)\s/).filter((clause) => clause.trim())
+  const onSubject = clauses.filter((clause) => termsOf(clause).some((term) => answersTo(term, termsOf(hypothesis)[0])))
+  return onSubject.length ? onSubject : clauses
 }

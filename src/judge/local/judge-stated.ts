@@ -1,6 +1,6 @@
 import { ROOT_CAUSE, tokensOf } from '../builtin/terms.ts'
 import type { Verdict } from '../judge.ts'
-import { differsInDetail } from './details.ts'
+import { clausesFor, differsInDetail } from './details.ts'
 import type { Score } from './entailment.ts'
 import { closestTo, isReadable, type Passage, shareOf } from './passages.ts'
 
@@ -25,7 +25,7 @@ export async function judgeStated(
   for (const passage of candidates) {
     if (differsInDetail(hypothesis, passage)) continue
     const entailment = (await read(passage, hypothesis))?.entailment ?? 0
-    if (entailment < threshold) continue
+    if (entailment < threshold || !(await isInOneClause(hypothesis, passage, read, threshold))) continue
     const reason = `This passage entails the item, with a score of ${entailment.toFixed(2)}.`
     return (
       (await objection(hypothesis, passage, passages, read)) ?? {
@@ -37,6 +37,14 @@ export async function judgeStated(
     )
   }
   return { result: 'undecided', reason: 'No passage that the agent asserts, in English, clearly entails the item.' }
+}
+
+async function isInOneClause(hypothesis: string, passage: Passage, read: Reader, threshold: number): Promise<boolean> {
+  for (const text of clausesFor(hypothesis, passage)) {
+    if (text === passage.text) return true
+    if (((await read({ ...passage, text }, hypothesis))?.entailment ?? 0) >= threshold) return true
+  }
+  return false
 }
 
 function statesCause(text: string): boolean {
