@@ -101,6 +101,12 @@ export function program(): Command {
     .action(lazily(() => import('./postmortem.ts')))
 
   replayer
+    .command('redact')
+    .description("apply today's redaction to stored files, and keep them as fresh as they were")
+    .argument('[id...]', 'the cases (default: all)')
+    .action(lazily(() => import('./redact.ts')))
+
+  replayer
     .command('renumber')
     .description('give a new ID to an issue whose ID was taken on two branches')
     .option('--base <ref>', "also avoid the IDs of this branch's registry")

@@ -1,0 +1,181 @@
+import fs from 'node:fs'
+import { expect, test } from 'vitest'
+import { caseOf } from '../../src/config/cases.ts'
+import { Checkout } from '../../src/recording/checkout.ts'
+import { isSameRun } from '../../src/recording/same-run.ts'
+import { findTargetFiles } from '../../src/recording/target-files.ts'
+import { openProject } from '../../src/run/open-project.ts'
+import { readStored, staleness } from '../../src/run/replay.ts'
+import { project, round, rubric, skill, transcript } from '../support/project.ts'
+
+const LINE = 'Find the holder of the oldest lock first.'
+const FILES = {
+  'skills/disk/SKILL.md': skill('disk', 'Run df.'),
+  'skills/locks/SKILL.md': skill('locks', LINE),
+  'cases/A/expected.md': rubric('`says: full`'),
+}
+const EDIT = { 'skills/locks/SKILL.md': skill('locks', `${LINE} Then guess.`) }
+const LOAD = ['Skill', { skill: 'disk' }]
+const TRIAL = 'fixtures/A/trial-1.json'
+const live = (command) => ({ 'agent.sh': 'echo full', 'replayer.yaml': { target: { type: 'command', command } } })
+const run = (calls, message = 'Why?') => transcript(round('It is full.', [LOAD, ...calls], message))
+const rewrite = (p, change, file = TRIAL) => p.write({ [file]: change(JSON.parse(p.read(file))) })
+const asRelease = ({ seal, source: { readBy, ...source }, pins: { unloaded, ignored, ...pins }, ...rest }) => ({
+  ...rest,
+  source,
+  pins,
+})
+
+function whyStale(p, id = 'A') {
+  const testCase = caseOf(openProject(p.root), id)
+  return staleness(new Checkout(p.root), testCase, readStored(testCase).trials)
+    .map(({ message }) => message)
+    .join('\n')
+}
+
+test.for([
+  ['$name', run([], 'Use $locks.'), true],
+  ['/plugin:name in Chinese', run([], '请用/ops:locks排查'), true],
+  ['an injection', { ...run([]), skillsInjected: ['locks'] }, true],
+  ['a Windows path', run([['Grep', {}, 'ok', 'C:\\agent\\locks\\SKILL.md:6']]), true],
+  ['its text in JSON', run([['search', {}, 'ok', JSON.stringify({ hit: `Top:\n${LINE}` })]]), true],
+  ['a search that hides its file', run([['Bash', { command: 'grep -rho "the .*" skills' }, 'ok', 'the holder']]), true],
+  ['an unseen subagent', run([['Task', { prompt: 'Look.' }]]), true],
+  ['a listing', run([['Bash', { command: 'ls skills' }, 'ok', 'disk\nlocks']]), false],
+  ['a path or a longer name', run([], 'See /var/locks and /locks-v2.'), false],
+])('whether a skill counts after %s', async ([, said, counts]) => {
+  const p = project(FILES)
+  await p.import({ 'A.json': said })
+  expect(whyStale(p)).toBe('')
+  p.write(EDIT)
+  expect(whyStale(p).includes('skills/locks')).toBe(counts)
+})
+
+test('an older trial is stale only if it loaded a skill that it never hashed', async () => {
+  const p = project(FILES)
+  await p.import({ 'A.json': run([]) })
+  rewrite(p, asRelease)
+  expect(whyStale(p)).toBe('')
+  rewrite(p, (old) => ({ ...old, transcript: run([], '/locks A') }))
+  expect(whyStale(p)).toMatch(/skills\/locks\/ counts, because a message names it/)
+})
+
+test.for([
+  [
+    ['node', 'a.mjs', '--config=c.json', '--env-file=.env'],
+    ['a.mjs', 'c.json', 'lib/b.ts'],
+  ],
+  [
+    ['sh', '-c', 'cd . && node "a.mjs" <c.json'],
+    ['a.mjs', 'c.json', 'lib/b.ts'],
+  ],
+  [
+    ['python', '-m', 'bot'],
+    ['bot/', 'bot/__main__.py', 'bot/tools.py'],
+  ],
+  [
+    ['npm', 'run', 'agent'],
+    ['a.mjs', 'lib/b.ts', 'package.json#scripts'],
+  ],
+  [['go', 'run', '.', '--prompts', 'lib', 'cases'], ['lib/']],
+])('%j names %j', ([command, names]) => {
+  const p = project({
+    ...FILES,
+    'a.mjs': "import './lib/b.js'",
+    'lib/b.ts': '',
+    'c.json': '{}',
+    '.env': '',
+    'bot/__main__.py': 'import os\nfrom . import tools',
+    'bot/tools.py': '',
+    'package.json': { scripts: { agent: 'node a.mjs' } },
+  })
+  expect(findTargetFiles(p.root, command).names).toEqual(names)
+})
+
+test("the target's script is pinned, and the log that it writes is not", async () => {
+  const p = project({ ...FILES, ...live(['sh', 'agent.sh', 'run.log']), 'agent.sh': 'echo x >> $1; echo full' })
+  await p.cli(['record'])
+  p.write({ 'run.log': 'more' })
+  expect(whyStale(p)).toBe('')
+  p.write({ 'agent.sh': 'echo empty' })
+  expect(whyStale(p)).toBe("the target's agent.sh changed after this recording")
+})
+
+test('an ignored input counts where it is present, and an ignored file of a linked skill never', async () => {
+  const p = project({ ...FILES, '.gitignore': '*.log', 'cases/A/inputs/a.log': '1', 'b/SKILL.md': 'B', 'b/x.log': '' })
+  p.git('init')
+  fs.symlinkSync('../b', p.at('skills/b'))
+  await p.import({ 'A.txt': 'full' })
+  p.write({ 'cases/A/inputs/a.log': '2', 'b/x.log': '2' })
+  expect(whyStale(p)).toBe('cases/A/inputs/a.log changed after this recording')
+  p.remove('cases/A/inputs')
+  expect(whyStale(p)).toBe('')
+})
+
+const SECOND = 'fixtures/A/trial-2.json'
+test.for([
+  ['CRLF and tabs', (p) => rewrite(p, (old) => JSON.stringify(old, null, '\t').replaceAll('\n', '\r\n')), /^$/],
+  ['an edited answer', (p) => p.write({ [TRIAL]: p.read(TRIAL).replace('empty', 'full') }), /edited by hand/],
+  ['an edited source', (p) => p.write({ [TRIAL]: p.read(TRIAL).replace('"import"', '"live"') }), /edited by hand/],
+  ['a duplicate', (p) => p.write({ [TRIAL]: p.read(SECOND) }), /not one recording/],
+  ['a dropped trial', (p) => [p.remove(SECOND), rewrite(p, (old) => ({ ...old, of: 1 }))], /not one recording/],
+])('a seal after %s, and after redact', async ([, change, said]) => {
+  const p = project(FILES)
+  await p.import({ '1.txt': 'empty cust-1', '2.txt': 'full cust-2' }, '--case', 'A')
+  change(p)
+  expect(whyStale(p)).toMatch(said)
+  p.write({ 'replayer.yaml': { redact: ['cust-\\d'] } })
+  expect((await p.cli(['redact'])).code).toBe(0)
+  expect([p.read(TRIAL).includes('cust-'), whyStale(p)]).toEqual([false, expect.stringMatching(said)])
+})
+
+test('a renamed case keeps its recording once cases.yaml says so', async () => {
+  const p = project(FILES)
+  await p.import({ 'A.txt': 'full' })
+  for (const folder of ['cases', 'fixtures']) fs.renameSync(p.at(`${folder}/A`), p.at(`${folder}/B`))
+  p.write({ 'cases/cases.yaml': /- \{.*\}/.exec(whyStale(p, 'B'))?.[0] })
+  expect(whyStale(p, 'B')).toBe('')
+  p.write(FILES)
+  expect(whyStale(p, 'B')).toContain('another case, A')
+})
+
+test('a trial whose seal was removed blocks the gate, even after --more, and an untracked AGENTS.md is named', async () => {
+  const p = project({ ...FILES, ...live(['sh', 'agent.sh']), 'AGENTS.md': 'Be brief.' })
+  await p.cli(['record'])
+  for (const line of ['init -qb main', 'add .', 'commit -qm Base']) p.git(...line.split(' '))
+  rewrite(p, ({ seal, ...old }) => JSON.stringify(old).replace('full', 'full, surely'))
+  await p.cli(['record', '--more', '1'])
+  const { code, stdout } = await p.cli(['gate', '--base', 'main'])
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/has no seal[\s\S]*AGENTS.md is not tracked/)])
+})
+
+test('the same run keeps its pins under another prompt and other redaction', async () => {
+  const p = project({ ...FILES, 'replayer.yaml': { redact: ['node-\\d'] } })
+  await p.import({ 'A.txt': 'node-1 is full for cust-7.' })
+  p.write({ 'cases/A/prompt.md': 'Why?', 'replayer.yaml': { redact: ['cust-\\d'] } })
+  expect((await p.import({ 'A.txt': 'node-1 is full for cust-7.' })).stderr).toContain('prompt.md was added')
+  await p.import({ 'A.txt': 'The disk is full.' })
+  expect(whyStale(p)).toBe('')
+})
+
+test.for([
+  [transcript(round('It is full.', [LOAD, ['df']])), true],
+  [transcript(round('Hm.', [LOAD]), round('It is full.')), true],
+  [transcript(round('It is full.', [['Skill', { skill: 'locks' }]])), false],
+  [transcript(round('It is full. Truly.', [LOAD])), false],
+])('another reader may have seen more of the same run (%#)', ([now, isSame]) => {
+  expect([true, false].map((other) => isSameRun(run([]), now, (text) => text, other))).toEqual([isSame, false])
+})
+
+test('redact keeps the outcomes, verdicts and overrides of a stored project', async () => {
+  const p = project()
+  fs.cpSync(new URL('../samples/stored/v1/project', import.meta.url), p.root, { recursive: true })
+  p.write({ 'replayer.yaml': `${p.read('replayer.yaml')}redact: ['of tikv-\\d']\n` })
+  const { code, stdout, stderr } = await p.cli(['redact'])
+  expect([code, stdout]).toEqual([0, expect.stringContaining('IMPORTED/verdicts.json')])
+  expect(stderr).not.toContain('to undecided')
+  expect(stderr).not.toContain('to stale')
+  expect(p.read('fixtures/IMPORTED/verdicts.json')).toContain('"Old snapshots filled the disk [REDACTED]"')
+  expect(JSON.stringify(p.tree('fixtures'))).not.toContain('of tikv-1')
+  expect((await p.cli(['redact'])).stdout).toContain('Nothing stored')
+})
