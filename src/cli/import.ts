@@ -23,9 +23,12 @@ interface Options {
   format?: Format
 }
 
+/** Claude Code keeps these in a folder beside a session, and they are read with it. */
+const SIDE_FILE = /[/\\](?:subagents|tool-results)[/\\]/
+
 function filesAt(location: string): string[] {
   if (!isFolder(location)) return [location]
-  const names = filesBelow(location, (name) => path.basename(name).startsWith('.'))
+  const names = filesBelow(location, (name) => path.basename(name).startsWith('.') || SIDE_FILE.test(name))
   if (!names.length)
     throw new ReplayerError(`${shown(location)} holds no files. Name a transcript, or a folder of them.`)
   return names.map((name) => path.join(location, name))

@@ -16,6 +16,7 @@ export interface ImportOptions {
   name: string
   /** Where the text was read from, for a format that keeps part of a run in files beside it. */
   file?: string
+  warn?: (text: string) => void
   /** Skips detection. */
   format?: Format
   /** For a command's output: text that is no transcript is a plain answer. A damaged transcript is still refused. */
@@ -57,7 +58,7 @@ function importAmong(formats: LoadedFormat[], text: string, options: ImportOptio
 function convert(
   formats: LoadedFormat[],
   text: string,
-  { name, file, format, plainFallback }: ImportOptions,
+  { name, file, warn, format, plainFallback }: ImportOptions,
 ): Imported {
   if (!text.trim()) throw new Damage('it is empty')
   if (format === 'text' || (!format && ['.txt', '.md'].includes(path.extname(name).toLowerCase()))) return plain(text)
@@ -77,7 +78,7 @@ function convert(
   try {
     return {
       format: found.name,
-      transcript: found.readTranscript(rows, file ? sideFiles(file, MOST_TRANSCRIPT_BYTES) : undefined),
+      transcript: found.readTranscript(rows, file ? sideFiles(file, MOST_TRANSCRIPT_BYTES, warn) : undefined),
     }
   } catch (error) {
     throw error instanceof Damage ? new Damage(`read as ${found.name}, ${error.message}`) : error
@@ -132,7 +133,8 @@ export async function readTranscriptFile(
 ): Promise<Imported & { warning?: string }> {
   const importTranscript = await loadImporter()
   const text = textOf(file)
-  const imported = importTranscript(text, { name: shown(file), file, format })
+  const missing: string[] = []
+  const imported = importTranscript(text, { name: shown(file), file, format, warn: (note) => missing.push(note) })
   const isMisnamed =
     !format &&
     imported.format === 'text' &&
@@ -143,5 +145,6 @@ export async function readTranscriptFile(
     format: imported.format,
     transcript: redactTranscript(imported.transcript, redact),
     ...(isMisnamed && { warning }),
+    ...(missing.length > 0 && { warning: redact(`beside ${shown(file)}, ${missing.join('; ')}.`) }),
   }
 }

@@ -11,11 +11,7 @@ const importTranscript = await loadImporter()
 
 const FOLDER = new URL('../samples/transcripts/', import.meta.url)
 const NAMES = fs.readdirSync(FOLDER).filter((name) => /\.jsonl?$/.test(name))
-// A session can show that a remark was no answer only by its stop reason, which the sample leaves out.
-const sample = (name) =>
-  fs
-    .readFileSync(new URL(name, FOLDER), 'utf8')
-    .replace(/(?<="Let me look\."\}\])(?=\}, "uuid")/, ', "stop_reason": "tool_use"')
+const sample = (name) => fs.readFileSync(new URL(name, FOLDER), 'utf8')
 
 function load(text, plainFallback = false) {
   try {

@@ -73,7 +73,7 @@ test.each(['atif.json', 'codex-rollout.jsonl'])('%s may keep the code fence that
 })
 
 test.each(['NaN', 'Infinity', '-Infinity'])("Python's bare %s is kept as text", (word) => {
-  const text = sample('claude-code-session.jsonl').replace('"plan"', `[${word}, "${word}"]`)
+  const text = sample('claude-code-session.jsonl').replaceAll('"plan"', `[${word}, "${word}"]`)
   expect(callsOf(load(text).rounds)[0].arguments).toEqual({ column: [word, word] })
 })
 

@@ -1,6 +1,7 @@
 import { z } from 'zod'
-import { claudeEntries, claudeModel, isClaudeMessage, isSubagent } from '../reading/claude-code-event.ts'
-import { buildRounds, type Entry, stopEntries } from '../reading/rounds.ts'
+import { claudeModel, isClaudeMessage, isFromMachine, isSubagent } from '../reading/claude-code-event.ts'
+import { type Line, lineOf, reconcile } from '../reading/claude-code-run.ts'
+import { buildTranscript, type Entry, stopEntries } from '../reading/rounds.ts'
 import { anyJson, type Fields, fieldsOf, maybeText, type Row, read } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
 
@@ -12,6 +13,15 @@ const resultSchema = z.object({
   terminal_reason: maybeText,
   structured_output: anyJson,
 })
+
+/** One run of the model's loop. The stream leaves out what set it off. */
+interface Turn {
+  entries: Entry[]
+  replied: boolean
+  /** Whether a background task ended just before it. */
+  notified: boolean
+  result?: Row
+}
 
 export const marks = [
   /"type"\s*:\s*"assistant"/,
@@ -30,44 +40,83 @@ export function detect(objects: Fields[]): boolean {
 
 export function readTranscript(rows: Row[]): Transcript {
   const types = new Set(rows.map(({ value }) => fieldsOf(value).type))
+  const lines = rows.map(lineOf)
+  reconcile(lines)
+  const turns = turnsOf(lines)
+  const namesOrigins = turns.some(({ result }) => isFromMachine(fieldsOf(result?.value)))
+  const entries = turns.flatMap(({ entries, notified, result }): Entry[] => {
+    const end = fieldsOf(result?.value)
+    if (isLocalCommand(end)) return entries.filter(({ kind }) => kind === 'unread')
+    const woken = namesOrigins && result ? isFromMachine(end) : notified
+    return [woken ? { kind: 'wake' } : { kind: 'user', text: '' }, ...entries, ...resultEntries(result, entries)]
+  })
   return {
-    rounds: buildRounds(entriesOf(rows)),
+    ...buildTranscript(entries),
     showsCalls: types.has('assistant') || !types.has('result'),
     model: claudeModel(rows),
   }
 }
 
-function* entriesOf(rows: Row[]): Generator<Entry> {
-  let ended = false
-  let notified = false
-  let last: Entry | undefined
-  for (const row of rows) {
-    const { type, subtype } = fieldsOf(row.value)
-    if (subtype === 'task_notification') notified = true
-    if (isSubagent(row)) {
-      yield* claudeEntries(row)
-      continue
-    }
-    const entries = type === 'result' ? resultEntries(row, ended ? undefined : last) : claudeEntries(row)
-    if (!entries.length && type !== 'result' && subtype !== 'init') continue
-    // The stream leaves prompts out, so work after a result answers a new one, unless a background task woke the agent.
-    if (ended && !notified) yield { kind: 'user', text: '' }
-    yield* entries
-    last = entries.findLast((entry) => entry.kind !== 'text' || entry.text.trim()) ?? (ended ? undefined : last)
-    ended = type === 'result'
-    notified = false
-  }
-  if (!ended) yield { kind: 'cut' }
+/** `/cost` or `/compact`, which the model never saw. A skill that runs as a subagent is `custom`, and does answer. */
+function isLocalCommand({ num_turns, is_error, subtype, local_command }: Fields): boolean {
+  return num_turns === 0 && subtype === 'success' && !is_error && local_command !== 'custom'
 }
 
-function resultEntries(row: Row, last: Entry | undefined): Entry[] {
+function turnsOf(lines: Line[]): Turn[] {
+  const turns: Turn[] = []
+  const order: (Turn | Row)[] = []
+  /** What came after a turn's end, or before the first turn, and starts no turn itself. */
+  let loose: Entry[] = []
+  let owed = 0
+  let ended = true
+  let notified = false
+  for (const { row, entries } of lines) {
+    const event = fieldsOf(row.value)
+    if (event.subtype === 'task_notification' && event.status !== 'stopped' && !event.ambient) notified = true
+    const isOwn = isClaudeMessage(event) && !isSubagent(row) && entries.length > 0
+    const begins = event.subtype === 'init' ? ended || turns.at(-1)?.replied : isOwn && ended
+    if (begins || (event.type === 'result' && !owed)) {
+      const turn = { entries: loose, replied: false, notified }
+      turns.push(turn)
+      order.push(turn)
+      loose = []
+      owed++
+      ended = false
+    }
+    const turn = turns.at(-1)
+    for (const entry of entries) (turn?.entries ?? loose).push(entry)
+    if (turn && isOwn && event.type === 'assistant') turn.replied = true
+    if (event.type === 'result') {
+      order.push(row)
+      owed--
+      ended = true
+    }
+    // A task that ends in mid-turn is told to the agent with its next result.
+    if (isOwn && event.type === 'user') notified = false
+    if (begins) notified = false
+  }
+  // While a subagent runs, results are held back, and then come together. A turn that was killed has none.
+  const results: Row[] = []
+  for (const next of order.reverse()) {
+    if ('entries' in next) next.result = results.shift()
+    else results.push(next)
+  }
+  return loose.length ? [{ entries: loose, replied: false, notified }] : turns
+}
+
+function resultEntries(row: Row | undefined, before: Entry[]): Entry[] {
+  if (!row) return [{ kind: 'cut' }]
   const result = read(resultSchema, row)
   if (result.is_error || (result.subtype ?? 'success') !== 'success') return [{ kind: 'cut' }]
+  const last = before.findLast((entry) => {
+    if (entry.kind === 'text') return entry.text.trim()
+    return entry.kind !== 'unread' && entry.kind !== 'skill' && entry.kind !== 'wake' && !('delegated' in entry)
+  })
   if (last?.kind === 'cut') return []
   const entries: Entry[] = []
   const data = result.structured_output
-  if (result.result && last?.kind !== 'text' && last?.kind !== 'unfinished')
-    entries.push({ kind: 'text', text: result.result })
   if (data !== undefined && data !== null) entries.push({ kind: 'data', data })
+  else if (result.result && last?.kind !== 'text' && last?.kind !== 'unfinished')
+    entries.push({ kind: 'text', text: result.result })
   return [...entries, ...stopEntries(result.stop_reason), ...stopEntries(result.terminal_reason)]
 }

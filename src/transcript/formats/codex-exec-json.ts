@@ -1,13 +1,18 @@
 import { z } from 'zod'
+import { unknownKind } from '../reading/client-lines.ts'
 import { contentText } from '../reading/content.ts'
 import { flagsFailure } from '../reading/failure.ts'
-import { buildRounds, type Entry } from '../reading/rounds.ts'
+import { buildTranscript, type Entry } from '../reading/rounds.ts'
 import { argumentsOf, child, type Fields, fieldsOf, maybeText, type Row, read, textOf } from '../reading/rows.ts'
+import { unread } from '../reading/unread.ts'
 import type { Json, Transcript } from '../transcript.ts'
 
 const eventSchema = z.object({ type: z.string() })
 const itemSchema = z.object({ id: maybeText, type: maybeText, item_type: maybeText, status: maybeText })
 const textSchema = z.string()
+
+const EVENTS = /^(?:(?:thread|turn|item)\.(?:started|updated|completed|failed)|session\.created|error)$/
+const CALLS = ['command_execution', 'file_change', 'mcp_tool_call', 'collab_tool_call', 'web_search']
 
 export const marks = [/"type"\s*:\s*"(?:thread|turn|item)\.(?:started|completed|failed)/]
 
@@ -18,7 +23,7 @@ export function detect(objects: Fields[]): boolean {
 }
 
 export function readTranscript(rows: Row[]): Transcript {
-  return { rounds: buildRounds(entriesOf(rows)), showsCalls: true }
+  return { ...buildTranscript(entriesOf(rows)), showsCalls: true }
 }
 
 function* entriesOf(rows: Row[]): Generator<Entry> {
@@ -26,6 +31,7 @@ function* entriesOf(rows: Row[]): Generator<Entry> {
   let working = false
   for (const row of rows) {
     const { type } = read(eventSchema, row)
+    if (!EVENTS.test(type)) yield* unknownKind('a line', row, type)
     if (type === 'turn.started') {
       if (working) yield { kind: 'cut' }
       yield { kind: 'user', text: '' }
@@ -57,10 +63,19 @@ function* itemEntries(row: Row, completed: boolean, started: Set<string>): Gener
     // Codex's final response is a turn's last message. Those before it are commentary.
     yield { kind: 'unfinished' }
     yield { kind: 'text', text: read(textSchema, child(row, 'text')) }
+    if (fields.phase === 'commentary') yield { kind: 'unfinished' }
+    // A hook may send it back to work, and a slow command may end after it.
+    if (fields.phase === 'final_answer') yield { kind: 'wake' }
     return
   }
   const type = item.item_type ?? read(textSchema, child(row, 'type'))
   if (['reasoning', 'todo_list', 'plan', 'error'].includes(type)) return
+  if (!CALLS.includes(type)) {
+    yield* item.status ? [unread('an item', row.at, type)] : unknownKind('an item', row, type)
+    if (!item.status) return
+  }
+  if (type === 'collab_tool_call' && completed && item.status !== 'failed')
+    yield unread('a subagent, whose calls the stream leaves out', row.at)
   const id = item.id ?? row.at
   // A search is announced before its query is known.
   if (type === 'web_search' && !completed) return

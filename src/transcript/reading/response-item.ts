@@ -4,6 +4,7 @@ import { flagsFailure, resultOf } from './failure.ts'
 import { messageEntries } from './message.ts'
 import type { CallEntry, Entry, ResultEntry } from './rounds.ts'
 import { anyJson, argumentsOf, child, type Fields, fieldsOf, maybeText, type Row, read, textOf } from './rows.ts'
+import { unread } from './unread.ts'
 
 const itemSchema = z.object({
   type: z.string(),
@@ -21,6 +22,7 @@ const nameSchema = z.string().min(1)
 
 const NAMED = ['function_call', 'custom_tool_call', 'mcp_call', 'mcp_approval_request']
 const RUN_BY_CLIENT = ['function_call', 'local_shell_call']
+const HARMLESS = /^(?:reasoning|(?:context_)?compaction\w*|mcp_list_tools|additional_tools|ghost_snapshot)$/
 const KNOWN_CALL =
   /^(?:function|custom_tool|mcp|(?:local_)?shell|apply_patch|computer|(?:web|file|tool)_search|code_interpreter|image_generation)_call(?:_output)?$|^mcp_approval_request$/
 
@@ -53,7 +55,7 @@ export function responseItemEntries(row: Row, approvals: Set<string>): Entry[] {
   if (item.type === 'mcp_approval_response')
     return fields.approve === false ? [resultOf(request, fields.reason ?? 'Approval was denied', true)] : []
   if (item.type.endsWith('_output')) return [partial ? { kind: 'unfinished' } : outputOf(item, id)]
-  if (!item.type.endsWith('_call')) return []
+  if (!item.type.endsWith('_call')) return HARMLESS.test(item.type) ? [] : [unread('an item', row.at, item.type)]
   const approved = approvals.has(request)
   const calls = approved ? [] : [callOf(row, item, id)]
   if (partial) return [...calls, { kind: 'cut' }]

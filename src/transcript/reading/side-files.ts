@@ -14,9 +14,11 @@ export interface SideFiles {
   text(file: string): string | undefined
   /** Each row's place names the file. Throws `Damage` where it is not whole. */
   rows(file: string): Row[] | undefined
+  /** Tells the user of a missing file that cannot hide a call. */
+  warn(text: string): void
 }
 
-export function sideFiles(imported: string, mostBytes: number): SideFiles {
+export function sideFiles(imported: string, mostBytes: number, warn: SideFiles['warn'] = () => {}): SideFiles {
   const find = (relative: string): string | undefined => {
     const root = path.dirname(fs.realpathSync(imported))
     const given = path.join(root, relative)
@@ -37,6 +39,7 @@ export function sideFiles(imported: string, mostBytes: number): SideFiles {
       return names.map((name) => path.posix.join(folder, name)).filter((file) => isFile(find(file)))
     },
     text,
+    warn,
     rows(file): Row[] | undefined {
       const source = text(file)
       try {
