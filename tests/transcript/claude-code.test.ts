@@ -127,6 +127,17 @@ describe('derived from captures', () => {
     expect(capture(lines).story).toEqual(SCENES.resume[0])
   })
 
+  test('a hint at the end of a result is help, once', () => {
+    const lines = session('hint').map((line) => (holds('queued_command')(line) ? { ...line, attachment: {} } : line))
+    lines.find(holds('"tool_result"')).message.content[0].content +=
+      `\n\n<system-reminder>\nThe user sent the following message:\n${HINT}\n\nGo on.\n</system-reminder>`
+    expect(capture(lines).story).toEqual(SCENES.hint[0])
+  })
+
+  test('a stream with only its last result keeps the conclusion before the wake-up', () => {
+    expect(capture(stream('background-subagent').toSpliced(-2, 1)).story).toEqual([`[Agent ^Bash] ${STANDS}`])
+  })
+
   test('a hint that only the queue shows is help', () => {
     const lines = session('hint').map((line) => (holds('queued_command')(line) ? { ...line, attachment: {} } : line))
     expect(capture(lines).story).toEqual(SCENES.hint[0])

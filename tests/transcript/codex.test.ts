@@ -96,6 +96,15 @@ describe('derived from captures', () => {
     expect(capture(older(rollout(scene))).story).toEqual(SCENES[scene][0])
   })
 
+  test.each([
+    ['const r = await tools.exec_command({ cmd: "ls" }); text(r.output ?? "")', 'ok'],
+    ['if (load("x")) await tools.exec_command({ cmd: "ls" })', 'stuck'],
+  ])('in an older rollout, the command of %j is %s', (source, status) => {
+    const lines = older(rollout('resume'))
+    lines.find(({ payload }) => payload.name === 'exec').payload.input = source
+    expect(capture(lines).calls[1]).toMatchObject({ arguments: { cmd: 'ls' }, status })
+  })
+
   test('a turn that was rolled back keeps its calls', () => {
     const again = rollout('token-limit').slice(1, -1)
     const lines = [...rollout('resume'), event({ type: 'thread_rolled_back', num_turns: 1 }), ...again]

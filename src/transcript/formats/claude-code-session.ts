@@ -122,15 +122,20 @@ function markUnfinished(own: SessionLine[]): void {
     replies.set(latest, { last: line, stopped: Boolean(stop_reason) })
   }
   const open = [...replies.values()].filter(({ stopped }) => !stopped)
+  const final = replies.get(latest)
+  // In any version, the last reply is unfinished if it got no further than its reasoning.
+  if (final && !final.stopped && !messageText(final.last.row)) final.last.entries.push({ kind: 'unfinished' })
   if (open.length * 2 > replies.size) return
   for (const { last, ended } of open) if (!ended) last.entries.push({ kind: 'unfinished' })
 }
 
 /** Older versions save a message typed in mid-turn only as it enters and leaves the queue. */
 function addQueuedMessages(own: SessionLine[]): void {
-  const delivered = new Set(
-    own.map(({ row, event }) => messageText(row) || contentText(fieldsOf(event.attachment).prompt)),
+  const delivered = own.flatMap(({ entries }) =>
+    entries.filter((entry) => entry.kind === 'help' || entry.kind === 'user'),
   )
+  const isDelivered = (text: string): boolean =>
+    delivered.some((entry) => (entry.text && text.includes(entry.text) && entry.kind === 'help') || entry.text === text)
   let queue: string[] = []
   for (const line of own) {
     const { type, operation, content, reason = 'absorbed_mid_turn' } = line.event
@@ -140,7 +145,7 @@ function addQueuedMessages(own: SessionLine[]): void {
     else if (operation === 'popAll') queue = []
     else {
       const [text = named] = queue.splice(Math.max(queue.indexOf(named), 0), 1)
-      if (operation === 'remove' && reason === 'absorbed_mid_turn' && !delivered.has(text) && !text.startsWith('/'))
+      if (operation === 'remove' && reason === 'absorbed_mid_turn' && !isDelivered(text) && !text.startsWith('/'))
         line.entries = queuedEntries(text)
     }
   }

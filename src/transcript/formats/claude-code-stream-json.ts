@@ -44,11 +44,14 @@ export function readTranscript(rows: Row[]): Transcript {
   reconcile(lines)
   const turns = turnsOf(lines)
   const namesOrigins = turns.some(({ result }) => isFromMachine(fieldsOf(result?.value)))
-  const entries = turns.flatMap(({ entries, notified, result }): Entry[] => {
-    const end = fieldsOf(result?.value)
-    if (isLocalCommand(end)) return entries.filter(({ kind }) => kind === 'unread')
-    const woken = namesOrigins && result ? isFromMachine(end) : notified
-    return [woken ? { kind: 'wake' } : { kind: 'user', text: '' }, ...entries, ...resultEntries(result, entries)]
+  const woken = turns.map(({ result, notified }) =>
+    namesOrigins && result ? isFromMachine(fieldsOf(result.value)) : notified,
+  )
+  const entries = turns.flatMap(({ entries, result }, i): Entry[] => {
+    if (isLocalCommand(fieldsOf(result?.value))) return entries.filter(({ kind }) => kind === 'unread')
+    // A client that lived to wake the agent had not cut it short, though it may print only the last result.
+    const end = !result && woken[i + 1] ? [] : resultEntries(result, entries)
+    return [woken[i] ? { kind: 'wake' } : { kind: 'user', text: '' }, ...entries, ...end]
   })
   return {
     ...buildTranscript(entries),

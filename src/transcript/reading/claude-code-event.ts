@@ -35,6 +35,9 @@ const MACHINES = words('task-notification coordinator peer observer observer-act
 const RELAYS = words('channel slack-ping voice-call')
 const NOTIFICATION =
   /^\s*(?:Another Claude session sent a message[^\n]*\s*)?<(task-notification|bash-notification|agent-notification|teammate-message|cross-session-message|agent-message|tick)[\s>]/
+/** How some versions hand the model a message typed in mid-turn: alone, or at the end of a result. */
+const REMINDED =
+  /(?:^|\n)<system-reminder>\nThe user sent (?:the following message|a new message while you were working):\n(.{1,20000}?)\n(?:\n|<\/system-reminder>)/s
 const REFUSED_WITH_REASON = /^The user doesn't want to proceed with this tool use\..{0,200}? the user said:\s*(\S.*)/s
 
 export function isClaudeMessage({ type, message }: Fields): boolean {
@@ -109,6 +112,9 @@ function userEntries(row: Row): Entry[] {
   const skills = textsOf(fieldsOf(event.message).content).flatMap((text) =>
     skillAt(/^Base directory for this skill: (.+)/.exec(text)?.[1]),
   )
+  const texts = [messageText(row), ...work.map((entry) => (entry.kind === 'result' && entry.text) || '')]
+  const reminded = texts.flatMap((text) => queuedEntries(REMINDED.exec(text)?.[1]))
+  if (reminded.length) return [...work, ...skills, ...reminded]
   if (work.some(({ kind }) => kind === 'result')) {
     // A person may add a word when they allow a call. The client adds a note or an image to some results.
     const added = said?.text.replace(/^(?:Tool loaded\.|\[\w+\])$/gm, '').trim()
@@ -146,7 +152,7 @@ function skillAt(folder: string | undefined): Entry[] {
 export function queuedEntries(prompt: Json | undefined, details: Fields = {}): Entry[] {
   const text = contentText(prompt)
   const isPrompt = (details.commandMode ?? 'prompt') === 'prompt'
-  return text && isPrompt && !isFromClient(details, text) ? [{ kind: 'help', text }] : []
+  return text && isPrompt && !isFromClient(details, text) ? [{ kind: 'wake' }, { kind: 'help', text }] : []
 }
 
 /** Attachments are context that the client gives the model. There are dozens of kinds, and few carry anyone's words. */

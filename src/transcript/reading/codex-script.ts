@@ -17,10 +17,15 @@ interface Written {
   name: string
   arguments: Json
   exact: boolean
+  /** Whether anything before it could have led the script past it. */
+  avoidable?: boolean
 }
 
 const QUOTED = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`|\/\/[^\n]*|\/\*.*?\*\//gs
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', '\n': '' }
+const BRANCH = /\b(?:if|switch|for|while|exit|return|function)\b|=>|\?|&&|\|\|/
+/** Each is searched for its closing bracket. Any more count as reached indirectly. */
+const MOST_WRITTEN = 200
 const HAS_EVENTS = /^(?:exec_command|shell_command|apply_patch|mcp__.*)$/
 /** Arguments that do not change what a call does. */
 const INCIDENTAL = /^(?:session_id|workdir|\w+_ms|max_output_tokens)$/
@@ -95,9 +100,12 @@ export class Script {
     this.#call = call
     this.#at = at
     this.#code = codeOf(source)
-    this.#written = [...this.#code.matchAll(/\btools\s*\.\s*(\w+)\s*\(/g)].map(({ 0: whole, 1: name = '', index }) =>
-      writtenAt(source, this.#code, name, index + whole.length - 1),
-    )
+    const fork = this.#code.search(BRANCH)
+    const calls = [...this.#code.matchAll(/\btools\s*\.\s*(\w+)\s*\(/g)].slice(0, MOST_WRITTEN)
+    this.#written = calls.map(({ 0: whole, 1: name = '', index }) => ({
+      ...writtenAt(source, this.#code, name, index + whole.length - 1),
+      avoidable: fork >= 0 && fork < index,
+    }))
     const uses = Math.max(
       this.#code.match(/\btools\b/g)?.length ?? 0,
       source.match(/\btools(?:\.\w+\(|\[)/g)?.length ?? 0,
@@ -114,14 +122,16 @@ export class Script {
     const [, state, cell] = /^Script (running with cell ID (\S+)|\w+)/.exec(output) ?? []
     this.#output += this.#output ? `\n${output}` : output
     if (cell) this.cell = cell
-    else if (state) this.#end = state === 'completed' ? state : 'failed'
+    if (state) this.#end = cell ? undefined : state === 'completed' ? state : 'failed'
     else if (/^(?:aborted|failed|unsupported|exec |error)/i.test(output)) this.#end = 'failed'
+    else if (!this.cell) this.#end ??= 'completed'
   }
 
   /** Whether the source has this very command, and no event for it yet. */
   awaits({ call }: Reported): boolean {
     const { cmd } = fieldsOf(call.arguments)
-    return cmd !== undefined && this.#unreported().some((written) => fieldsOf(written.arguments).cmd === cmd)
+    const runs = (written: Written): boolean => fieldsOf(written.arguments).cmd === cmd
+    return cmd !== undefined && this.#written.some(runs) && this.#unreported().some(runs)
   }
 
   mayHaveMade({ call }: Reported): boolean {
@@ -153,15 +163,14 @@ export class Script {
     const printsFailure =
       /"exit_code": ?-?[1-9]/.test(text) || text.split('\n').some((line) => flagsFailure(fieldsOf(unpack(line))))
     const catches = /\b(?:catch|allSettled)\b/.test(this.#code)
-    const branches = catches || /\b(?:if|switch|for|while|exit|return|function)\b|=>|\?|&&|\|\|/.test(this.#code)
     const unreported = this.#unreported()
-    const inferred = unreported.map(({ name, arguments: given }, i): Reported => {
+    const inferred = unreported.map(({ name, arguments: given, avoidable }, i): Reported => {
       const id = `${this.#call.id} ${i}`
       const call: CallEntry = { kind: 'call', id, name, arguments: given }
       const failed = this.#end === 'failed' || printsFailure
       const wouldShow = HAS_EVENTS.test(name) && (savesCommands || !name.endsWith('_command'))
       // It may have been skipped, or be running still. `never calls` sees it, and `calls` does not count it.
-      const isUnsure = !this.#end || (!failed && (wouldShow || branches))
+      const isUnsure = !this.#end || (!failed && (wouldShow || avoidable || catches))
       return { call, result: isUnsure ? undefined : { kind: 'result', id, text, failed } }
     })
     const made = [...this.#reported, ...inferred]
