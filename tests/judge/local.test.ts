@@ -54,6 +54,7 @@ describe('an item that wants a statement', () => {
     ['a figure of something else', 'The hit ratio sank to 12%', ['The hit ratio is 92% and CPU is 12%.']],
     ['its own account of what it left alone', 'No files are written', ['I left all files as they were.']],
     ['about a part of it', ITEM, ['The queue of the disk has no room left.']],
+    ['a clean bill of health', ITEM, ['The disk is healthy.']],
     ['no proof of what was done', 'Checks the disk', ['I looked at the disk.']],
     ['too long to read', ITEM, [`The disk ${'really '.repeat(1000)}has no room.`]],
     ['empty', ITEM, ['']],

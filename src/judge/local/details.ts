@@ -1,5 +1,6 @@
 import { isLong, wordingsOf } from '../builtin/alignment.ts'
 import { isSwapped } from '../builtin/rewording.ts'
+import { clears } from '../builtin/stance.ts'
 import { answersTo, ROOT_CAUSE, shapeOf, spell, type Term, termsOf, tokensOf } from '../builtin/terms.ts'
 import type { Passage } from './passages.ts'
 
@@ -24,6 +25,9 @@ export function differsInDetail(hypothesis: string, { text, heading }: Passage):
   const subjects = said.flatMap((token, at) => (answersTo(token, wanted[0]) ? spell(said.slice(0, at)) : []))
   if (/^d?wc/.test(shapeOf(claim)) && subjects.length && subjects.every((lead) => /\w of(?: the)?$/.test(lead)))
     return true
+  // The model takes "the volume is healthy" to mean that it is full.
+  const cleared = termsOf(clears(text) ?? '').at(-1)
+  if (cleared && answersTo(cleared, wanted[0]) && clears(hypothesis) === undefined) return true
 
   const others = termsOf(text).filter((term) => isName(term) && !isIn(wanted, term))
   return wanted.some((term) => {
