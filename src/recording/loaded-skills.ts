@@ -12,12 +12,6 @@ export interface Loads {
   doubt?: string
 }
 
-/** Whether output is only names, as `ls` prints them, or a search's word that it found nothing. */
-function showsNoText(result: string): boolean {
-  const isName = /^(?:\S*|total \d+|[-dl][-rwxst]{9}.*|(?:No|Found \d+) (?:match|file|result).{0,60})$/
-  return result.split('\n').every((line) => isName.test(line.trim()))
-}
-
 function doubtIn(transcript: Transcript, names: readonly string[], skills: readonly Skill[]): string | undefined {
   if (transcript.skillsLoaded) return undefined
   if (!names.length) return 'no skill is seen to load'
@@ -52,7 +46,8 @@ export function loadsOf(transcript: Transcript, set: SkillSet): Loads {
     see(shown, `call ${index + 1} shows its path`)
     for (const owners of lines) quoted.push([owners, `call ${index + 1} shows its text`])
     const isUntraced = !named.length && !shown.length && !lines.length && !skillsLoadedBy(call).length
-    if (isUntraced && call.status === 'ok' && signs.areReachedBy(args) && !showsNoText(result))
+    const readsAny = (isUntraced && signs.areReachedBy(args)) || (!shown.length && signs.areGlobbedBy(args))
+    if (readsAny && call.status === 'ok' && !signs.isListing(result))
       doubt ??= `call ${index + 1} read among the skills, and does not show which`
   })
   // A line that skills share is explained by one that is known to have loaded.

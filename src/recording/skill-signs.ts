@@ -13,6 +13,9 @@ const MASK = (1 << SIEVE_BITS) - 1
 
 const roll = (hash: number, code: number): number => ((hash << SHIFT) ^ Math.imul(code, 40_503)) & MASK
 
+/** One byte for each character. A loop over a string slows down once it has met strings of several kinds. */
+const lowBytes = (text: string): Buffer => Buffer.from(text, 'latin1')
+
 /** The lines and sentences of a text that are long enough to tell it by. Quotes part them too, since JSON escapes those. */
 function tellingLines(text: string): string[] {
   return text
@@ -28,7 +31,7 @@ const withSlashes = (text: string): string => (text.includes('\\') ? text.replac
 function holdsPath(text: string, name: string, after = /^(?![\w-])/): boolean {
   for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
     const end = at + name.length
-    if (!/[\w-]/.test(text.charAt(at - 1)) && after.test(text.slice(end, end + 3))) return true
+    if (!/[\w-]/.test(text.charAt(at - 1)) && after.test(text.slice(end, end + 70))) return true
   }
   return false
 }
@@ -73,9 +76,7 @@ export class SkillSigns {
 
   #add(line: string, skill: Skill): void {
     const start = line.slice(0, WINDOW)
-    let hash = 0
-    for (let at = 0; at < WINDOW; at++) hash = roll(hash, start.charCodeAt(at))
-    this.#sieve[hash] = 1
+    this.#sieve[lowBytes(start).reduce(roll, 0)] = 1
     const lines = this.#lines.get(start) ?? new Map<string, Skill[]>()
     this.#lines.set(start, lines.set(line, [...(lines.get(line) ?? []), skill]))
   }
@@ -95,6 +96,19 @@ export class SkillSigns {
     return text.includes('SKILL.md') || this.#homes.some((home) => home !== '.' && holdsPath(text, home, ends))
   }
 
+  /** Whether a call's arguments pick skills by a wildcard. */
+  areGlobbedBy(args: string): boolean {
+    const text = withSlashes(args)
+    return this.#homes.some((home) => holdsPath(text, home, /^\/[\w-]*[*?[{$]/))
+  }
+
+  /** Whether output is only names, as `ls` prints them, or a search's word that it found nothing. */
+  isListing(output: string): boolean {
+    const isPlain = /^(?:|\S*[./:]\S*|total \d+|[-dl][-rwxst]{9}.*|(?:No|Found \d+) (?:match|file|result).{0,60})$/
+    const isSkill = (name: string): boolean => this.#skills.some(({ folder }) => path.posix.basename(folder) === name)
+    return output.split('\n').every((line) => isPlain.test(line.trim()) || isSkill(line.trim()))
+  }
+
   /** The skills whose folder, or one of whose files, a text shows. */
   pathsIn(output: string): Skill[] {
     const text = withSlashes(output)
@@ -106,8 +120,9 @@ export class SkillSigns {
   linesIn(text: string): Skill[][] {
     const found = new Set<Skill[]>()
     const sieve = this.#sieve
-    for (let at = 0, hash = 0; at < text.length; at++) {
-      hash = roll(hash, text.charCodeAt(at))
+    const bytes = lowBytes(text)
+    for (let at = 0, hash = 0; at < bytes.length; at++) {
+      hash = roll(hash, bytes[at] ?? 0)
       if (!sieve[hash] || at < WINDOW - 1) continue
       const start = at + 1 - WINDOW
       for (const [line, owners] of this.#lines.get(text.slice(start, at + 1)) ?? []) {

@@ -40,6 +40,8 @@ test.for([
   ['a Windows path', run([['Grep', {}, 'ok', 'C:\\agent\\locks\\SKILL.md:6']]), true],
   ['its text in JSON', run([['search', {}, 'ok', JSON.stringify({ hit: `Top:\n${LINE}` })]]), true],
   ['a search that hides its file', run([['Bash', { command: 'grep -rho "the .*" skills' }, 'ok', 'the holder']]), true],
+  ['a wildcard', run([['Bash', { command: 'cat skills/disk/SKILL.md skills/l*/*' }, 'ok', 'Some words']]), true],
+  ['a search for one word', run([['Bash', { command: 'grep -rho hold.. skills' }, 'ok', 'holder']]), true],
   ['an unseen subagent', run([['Task', { prompt: 'Look.' }]]), true],
   ['a listing', run([['Bash', { command: 'ls skills' }, 'ok', 'disk\nlocks']]), false],
   ['a path or a longer name', run([], 'See /var/locks and /locks-v2.'), false],
