@@ -49,9 +49,6 @@ function describe(format: string, transcript: Transcript): string {
   return `${format}, ${plural(transcript.rounds.length, 'round')}${calls}${cut}`
 }
 
-const unreadWarning = (what: string): string =>
-  `not understood: ${what}. It might be a call or a message, so a \`never calls\` check on this trial is an error.`
-
 /** Only a run that the case had already can be stale right after its import. */
 function warnIfStillStale(checkout: Checkout, testCase: Case): void {
   const change = staleness(checkout, testCase, readRecording(testCase)).find(({ kind }) => kind !== 'trials')
@@ -78,7 +75,7 @@ export async function run(paths: string[], options: Options): Promise<ExitCode> 
       for (const { warning } of imported) if (warning) tell(`warning: ${warning}`)
       imported.forEach(({ transcript }, index) => {
         for (const what of transcript.unread ?? [])
-          tell(`warning: ${shown(files[index] ?? '')}: ${unreadWarning(what)}`)
+          tell(`warning: ${shown(files[index] ?? '')}: not read, and may be a call or a message: ${what}`)
       })
       const earlier = { trials: salvageRecording(testCase), redact }
       const trials = imported.map((one) => importedTrial(testCase, one, checkout, earlier))

@@ -181,3 +181,33 @@ test('redact keeps the outcomes, verdicts and overrides of a stored project', as
   expect(JSON.stringify(p.tree('fixtures'))).not.toContain('of tikv-1')
   expect((await p.cli(['redact'])).stdout).toContain('Nothing stored')
 })
+
+test('redact leaves an older trial good for the gate, and its secret in no write-up', async () => {
+  const p = project({ ...FILES, 'cases/A/expected.md': rubric('`says: quota`') })
+  const said = transcript(
+    round('It is cust-4711.', [['sql', { id: 'cust-4711' }, 'error', 'Unknown column cust-4711']]),
+  )
+  await p.cli(['postmortem', p.outside('A.json', said)])
+  rewrite(p, asRelease, 'fixtures/A/incident.json')
+  for (const line of ['init -qb main', 'add .', 'commit -qm Base']) p.git(...line.split(' '))
+  const holders = () => Object.entries(p.tree()).flatMap(([name, text]) => (text.includes('cust-4711') ? name : []))
+  expect(holders()).toEqual(expect.arrayContaining(['cases/A/postmortem.md', 'issues/issues.yaml']))
+  p.write({ 'replayer.yaml': { redact: ['cust-\\d+'] } })
+  expect((await p.cli(['redact'])).code).toBe(0)
+  expect(holders()).toEqual([])
+  expect(p.read('fixtures/A/incident.json')).not.toContain('"seal"')
+  expect((await p.cli(['gate', '--base', 'main'])).code).toBe(0)
+})
+
+test('init tracks the files that clients read, and doctor names one that came later', async () => {
+  const p = project({ ...FILES, 'CLAUDE.md': 'Be brief.', '.mcp.json': {} })
+  await p.cli(['init'])
+  expect(p.read('replayer.yaml')).toContain('skills: [skills, CLAUDE.md, .mcp.json]')
+  p.write({ 'GEMINI.md': 'Be brief.' })
+  expect((await p.cli(['doctor'])).stdout.match(/\S+ is not tracked/g)).toEqual(['GEMINI.md is not tracked'])
+})
+
+test('import says what it did not understand', async () => {
+  const { stderr } = await project(FILES).import({ 'A.json': { ...run([]), unread: ['a line of type "beam"'] } })
+  expect(stderr).toMatch(/warning: .*a line of type "beam"/)
+})
