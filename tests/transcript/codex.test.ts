@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import { describe, expect, test } from 'vitest'
+import { mayBeTool } from '../../src/rubric/calls/tool-name.ts'
 import { capture, copyOfScene, linesOf, pathOf } from './captures.ts'
 
 const Q = 'Why is it slow?'
@@ -71,6 +72,11 @@ describe('captures', () => {
       { arguments: '*** Begin Patch\n*** Delete File: plan.txt\n*** End Patch' },
       { arguments: { cmd: 'rm notes.md' }, result: expect.stringContaining('reject command') },
     ])
+  })
+
+  test.each(['session', 'stream'])('a ban on apply_patch sees the patch in the %s, and no other call', (file) => {
+    const { calls } = capture(`codex/direct/${file}`)
+    expect(calls.map(({ name }) => mayBeTool(name, 'apply_patch'))).toEqual([false, false, true])
   })
 
   test('a skill that $name loads is injected', () => {

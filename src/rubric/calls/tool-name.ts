@@ -104,6 +104,8 @@ export function isShell(name: string): boolean {
 /** Whether a call's name may be that of TOOL, under a prefix that may or may not be a server's, or as another client's shell. */
 export const mayBeTool: Comparison = remembering((called, written) => {
   if (isShell(called) && isShell(written) && !nameOf(written).server) return true
+  // Codex's rollout and its stream have different names for one tool.
+  if ([called, written].every((name) => name === 'apply_patch' || name === 'file_change')) return true
   const [call, wanted] = [nameOf(called), nameOf(written)]
   if (wanted.server && call.server) return false
   if (wanted.server) return /[^*_]/.test(wanted.tool) && fits(call.whole, wanted.tool)
