@@ -4,7 +4,8 @@ import { Redaction, redactJson } from '../../src/system/redact/redact-json.ts'
 import { faultsOf, randomText, readProbes } from '../support/secret-probes.mjs'
 
 const redact = createRedactor({ secrets: [] })
-const probes = readProbes(new URL('../samples/secrets/labelled.txt', import.meta.url))
+const sample = (name: string) => readProbes(new URL(`../samples/secrets/${name}.txt`, import.meta.url))
+const probes = sample('labelled')
 const eachLine = (text: string, change: (line: string, i: number) => string) => text.split('\n').map(change).join('\n')
 const quoted = (text: string) => JSON.stringify({ output: text })
 
@@ -37,6 +38,15 @@ describe('the labelled texts', () => {
         for (const once of [redact(text.slice(0, at)), redact(text.slice(at))]) expect(redact(once)).toBe(once)
       }
   })
+})
+
+// docs/figures.md gives these counts.
+test.each([
+  ['later-1', 1, 2],
+  ['later-2', 4, 3],
+])('of the texts in %s, %i secrets leak and %i pieces of evidence are lost', (name, leaked, lost) => {
+  const faults = sample(name).map((probe) => faultsOf(probe, redact(probe.text)))
+  expect([faults.flatMap((one) => one.leaked).length, faults.flatMap((one) => one.lost).length]).toEqual([leaked, lost])
 })
 
 test('a document keeps every byte but its secrets', () => {

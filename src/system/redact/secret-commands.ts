@@ -33,7 +33,10 @@ const ARGUMENTS: readonly (readonly [programs: string, argument: RegExp])[] = [
   ['sqlplus|expdp|impdp|rman', after('\\w{1,64}/', '([^\\s@"\']{1,128})(?=@| as )')],
   ['mc (?:alias set|config host add)', after('http\\S{1,200} \\S{1,128} ')],
   ['create secret', after('--from-literal[ =]["\']?(?![\\w.-]{0,40}(?:user|name|host|port)=)[\\w.-]{1,100}=')],
-  ['secretsmanager|put-parameter|keyvault secret set|gh secret set', after('(?:--value|--body)[ =]')],
+  ['secretsmanager|put-parameter|keyvault secret set|gh secret set', after('(?:--value|--body|-b)[ =]')],
+  ['kv put|kv patch', after('(?![\\w.-]{0,40}(?:user|name|host|port)=)\\w[\\w.-]{0,100}=(?!@)')],
+  ['ossutil(?:64)?|obsutil', after('-k[ =]')],
+  ['net use', after('/user:\\S{1,128} (?![/*])')],
 ]
 const RULES = ARGUMENTS.map(([programs, argument]) => ({ program: new RegExp(`^(?:${programs})$`), argument }))
 const PROGRAM = new RegExp(String.raw`\b(?:${ARGUMENTS.map(([programs]) => programs).join('|')})(?=(?:\.exe)? )`, 'g')

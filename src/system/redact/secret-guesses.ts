@@ -4,7 +4,7 @@ import { namesEvidence } from './secret-names.ts'
 import { looksGenerated } from './secret-values.ts'
 
 const MENTION =
-  /(?:pass(?:word|wd|phrase)s?|[-_]pass|credentials?|creds|api key|SecureString|\.auth(?=\()|stats auth|log(?:ged)? ?in (?:with|as))(?![\w.-]|["']?[:=])|密码|口令|密钥/gi
+  /(?:pass(?:word|wd|phrase)s?|[-_]pass|credentials?|creds|decode[ds]|api key|SecureString|\.auth(?=\()|stats auth|log(?:ged)? ?in (?:with|as))(?![\w.-]|["']?[:=])|密码|口令|密钥/gi
 /** The rest of the line, and the next if that only hands over a value. */
 const NEARBY = /[^\n]{0,100}(?:\n(?:New )?[Vv]alue: [^\n]{0,100})?[!-~]{0,100}/y
 /** A word that stands free: in no path or address, and with no label of its own. */

@@ -11,7 +11,7 @@ export type NameKind = 'password' | 'credential' | 'either' | 'key'
 
 /** Some part of every name in `KINDS`, by which to find names in text. */
 export const NAME_HINT =
-  'pass|pw|secret|token|cred|key|auth|pat(?![a-z])|cookie|dockerc|sess|salt|pepper|jwt|bearer|hmac|signature|community'
+  'pass|pw|secret|token|cred|key|auth|pat(?![a-z])|cookie|dockerc|sess|salt|pepper|jwt|bearer|hmac|signature|community|honeycomb'
 
 /** Words after the name that leave it a secret: `DB_PASSWORD_PROD`, `API_KEY_2`. */
 const QUALIFIERS =
@@ -55,7 +55,7 @@ const KINDS: readonly (readonly [RegExp, NameKind | undefined])[] = [
   [/_pat$|secret_(?:key_base|string|binary|text|data)$|key_data$|^docker(?:configjson|cfg)$|密钥|令牌/, 'credential'],
   [/(?:pass(?:word|wd|phrase)|_pwd)(?:s$|_)/, 'either'],
   [
-    /(?:^|_)(?:secret|token|api_?key|access_key|private_key|unseal_keys|recovery_keys|credential)_|[a-z]_?key$|(?:(?:api|unseal|recovery)_?keys|secrets|tokens|hmac|^pat|sessid|^j?sessionid|[a-z]_session|hub_signature)$/,
+    /(?:^|_)(?:secret|token|api_?key|access_key|private_key|unseal_keys|recovery_keys|credential)_|[a-z]_?key$|(?:(?:api|unseal|recovery)_?keys|secrets|tokens|hmac|^pat|sessid|^j?sessionid|[a-z]_session|hub_signature|authentication_string|honeycomb_team)$/,
     'key',
   ],
 ]

@@ -112,7 +112,7 @@ const STATEMENTS: readonly Rule[] = [
   },
   { pattern: /(?:auth ?= ?|BasicAuth)\(["'][^"'\n]{0,128}["'], ?["']([^"'\n]{1,256})["']\)/dg },
   {
-    pattern: /password (?:for|of) (?:user )?\S{1,128}(?: is|:) [`"']?([^\s`"']{5,256}[^\s`"'.,])/dgi,
+    pattern: /password (?:is generated )?(?:for|of) (?:user )?\S{1,128}(?: is|:) [`"']?([^\s`"']{5,256}[^\s`"'.,])/dgi,
     when: (value) => isOpaque(value, 6),
   },
   {
