@@ -87,10 +87,6 @@ export function buildTranscript(entries: Iterable<Entry>): Built {
   return builder.transcript()
 }
 
-export function buildRounds(entries: Iterable<Entry>): Round[] {
-  return buildTranscript(entries).rounds
-}
-
 /** What pydantic-ai and LangChain return for an output tool, whatever its name. */
 const OUTPUT_ACCEPTED = /^(?:Final result processed\.$|Returning structured response: )/
 
