@@ -40,13 +40,25 @@ describe('the labelled texts', () => {
   })
 })
 
-// docs/figures.md gives these counts.
 test.each([
+  ['blind', 0, 0],
   ['later-1', 1, 2],
   ['later-2', 4, 3],
 ])('of the texts in %s, %i secrets leak and %i pieces of evidence are lost', (name, leaked, lost) => {
   const faults = sample(name).map((probe) => faultsOf(probe, redact(probe.text)))
   expect([faults.flatMap((one) => one.leaked).length, faults.flatMap((one) => one.lost).length]).toEqual([leaked, lost])
+})
+
+test.each([
+  ['> config get masterauth\n1) "masterauth"\n2) "«plainword»"'],
+  ['MAPS_KEY=«x7Kq2Lm9Zt4Rw» SORT_KEY=createdAtDesc FEATURE_KEY=newCheckoutFlow'],
+  ['GET /a?sig=«x7Kq2Lm9Zt4Rw»&code=InvalidParameterValue'],
+  ['the password is «Maple47Harbor», says Base64Decoder'],
+  ['{{ db_password | b64encode }}\n| password | «w1nter-Moon7» |'],
+  ['illegal token: "}"\nunexpected token: "«x7Kq2Lm9Zt4Rw»"'],
+  ['pass=12 skipped=1\nuser=app pass=«481516» port=1'],
+])('only what is marked goes from %j', (marked) => {
+  expect(redact(marked.replace(/[«»]/g, ''))).toBe(marked.replace(/«.*?»/g, REDACTED))
 })
 
 test('a document keeps every byte but its secrets', () => {

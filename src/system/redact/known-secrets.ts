@@ -36,7 +36,7 @@ export function spellingsOf(secret: string): string[] {
 }
 
 /** Whether these characters can mean nothing else. A password may be `postgres`, and that word elsewhere is evidence. */
-function isDistinct(secret: string): boolean {
+export function isDistinct(secret: string): boolean {
   const isMixed = /^(?=.*[a-z])(?=.*[A-Z])(?:(?=.*\d)[\w-]{10,}|[\w-]{20,})$/.test(secret)
   return new Set(secret).size > 4 && (isMixed || isOpaque(secret.replaceAll(' ', '-'), SHORTEST_SECRET))
 }

@@ -33,6 +33,16 @@ const LONGEST_NAME = 100
 const LOOKALIKES: Record<string, (assignment: Assignment) => boolean> = {
   'a test, a version or a cell, after `PASS`, `auth` or a path': ({ text, name, start, separator }) =>
     separator === 'space' && !name.startsWith('-') && (text[start - 1] === '/' || /^pass$|auth$/i.test(name)),
+  "a template's filter, which is no table's cell": ({ text, name, start, from }) =>
+    /^ *\| *$/.test(text.slice(start + name.length, from)) &&
+    /\{\{[^{}\n]*$/.test(text.slice(Math.max(0, start - LONGEST_NAME), start)),
+  "a parser's token": ({ text, name, start, from }) =>
+    name === 'token' &&
+    /(?:unexpected|unrecognized|illegal) $/i.test(text.slice(Math.max(0, start - 13), start)) &&
+    !isOpaque(matchAt(/[^\s"']{0,64}/y, text, from + 1)),
+  'a count of passes, beside one of failures': ({ text, name, from }) =>
+    /^pass$/i.test(name) &&
+    matchAt(/\d{1,7}[,;]? +"?(?:fail|skip|warn|error|total)\w{0,4}"?[=:] ?\d/iy, text, from) !== '',
   "a secret's name in an ARN": ({ text, start }) => text.startsWith(':secret:', start - 1),
   "Helm's digest of a Secret": ({ text, start }) => text.endsWith('checksum/', start),
   "an image's tag, or a port": ({ text, name, start, from }) =>

@@ -1,4 +1,4 @@
-import { isAddress, isOpaque, isPath, isPlaceholder, isState, readsAsWords } from './secret-values.ts'
+import { isAddress, isOpaque, isPath, isPlaceholder, isState, looksRandom, readsAsWords } from './secret-values.ts'
 
 /**
  * What a name says of its value, from the surest to the vaguest.
@@ -110,7 +110,9 @@ const HOLDS: Record<NameKind, (value: string) => boolean> = {
     !NAME_OF_SECRET.test(value) &&
     !ERROR_NAME.test(value),
   either: (value) => isOpaque(value, 6) || (/^\S+ \S{8,}$/.test(value) && !readsAsWords(value)),
-  key: (value) => isOpaque(value, SHORTEST_KEY) && /^[\w+/=.~!@#$%^&*-]+$/.test(value) && !/\.[a-z]{2,5}$/.test(value),
+  key: (value) =>
+    looksRandom(value) ||
+    (isOpaque(value, SHORTEST_KEY) && /^[\w+/=.~!@#$%^&*-]+$/.test(value) && !/\.[a-z]{2,5}$/.test(value)),
 }
 
 /** Whether a value that is stored under this name has to go. */

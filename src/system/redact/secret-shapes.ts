@@ -1,5 +1,5 @@
 import { type Finding, finding, lastGroup, matches, runsOf } from './finding.ts'
-import { fromBase64, isOpaque, isPlaceholder, looksGenerated, readsAsWords } from './secret-values.ts'
+import { fromBase64, isOpaque, isPlaceholder, looksGenerated, looksRandom, readsAsWords } from './secret-values.ts'
 
 // In JSON text and URLs, a word can follow the letters of `\n` or `%20`.
 const START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2})`
@@ -59,7 +59,10 @@ const ADDRESSES: readonly Rule[] = [
     pattern:
       /hooks\.slack\.com\/(?:services|workflows|triggers)\/([\w/]{20,})|\/(?:api\/webhooks\/\d{1,24}|bot\/v2\/hook|IncomingWebhook)\/([\w/-]{20,})|telegram\.org\/bot(\d{1,16}:[\w-]{30,})|pagerduty\.com\/integration\/(\w{32})/dg,
   },
-  { pattern: /[?&;](?:sig|signature|x-amz-signature|x-goog-signature|key|code)=([\w%+/=-]{24,})/dgi, when: isOpaque },
+  {
+    pattern: /[?&;](?:sig|signature|x-amz-signature|x-goog-signature|key|code)=([\w%+/=-]{12,})/dgi,
+    when: (value) => isOpaque(value, 24) || looksRandom(value),
+  },
 ]
 
 const HEADERS: readonly Rule[] = [
@@ -94,10 +97,10 @@ const STATEMENTS: readonly Rule[] = [
     pattern:
       /\b(?:identified(?: with \S{1,64})? (?:by|as)(?: password)?|(?:with|encrypted|login|(?:user|role) \S{1,64}) password|password for \S{1,128} ?=|password ?\() ?\\*(?:'([^'\n]{1,256}?)\\*'|"([^"\n]{1,256}?)\\*")/dgi,
   },
-  // redis.conf, and the reply to CONFIG GET.
+  // redis.conf, and the reply to CONFIG GET, which repeats the name before the value.
   {
     pattern:
-      /(?:requirepass|masterauth)(?:"?\r?\n *\d{1,3}\) "([^"\n]+)"|(?<=(?:^|\n|SET |set |--)\w{10,11}) +"?([^\s"'\\]+)"?(?=[\r\n]|$| -))/dg,
+      /(?:requirepass|masterauth)(?:"?\r?\n *\d{1,3}\) "(?!requirepass"|masterauth")([^"\n]+)"|(?<=(?:^|\n|SET |set |--)\w{10,11}) +"?([^\s"'\\]+)"?(?=[\r\n]|$| -))/dg,
   },
   {
     pattern:

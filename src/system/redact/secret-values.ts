@@ -42,10 +42,13 @@ const SHORT_WORD = /^(?:v?\d{1,10}(?:[a-zA-Z]{1,2}|(?:alpha|beta|rc)\d*)?|[A-Za-
 const UNSPEAKABLE =
   /^(?!Http|Grpc|Smtp|Xml|Sql|Tls|Ssl|Dns|Jw[kt]|S[cpt][hlr]|[CPT]hr)[B-DF-HJ-NP-TV-XZ]?[b-df-hj-np-tv-xz]{2}(?<=^.{3})|[A-Z]{6}|[qQ][a-km-tv-z]|j[^aeou]|[zv][b-df-hj-np-tvwxz]/
 
+/** Names hold a version, a status or a width, as `Base64Decoder` does. People put any two digits between a password's words. */
+const INNER_NUMBER = /(?<=[A-Za-z]{3})(?:\d|\d{3}|1[0-7]|21|32|53|64|86)j?(?=[A-Z][a-z]{3})/
+
 function isWord(part: string): boolean {
   if (SHORT_WORD.test(part)) return true
   // `OAuth2Error` has a number inside, and `postgres15` at its end.
-  const letters = /^([A-Za-z]+)\d{0,2}$/.exec(part.replace(/(?<=[A-Za-z]{3})\d{1,3}j?(?=[A-Z][a-z]{3})/, ''))?.[1]
+  const letters = /^([A-Za-z]+)\d{0,2}$/.exec(part.replace(INNER_NUMBER, ''))?.[1]
   const words = letters?.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g)
   if (!letters || !words || letters.length / words.length < LEAST_MEAN_WORD) return false
   if (words.length > 2 && letters.replace(/[a-z]/g, '').length / letters.length > MOST_CAPITALS) return false
@@ -76,6 +79,11 @@ export function looksGenerated(value: string, least = 8): boolean {
     isOpaque(value, least) &&
     !/^[A-Za-z]{1,12}[-_:][\dA-Z:.-]+$/.test(value)
   )
+}
+
+/** Generated, and with no sign that parts it as a name is parted. Twelve such characters say as much as a longer key. */
+export function looksRandom(value: string): boolean {
+  return /^[A-Za-z\d]+$/.test(value) && looksGenerated(value, 12)
 }
 
 /** The text that base64 spells, if it spells text. */
