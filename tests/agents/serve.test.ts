@@ -171,6 +171,10 @@ test.each([
   ['the end of a private key', `${KEY_BODY}${mark('END')}`],
   ['a YAML block', 'password: |\n  hunter-two-1\n  hunter-two-2\n'],
   ['a value below its name', '- name: DB_PASSWORD\n  value: hunter-two-3\n'],
+  ['a value above its name', '- value: hunter-two-4\n  name: DB_PASSWORD\n'],
+  ['a value above its name in JSON', '{\n  "value": "hunter-two-5",\n\n  "name": "DB_PASSWORD"\n}\n'],
+  ['a Secret whose kind comes last', '```yaml\ndata:\n  a: hunter-two-6\n# db\nkind: Secret\n```\n'],
+  ['a word that a later line gives away', 'I tried hunter7Xq2z first.\nIt failed.\nDB_PASSWORD=hunter7Xq2z\n'],
 ])('%s is redacted when it streams a character at a time', (_, secret) => {
   const redact = createRedactor({ secrets: [] })
   const text = `It reads:\n${secret}That is all.`
@@ -178,6 +182,12 @@ test.each([
   const streamed = [...text].map((character) => held.add(character)).join('') + held.finish()
   expect(streamed).toBe(redact(text))
   expect(streamed).not.toMatch(/Qm9k|hunter/)
+})
+
+test('prose streams line by line, and a document as soon as it has ended', () => {
+  const held = new HeldText(createRedactor({ secrets: [] }), false)
+  const lines = ['Pod api-7d9f8b6c5-x2m4n died at 2026-01-05T10:00:00Z.\n', 'limit: 64Mi\n', 'That is too low.\n']
+  expect(lines.map((line) => held.add(line))).toEqual([lines[0], '', `${lines[1]}${lines[2]}`])
 })
 
 test.each([
