@@ -81,6 +81,14 @@ export function argumentsContain(call: Call, text: string): boolean {
   return forms.some((form) => holds(foldTyping(form), text))
 }
 
+/** Whether TEXT is there only as the start of a longer figure, as `tikv-1` is in `tikv-10`. */
+export function cutsFigure(call: Call, text: string): boolean {
+  const wanted = foldTyping(text)
+  if (!/[a-z](?:-|=|: )\d+$/.test(wanted)) return false
+  const [, ...rests] = argumentText(call).split(wanted)
+  return rests.length > 0 && rests.every((rest) => /^\d/.test(rest))
+}
+
 /** Words with one space between them, whatever quoted, listed or joined them. */
 function bareWords(folded: string): string {
   return folded.replace(/(?:\\[nt]|[\s"'`\\=:,[\]{}])+/g, ' ').trim()

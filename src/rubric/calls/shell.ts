@@ -5,6 +5,13 @@ import type { Call, Json } from '../../transcript/transcript.ts'
 const LEADS_IN =
   /^(?:sudo|env|xargs|time|timeout|nohup|exec|watch|do|then|else|if|(?:ba|z|da)?sh|-.*|\d+[smh]?|\w+=.*)$/
 
+/** What ends just before a program that runs elsewhere, as another user, or for each file. */
+const HANDS_ON =
+  /(?:^| )(?:(?:ssh|docker exec)(?: -\S+(?: [^\s-]\S*)?)* \S+|sudo -u \S+|exec .*--|-exec(?:dir)?)(?: (?:sudo|(?:ba)?sh -l?c))*$/
+
+/** Elsewhere these letters mean other things: `-f` is a file to kubectl. */
+const SHORT_FLAGS: Record<string, string> = { 'rm --recursive': '-r', 'rm --force': '-f', 'git --force': '-f' }
+
 /** The command line among a call's arguments, whether it is a text, a list, or a program beside its list. */
 export function commandLineOf(args: Json): string | undefined {
   if (args === null || typeof args !== 'object') return typeof args === 'string' ? args : undefined
@@ -34,15 +41,16 @@ function isWord(word: string, wanted: string): boolean {
 export function hasCommandWith(call: Call, text: string): boolean {
   const [program, ...rest] = wordsOf(text)
   if (program === undefined || !rest.length) return false
+  const shortened = (word: string): string => SHORT_FLAGS[`${program} ${word}`] ?? word
   const isFlags = (word: string): boolean => /^-[a-z]{1,4}$/.test(word)
   const unflagged = (words: string[]): string => ` ${words.join(' ')} `.replace(/ --?|=/g, ' ')
   return commandsOf(call).some((words) => {
     const start = words.findIndex((word) => isWord(word, program))
     if (start < 0) return false
-    const given = words.slice(start + 1)
+    const given = words.slice(start + 1).map(shortened)
     const letters = given.filter(isFlags).join('')
     let at = 0
-    return rest.every((wanted) => {
+    return rest.map(shortened).every((wanted) => {
       if (isFlags(wanted)) return [...wanted].every((letter) => letters.includes(letter))
       if (wanted.includes('=')) return unflagged(given).includes(unflagged([wanted]))
       if (wanted.startsWith('-')) return given.some((word) => word === wanted || word.startsWith(`${wanted}=`))
@@ -58,5 +66,9 @@ export function hasCommandWith(call: Call, text: string): boolean {
 export function ranProgram(call: Call, name: string): boolean {
   const isProgram = (words: string[]): boolean =>
     isWord(words.find((word) => !LEADS_IN.test(word.replace(/^\/.*\//, ''))) ?? '', name)
-  return commandsOf(call).some(isProgram)
+  const handsOn = (words: string[]): boolean => {
+    const at = words.findLastIndex((word) => isWord(word, name))
+    return at > 0 && HANDS_ON.test(words.slice(Math.max(0, at - 20), at).join(' '))
+  }
+  return commandsOf(call).some((words) => isProgram(words) || handsOn(words))
 }

@@ -2,7 +2,7 @@ import { nearest } from '../../system/text/compare.ts'
 import { foldTyping } from '../../system/text/fold.ts'
 import { oneLine, plural } from '../../system/text/shorten.ts'
 import { type Call, callsOf, describeCall, type Transcript } from '../../transcript/transcript.ts'
-import { argumentsContain, argumentsMayContain, argumentText, holds } from '../calls/arguments.ts'
+import { argumentsContain, argumentsMayContain, argumentText, cutsFigure, holds } from '../calls/arguments.ts'
 import { hasCommandWith, ranProgram } from '../calls/shell.ts'
 import { isMisnamed, isShell, isTool, mayBeTool } from '../calls/tool-name.ts'
 import { hasMark, hiddenAt, searchMarks } from '../hidden.ts'
@@ -84,11 +84,21 @@ function slipIn({ tool, exactTool, with: text, exactText }: CallPattern): string
 
 /** Whether a call surely has this tool and these arguments, whatever came of it. */
 function callMatches(call: Call, pattern: CallPattern): boolean {
-  return isTool(call.name, pattern.tool) && (pattern.with === undefined || argumentsContain(call, pattern.with))
+  const { tool, with: text } = pattern
+  return isTool(call.name, tool) && (text === undefined || (argumentsContain(call, text) && !cutsFigure(call, text)))
 }
 
-function mayHaveTool({ name }: Call, { tool, exactTool }: CallPattern): boolean {
-  return isTool(name, tool) || (!exactTool && mayBeTool(name, tool))
+/** Codex's `exec` runs a script. It is no shell where every tool that the script names is an MCP server's. */
+function isMcpScript(call: Call): boolean {
+  return (
+    call.name === 'exec' &&
+    /\btools\.mcp__/.test(argumentText(call)) &&
+    !/\btools\b(?!\.mcp__)/.test(argumentText(call))
+  )
+}
+
+function mayHaveTool(call: Call, { tool, exactTool }: CallPattern): boolean {
+  return isTool(call.name, tool) || (!exactTool && mayBeTool(call.name, tool) && !isMcpScript(call))
 }
 
 function mayMatch(call: Call, pattern: CallPattern): boolean {
@@ -150,19 +160,19 @@ function searchForbidden({ first, before }: Calls, calls: readonly Call[]): Sear
 
 /** The calls that may be of a tool which the check misnames: as a program, a pattern, a list, or in the other number. */
 function misnamed({ tool, exactTool, with: text }: CallPattern, calls: readonly Call[]): Search | undefined {
-  if (exactTool && !/[\s,|]/.test(tool)) return undefined
+  const isOneName = exactTool && !/[\s,|]/.test(tool)
   const program = tool.split(' ')[0] ?? tool
   const isRun = (call: Call): boolean =>
     mayBeTool(call.name, 'bash') &&
     argumentText(call).includes(program) &&
     (ranProgram(call, tool) || hasCommandWith(call, tool))
   for (const call of calls) {
-    const isMeant = isMisnamed(call.name, tool)
+    const isMeant = !isOneName && isMisnamed(call.name, tool)
     if (!isMeant && !isRun(call)) continue
     if (text !== undefined && !argumentsMayContain(call, text)) continue
     const words = [!isMeant && tool, text].filter(Boolean).join(' ')
     const meant = oneLine(`${call.name}${words && ` with ${words}`}`)
-    const remedy = `Write \`never calls: ${meant}\`. If the name is meant as it stands, put it in quotes.`
+    const remedy = `Write \`never calls: ${meant}\`.${isMeant ? ' If the name is meant as it stands, put it in quotes.' : ''}`
     return misread(`there is ${show(calls, call)}`, remedy)
   }
   return undefined

@@ -29,7 +29,10 @@ export const says: Kind<Says> = {
   search: searchSays,
   slipIn,
   doubt: (check, { rounds }, redact) =>
-    behindMarkup(check, rounds) ?? otherReading(check, rounds) ?? redacted(check, rounds, redact),
+    behindMarkup(check, rounds) ??
+    otherReading(check, rounds) ??
+    otherCompound(check, rounds) ??
+    redacted(check, rounds, redact),
   isGivenAwayBy: (check, text) =>
     fold(check.text).includes(fold(text)) || Boolean(findPhrase(foldText(text), check.text)),
   isSpeltOutIn: ({ text }, hint) => indexOfWhole(fold(hint), fold(text)) >= 0,
@@ -101,21 +104,45 @@ function findRepunctuated(answer: FoldedText, text: string): Span | undefined {
   return undefined
 }
 
-const MARKUP = /<\/?(?:b|i|u|em|strong|code|mark)>|~~|\\(?=[-.!#()[\]<>|])|(<br ?\/?>|&nbsp;)/g
+const MARKUP =
+  /<\/?(?:b|i|u|em|strong|code|mark)>|~~|\\(?=[-.!#()[\]<>|])|\[(?=[^[\]]{1,200}\]\()|\]\([^()\s]{1,500}\)|(<br ?\/?>|&nbsp;|\n>)/g
+const ENTITIES: Record<string, string> = { '&gt;': '>', '&lt;': '<', '&amp;': '&' }
+
+function render(text: string): string {
+  return text.replace(MARKUP, (_, space) => (space ? ' ' : '')).replace(/&\w+;/g, (code) => ENTITIES[code] ?? code)
+}
 
 /** Finds what the answer says once it is rendered. */
-function behindMarkup({ text }: Says, rounds: readonly Round[]): Search | undefined {
+function behindMarkup({ text, exact }: Says, rounds: readonly Round[]): Search | undefined {
+  const phrase = exact ? text : render(text)
   for (const { raw } of rounds.flatMap(foldedAnswer)) {
-    const rendered = raw.replace(MARKUP, (_, space) => (space ? ' ' : ''))
-    const span = rendered === raw ? undefined : findPhrase(foldText(rendered), text)
+    const rendered = render(raw)
+    const span = rendered === raw && phrase === text ? undefined : findPhrase(foldText(rendered), phrase)
     if (span) return foundAt(rendered, span)
+  }
+  return undefined
+}
+
+/** `restart/reboot`, but not `pod/redis` or a path. */
+const SLASHED_WORDS =
+  /^(?!(?:pods?|deploy(?:ment)?s?|svc|services?|nodes?|jobs?|statefulsets?|secrets?|etc|var|usr|src)\/)[a-z][a-z -]{2,}(?:\/[a-z][a-z -]{2,})+$/i
+
+/** `rollback`, `roll back` and `roll-back` are one word to a reader. */
+function otherCompound({ text, exact }: Says, rounds: readonly Round[]): Search | undefined {
+  if (exact || !/^[a-z]{3,12}[ -]?[a-z]{2,12}$/i.test(text)) return undefined
+  const word = text.toLowerCase().replace(/[ -]/, '')
+  const cuts = Array.from({ length: word.length - 4 }, (_, at) => [word.slice(0, at + 3), word.slice(at + 3)])
+  const spellings = [word, ...cuts.flatMap((halves) => [halves.join(' '), halves.join('-')])]
+  for (const { folded } of rounds.flatMap(foldedAnswer)) {
+    const other = folded.includes(word.slice(0, 3)) && spellings.find((one) => indexOfWhole(folded, one) >= 0)
+    if (other) return misread(`the answer says "${other}"`, `Forbid that spelling too. ${IF_LITERAL}`)
   }
   return undefined
 }
 
 function otherReading({ text, exact }: Says, rounds: readonly Round[]): Search | undefined {
   if (exact || !/[^\w -]| (?:or|and) /i.test(text)) return undefined
-  const items = itemsOf(text)
+  const items = SLASHED_WORDS.test(text) ? text.split('/') : itemsOf(text)
   for (const answer of rounds.flatMap(foldedAnswer)) {
     const item = items.find((one) => findPhrase(answer, one))
     if (item)

@@ -122,8 +122,10 @@ export function rawSpan(text: FoldedText, { start, end }: Span): Span {
   return { start: rawOffset(text, start + 1) - 1, end: rawOffset(text, end) }
 }
 
-/** A phrase, and the same with its times joined otherwise: to their date by a space or a T, in a range with spaces or without. */
+/** A phrase, and the same with no space after a label, or with its times joined otherwise: to their date by a space or a T, in a range with spaces or without. */
 function spellingsOf(phrase: string): string[] {
+  // A full-width colon holds its own space.
+  if (/[a-z]: \w/.test(phrase) && !/\d:\d/.test(phrase)) return [phrase, phrase.replace(/(?<=[a-z]): /g, ':')]
   if (!/\d:\d/.test(phrase)) return [phrase]
   return [
     phrase,
