@@ -10,7 +10,7 @@ import type { Item } from '../rubric/rubric.ts'
 import { messageOf } from '../system/errors.ts'
 import { forShell } from '../system/text/escape.ts'
 import type { Transcript } from '../transcript/transcript.ts'
-import type { GradeProse } from './grade-case.ts'
+import { type GradeProse, gradeCommand } from './grade-case.ts'
 import type { Grade } from './graded-case.ts'
 
 type Answer = Verdict | Error
@@ -80,7 +80,11 @@ export class CaseVerdicts {
           const override = overrides.get(item.text)
           if (override) return { ...this.#gradeOf(item, override), overridden: true as const }
           const key = keyOf(item.text)
-          return this.#gradeOf(item, await (this.#asked.get(key) ?? withEvidence(this.#record().get(key), transcript)))
+          const grade = this.#gradeOf(
+            item,
+            await (this.#asked.get(key) ?? withEvidence(this.#record().get(key), transcript)),
+          )
+          return grade.result === 'met' && this.#needsAsking(key) ? { ...grade, outdated: true as const } : grade
         }),
       )
     } catch (error) {
@@ -135,7 +139,7 @@ export class CaseVerdicts {
   }
 
   #gradeOf(item: Item, answer: Answer | undefined): Grade {
-    const grade = `REPLAYER_MODE=grade npx vitest run cases/${forShell(this.#case.id)}`
+    const grade = gradeCommand(this.#case)
     if (answer instanceof Error) return { result: 'error', reason: answer.message }
     if (!answer) {
       const reason = `No verdict by ${this.#judge} is recorded for this item and transcript.`

@@ -2,6 +2,7 @@ import type { Case } from '../config/cases.ts'
 import { recordAdvice } from '../recording/recording.ts'
 import { evaluateCheck } from '../rubric/check.ts'
 import type { Item, Rubric } from '../rubric/rubric.ts'
+import { forShell } from '../system/text/escape.ts'
 import { breaksOff, type Transcript } from '../transcript/transcript.ts'
 import type { Grade, GradedCase, TrialGrades } from './graded-case.ts'
 import { reduceItem, ungradedItem } from './reduce.ts'
@@ -11,6 +12,10 @@ export type GradeProse = (items: Item[], transcript: Transcript, roundCount: num
 
 /** Without `changes`, the trials are taken as fresh. */
 type Ungraded = Pick<GradedCase, 'testCase' | 'rubric' | 'trials'> & Partial<Pick<GradedCase, 'changes' | 'skills'>>
+
+export function gradeCommand({ id }: Case): string {
+  return `REPLAYER_MODE=grade npx vitest run cases/${forShell(id)}`
+}
 
 function gradeChecks({ checks }: Item, transcript: Transcript, roundCount: number, redact: readonly string[]): Grade {
   const results = checks.map((check) => evaluateCheck(check, transcript, roundCount, redact))
@@ -62,7 +67,15 @@ export async function gradeCase(ungraded: Ungraded, gradeProse: GradeProse): Pro
     const grades = byTrial.flatMap((trial) => trial[index] ?? [])
     return reduceItem(item, grades, testCase.settings, changes.length > 0)
   })
-  return { testCase, rubric, trials, items, changes, skills, warnings: rubric.warnings }
+  const outdated = rubric.items.find((_, at) =>
+    byTrial.some((trial) => trial[at]?.first.outdated || trial[at]?.last.outdated),
+  )
+  const warnings = [...rubric.warnings]
+  if (outdated) {
+    const message = `this case passes items on verdicts of an older, looser judge, which may not have seen the calls. Refresh them: ${gradeCommand(testCase)}`
+    warnings.push({ line: outdated.line, message })
+  }
+  return { testCase, rubric, trials, items, changes, skills, warnings }
 }
 
 export function faultedCase(testCase: Case, rubric: Rubric, fault: string): GradedCase {

@@ -19,6 +19,8 @@ export interface Grade {
   reason?: string
   /** No judge has looked at it yet. */
   unjudged?: true
+  /** It passed on a verdict that an older version of the judge gave. */
+  outdated?: true
   /** A person settled it. */
   overridden?: true
   /** How to get a verdict where it is undecided. */

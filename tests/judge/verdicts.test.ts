@@ -53,7 +53,9 @@ test('a verdict of an older prompt replays and is refreshed, and one of another 
   const [current] = recorded()
   p.write({ 'fixtures/A/verdicts.json': { version: 1, verdicts: [{ ...current, prompt: 0 }] } })
   expect((await p.replay()).outcomes('A')).toEqual(['pass'])
-  await p.replay(GRADE)
+  const notice = /older, looser judge.*REPLAYER_MODE=grade npx vitest run cases\/A/
+  expect(JSON.stringify(await p.replay())).toMatch(notice)
+  expect(JSON.stringify(await p.replay(GRADE))).not.toMatch(notice)
   expect([asked.length, recorded()]).toEqual([2, [current]])
 
   p.write({ 'fixtures/A/verdicts.json': { version: 1, verdicts: [{ ...current, quote: 'Never said.' }] } })
