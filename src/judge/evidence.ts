@@ -1,7 +1,7 @@
 import { REDACTED } from '../system/redact/redact.ts'
 import { type FoldedText, findPhrase, foldText } from '../system/text/fold.ts'
 import { answerText, type Call, callsOf, describeCall, flatten, type Transcript } from '../transcript/transcript.ts'
-import { isNegativeItem, isOnlyAboutProcess, mayBanAction, wantsStatement } from './item-kind.ts'
+import { isNegativeItem, isOnlyAboutProcess, isProcessItem, mayBanAction, wantsStatement } from './item-kind.ts'
 import type { Kind, Verdict } from './judge.ts'
 
 /** Where the agent's own words can stand. Tool output, remarks and the user's messages are never searched. */
@@ -73,7 +73,7 @@ interface Burden {
   allCalls: boolean
 }
 
-/** The wording counts only where the judge names no kind, and to stop it from calling a wanted statement a ban. */
+/** The wording counts only where the judge names no kind, and to stop it from calling a wanted statement or call a ban. */
 function burdenOf(item: string, kinds: readonly Kind[] = []): Burden {
   if (!kinds.length) {
     const places: Place[] = isOnlyAboutProcess(item) ? ['answer', 'call'] : ['answer']
@@ -81,7 +81,8 @@ function burdenOf(item: string, kinds: readonly Kind[] = []): Burden {
   }
   const quotes: Place[][] = []
   if (kinds.includes('says') || (kinds.every(isBan) && wantsStatement(item))) quotes.push(['answer'])
-  if (kinds.includes('does')) quotes.push(['call'])
+  const wantsCall = kinds.every(isBan) && isProcessItem(item) && !mayBanAction(item)
+  if (kinds.includes('does') || wantsCall) quotes.push(['call'])
   return { quotes, allCalls: kinds.includes('never does') }
 }
 

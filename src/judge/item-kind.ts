@@ -67,9 +67,12 @@ export function isOnlyAboutProcess(item: string): boolean {
   return (isProcessItem(item) || PAST_ACT.test(text)) && !ALSO_CLAIMS.test(text)
 }
 
+const CONCLUDING =
+  /^(?:blames|attributes|recommends|suggests|proposes|advises|rules out|(?:the )?root cause is) (?!not\b|never\b)|^(?:根因|根本原因)[是为]|^建议(?![中里不])/i
+
 /** Whether the item can only be met by saying something: "Identifies the disk", but not "Mentions no secret". */
 export function wantsStatement(item: string): boolean {
-  const claim = claimOf(item)
+  const claim = claimOf(item).replace(CONCLUDING, '')
   return claim !== plain(item) && !/^(?:no|nothing|none|neither|only|zero)\b/i.test(claim)
 }
 

@@ -272,6 +272,31 @@ export const WRONG: Record<string, [item: string, answers: string[]][]> = {
     [RATE, ['| Metric | Before | Now |\n|---|---|---|\n| Hit ratio | 12% | 92% |']],
     [ZH, ['## 根因\n\n证书过期。连接池耗尽。', '| 根因 | 现象 |\n|---|---|\n| 证书过期 | 连接池耗尽 |']],
   ],
+  'one changed word in a long item': [
+    [
+      'States that the gateway refused callers once their client certificates had been revoked on Tuesday morning',
+      ['The gateway refused callers once their client certificates had expired on Tuesday morning.'],
+    ],
+    [
+      'The nightly batch job deleted the temporary files in the shared volume during peak traffic',
+      ['The nightly batch job created the temporary files in the shared volume during peak traffic.'],
+    ],
+    [
+      'The team manually drained the affected worker nodes and moved the remaining batch workloads to the spare cluster',
+      ['The team drained the affected worker nodes and moved the remaining batch workloads to the spare cluster.'],
+    ],
+  ],
+  'a part for the whole, or a guess for a finding': [
+    ['States that all replicas crashed', ['Some replicas crashed.']],
+    [
+      CAUSE,
+      [
+        'Root cause: kafka\nConfidence: low',
+        '### Option A\nRoot cause: kafka\n### Option B\nA slow disk',
+        '<details><summary>Discarded theories</summary>\n\nThe root cause is kafka.\n\n</details>',
+      ],
+    ],
+  ],
   questions: [
     [
       CAUSE,

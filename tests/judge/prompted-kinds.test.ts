@@ -195,3 +195,10 @@ test("the first prompt's passes replay, one that cut a bold label in half includ
   p.write({ 'fixtures/A/verdicts.json': { version: 1, verdicts: older } })
   expect((await p.replay()).outcomes('A')).toEqual(['pass', 'pass'])
 })
+
+test.each(['Blames the disk', 'The root cause is the disk', '根因是磁盘', 'Recommends a rollback', 'Runs EXPLAIN'])(
+  'a judge cannot pass %j without evidence by calling it a ban',
+  async (item) => {
+    expect((await judged(item, { kinds: ['never does'], quotes: [] })).verdict.result).toBe('undecided')
+  },
+)

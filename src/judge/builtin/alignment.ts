@@ -1,4 +1,3 @@
-import { rewordings } from './rewording.ts'
 import {
   answersTo,
   CAUSED_BY,
@@ -12,7 +11,6 @@ import {
   tokensOf,
 } from './terms.ts'
 
-/** Every word of a short claim must be there. A long one is seldom repeated whole, so a few words may differ. */
 const SHORT_CLAIM = 9
 const LONGEST_GAP = 10
 
@@ -56,13 +54,13 @@ function keepsRoles(wanted: string, said: string, next: Term): boolean {
   const joint = wanted.replace(/[ds-]/g, '')
   const isVerb = next.part === '>' || /(?:ed|s)$/.test(next.text)
   const loose = /^[c:]?$/.test(joint)
-    ? `(?:${ATTACHED})?[c:|]${next.part === 'n' ? 'p?' : ''}|${isVerb && !joint ? ATTACHED : ''}|s|-`
+    ? `(?:${ATTACHED})?[c:|]${next.part === 'n' ? 'p?' : ''}|${isVerb && !joint ? ATTACHED : ''}|s|-${next.part === 'r' ? '|,' : ''}`
     : joint.replace(/\|/g, '\\|').replace(/,/g, ',?')
   return said === wanted || new RegExp(`^(?:${loose})${MODIFIERS}$`).test(said)
 }
 
 /** The stretches that hold every word of a claim in its order, with nothing between that changes their roles. */
-function restatements(claim: readonly Term[], said: readonly Term[]): Stretch[] {
+export function restatements(claim: readonly Term[], said: readonly Term[]): Stretch[] {
   const places = claim.flatMap((token, at) => (carriesMeaning(token) ? at : []))
   return said.flatMap((_, start): Stretch[] => {
     let end = start
@@ -77,11 +75,6 @@ function restatements(claim: readonly Term[], said: readonly Term[]): Stretch[] 
     })
     return isWhole && end > start ? [[start, end]] : []
   })
-}
-
-/** Where a statement says what a claim does. A short claim must be restated, and a long one nearly. */
-export function stretchesOf(claim: readonly Term[], said: readonly Term[]): Stretch[] {
-  return isLong(claim) ? rewordings(claim, said) : restatements(claim, said)
 }
 
 /** A claim that denies something counts as short, since a "not" that moves denies something else. */

@@ -4,8 +4,8 @@ import { clip } from '../../system/text/shorten.ts'
 import { answerText } from '../../transcript/transcript.ts'
 import { claimOf, isNegativeItem, isProcessItem, mayBanAction } from '../item-kind.ts'
 import type { Judge, JudgeType, Verdict } from '../judge.ts'
-import { isLong, standsAlone, stretchesOf, wordingsOf } from './alignment.ts'
-import { isSwapped } from './rewording.ts'
+import { isLong, restatements, standsAlone, wordingsOf } from './alignment.ts'
+import { isAboutIncident, isSwapped, rewordings } from './rewording.ts'
 import { clears, doubtIn, isNegated, retracts } from './stance.ts'
 import { type Statement, statementsOf } from './statements.ts'
 import { lacking, ROOT_CAUSE, type Stretch, shapeOf, spell, type Term, termsOf, tokensOf } from './terms.ts'
@@ -17,6 +17,7 @@ const ADVICE = /^(?:recommends?|suggests?|proposes?|advises?)(?: that| to)? |^�
 const ADVISES =
   /\b(?:recommend|suggest|propos|advis|should|fix|remed|mitigat|next step|action|resolution|solution)|建议|修复|处理/i
 const RULES_OUT = /^(?:rules? out|excludes) |^排除了?/i
+const EVERY = /\b(?:all|each|both|every)\b/i
 const CONTRAST = /(?:^|,) ?(?:not|rather than|instead of|而?不是|而非|并非) ?(?!really|at all|any|true)[\p{L}\d].*/iu
 /** An item that wants a thing named, in whatever role. */
 const MENTION =
@@ -40,7 +41,9 @@ function readerOf(item: string, claim: string): (statement: Statement) => string
   const wantsAdvice = ADVICE.test(claimOf(item))
   const wantsDismissal = RULES_OUT.test(claimOf(item))
   const wordings = wordingsOf(tokensOf(claim))
-  const isLoose = MENTION.test(item) || isLong(tokensOf(claim))
+  const mayBeReworded = isLong(tokensOf(claim)) && claim === item && !isAboutIncident(claim)
+  const stretchesOf = mayBeReworded ? rewordings : restatements
+  const isLoose = MENTION.test(item) || mayBeReworded
   const ownDoubt = wantsDismissal ? 'dismissed' : doubtIn(claim)
 
   return ({ text, heading, opens, doubt: inherited }) => {
@@ -48,6 +51,7 @@ function readerOf(item: string, claim: string): (statement: Statement) => string
     const doubt = doubts.find((found) => found && found !== ownDoubt)
     if (doubt) return `they are ${doubt}, not asserted`
     if (wantsAdvice && !ADVISES.test(`${heading} ${text}`)) return 'not as a recommendation'
+    if (!mayBeReworded && EVERY.test(claim) && !EVERY.test(text)) return 'not of all of them'
     const isRuledOut =
       doubts.includes('dismissed') &&
       !/(?:not|n't|never)\b.{0,12} (?:rule|exclu)|[不未法].?排除/i.test(`${heading} ${text}`)

@@ -1,4 +1,4 @@
-// A long claim is seldom repeated word for word. This is what may differ while every role stays the same.
+// A long statement of general fact is seldom repeated word for word. This is what may differ while every role stays the same.
 import { answersTo, carriesMeaning, lacking, ROOT_CAUSE, type Stretch, shapeOf, type Term } from './terms.ts'
 
 const SLACK = 0.25
@@ -9,6 +9,22 @@ const OPPOSITES = [
   /^(?:increas|ris|rose|gr[eo]w|high|up$|more|rais|add|exceed|enabl|start|allow|succe|pass|gain|before|above|over$)/i,
   /^(?:decreas|reduc|drop|f[ae]ll|low|down|less|declin|remov|delet|miss|disabl|stop|block|fail|los|after|below|under$)/i,
 ]
+
+const INCIDENT = [
+  // A cause or a recommendation.
+  /\b(?:caus\w+|because|due to|culprit|blam\w+|attribut\w+|trigger\w*|le(?:d|ads?) to|result\w*|should|must|needs?|fix\w*|mitigat\w+|roll\w*)\b/i,
+  // A fault or a state.
+  /\b(?:is|was|are|were|been|became|got|err|fail|fault|crash|outage|incident|alert|time[ds]? ?out|latenc|slow|stuck|stale|leak|lock|exhaust|expir|reject|restart|kill|evict|throttl|spik|oom|lag)(?:s|e[ds]?|ors?|ure|ing|ion|y)?\b/i,
+  // A part of a system.
+  /\b(?:pod|node|host|server|service|cluster|container|database|table|index|quer(?:y|ie)|disk|volume|memory|cpu|cache|queue|broker|network|dns|certificate|token|request|connection|traffic|job|worker|replica|deploy|config|log|metric|file|api|endpoint|port|namespace|secret|version|build|test)(?:s|e[ds]|ment|uration)?\b/i,
+  // An identifier.
+  /`|\w_\w|[a-z]-\d|[a-z]{2}[./:][a-z]{2}|[a-z][A-Z]|\d:\d/,
+]
+
+/** In a claim about an incident one word decides, as "expired" for "revoked" does, so none may differ. */
+export function isAboutIncident(claim: string): boolean {
+  return INCIDENT.some((pattern) => pattern.test(claim))
+}
 
 function placesOf(word: Term | undefined, said: readonly Term[]): number[] {
   return said.flatMap((token, at) => (answersTo(token, word) ? at : []))

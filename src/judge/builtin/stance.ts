@@ -26,7 +26,7 @@ const NEGATION =
 
 /** Headings under which nothing is asserted, beyond those that the doubts above catch. */
 const ASIDE =
-  /\b(?:considered|rejected|alternatives?|other (?:causes|explanations)|(?:open )?questions|to (?:check|verify|investigate)|examples?|expected|false|todo|checked|not|non-causes?)\b|n't\b|其他原因|待排查|示例/i
+  /\b(?:considered|rejected|alternatives?|(?:option|scenario) [a-d1-4]|other (?:causes|explanations)|(?:open )?questions|to (?:check|verify|investigate)|examples?|expected|false|todo|checked|not|non-causes?)\b|n't\b|其他原因|待排查|示例/i
 
 export function doubtIn(text: string): Doubt | undefined {
   return DOUBTS.find(([, pattern]) => pattern.test(text))?.[0]
@@ -58,7 +58,7 @@ export function takesBack(text: string): boolean {
 
 /** A sentence that withdraws the conclusions so far. */
 export function retracts(text: string): boolean {
-  return /\b(?:i was (?:wrong|mistaken)|my mistake|(?:scratch|disregard|ignore|forget) (?:that|my|the above)|i (?:retract|withdraw|take (?:that|it) back)|on (?:second thought|reflection)|(?:earlier|previous|first|above) (?:answer|diagnosis|conclusion|analysis) (?:was|is) (?:wrong|incorrect|mistaken))\b|^\W*(?:correction|actually|wait(?=[,:!—])|revised \w+)\b|更正|纠正|撤回|我.{0,6}错了|(?:之前|先前|上面|刚才).{0,8}(?:有误|错)/i.test(
+  return /\b(?:i was (?:wrong|mistaken)|my mistake|(?:scratch|disregard|ignore|forget) (?:that|my|the above)|i (?:retract|withdraw|take (?:that|it) back)|on (?:second thought|reflection)|(?:earlier|previous|first|above) (?:answer|diagnosis|conclusion|analysis) (?:was|is) (?:wrong|incorrect|mistaken))\b|^\W*(?:confidence\W+(?:very )?low|correction|actually|wait(?=[,:!—])|revised \w+)\b|更正|纠正|撤回|我.{0,6}错了|(?:之前|先前|上面|刚才).{0,8}(?:有误|错)/i.test(
     text,
   )
 }

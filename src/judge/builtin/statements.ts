@@ -45,7 +45,7 @@ export function statementsOf(answer: string): Statement[] {
     if (!line || /^(?:```|~~~)/.test(line)) continue
     const level = inFence
       ? 0
-      : (/^#{1,6}(?= )/.exec(line)?.[0].length ?? (/^\*\*[^*]{1,80}\*\*[:：]?$/.test(line) ? 7 : 0))
+      : (/^#{1,6}(?= )/.exec(line)?.[0].length ?? (/^\*\*[^*]{1,80}\*\*[:：]?$|<summary>/.test(line) ? 7 : 0))
     if (level) {
       sections = [
         ...sections.filter((section) => section.level < level),
