@@ -14,6 +14,7 @@ import { forShell } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
 import type { Format } from '../transcript/formats.ts'
 import { readTranscriptFile } from '../transcript/import.ts'
+import { isSubagentRollout } from '../transcript/subagent-file.ts'
 import { breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts'
 import { currentProject } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
@@ -34,9 +35,18 @@ function filesAt(location: string): string[] {
   return names.map((name) => path.join(location, name))
 }
 
+/** A subagent's rollout is a part of another run, and is read with it. Named alone, it is what the user wants. */
+function runsAt(paths: readonly string[]): string[] {
+  const files = [...new Set(paths.flatMap((given) => filesAt(path.resolve(given))))]
+  const parts = new Set(files.filter(isSubagentRollout))
+  if (parts.size === files.length) return files
+  for (const file of parts) tell(`${shown(file)} is a subagent's rollout, so it is no trial of its own.`)
+  return files.filter((file) => !parts.has(file))
+}
+
 function byCase(paths: readonly string[], chosen: string | undefined): Map<string, string[]> {
   const cases = new Map<string, string[]>()
-  for (const file of new Set(paths.flatMap((given) => filesAt(path.resolve(given))))) {
+  for (const file of runsAt(paths)) {
     const id = chosen ?? path.parse(file).name
     cases.set(id, [...(cases.get(id) ?? []), file])
   }

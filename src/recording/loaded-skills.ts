@@ -15,13 +15,15 @@ export interface Loads {
 function doubtIn(transcript: Transcript, names: readonly string[], skills: readonly Skill[]): string | undefined {
   if (transcript.skillsLoaded) return undefined
   if (!names.length) return 'no skill is seen to load'
+  // The clients' streams show neither the message nor what its `/name` or `$name` loaded.
+  if (transcript.rounds.some(({ message }) => !message)) return 'a message is not shown, and may have named a skill'
   // It may be a tracked skill under another name.
   const stranger = names.find((name) => !skillNamed(skills, name).length)
   return stranger === undefined ? whyCallsMayBeMissing(transcript) : `"${stranger}" fits no tracked skill`
 }
 
 /** It errs towards seeing: a skill that counts needlessly costs a new run, and one that is missed lets a harmful edit pass. */
-export function loadsOf(transcript: Transcript, set: SkillSet): Loads {
+export function loadsOf(transcript: Transcript, set: SkillSet, targetTexts: readonly string[] = []): Loads {
   const { skills } = set
   const signs = SkillSigns.of(set)
   const seen = new Map<string, string>()
@@ -31,10 +33,14 @@ export function loadsOf(transcript: Transcript, set: SkillSet): Loads {
   const names = skillsLoadedIn(transcript)
   for (const name of names) see(skillNamed(skills, name), 'the agent loaded it')
   const quoted: [owners: Skill[], how: string][] = []
+  const namedIn = (text: string): Skill[] =>
+    /[/$]/.test(text)
+      ? skills.filter(({ name, folder }) => namesSkill(text, name) || namesSkill(text, path.posix.basename(folder)))
+      : []
+  // A command may add to the prompt, as `claude -p "/triage $(cat)"` does.
+  for (const text of targetTexts) see([...namedIn(text), ...signs.pathsIn(text)], 'the target names it')
   for (const { message } of transcript.rounds) {
-    const isNamed = ({ name, folder }: Skill): boolean =>
-      namesSkill(message, name) || namesSkill(message, path.posix.basename(folder))
-    if (/[/$]/.test(message)) see(skills.filter(isNamed), 'a message names it')
+    see(namedIn(message), 'a message names it')
     see(signs.pathsIn(message), 'a message shows its path')
     for (const owners of signs.linesIn(message)) quoted.push([owners, 'a message shows its text'])
   }

@@ -61,8 +61,8 @@ function hashesOf({ files, skills }: SkillSet, loaded?: string[]): SkillPins {
 }
 
 /** Pins the skills that a transcript shows to have been loaded. In doubt, every skill counts. */
-export function skillPins(set: SkillSet, transcript: Transcript): SkillPins {
-  const { seen, doubt } = loadsOf(transcript, set)
+export function skillPins(set: SkillSet, transcript: Transcript, targetTexts?: readonly string[]): SkillPins {
+  const { seen, doubt } = loadsOf(transcript, set, targetTexts)
   return pinsOfLoaded(set, doubt ? undefined : set.skills.map(({ folder }) => folder).filter((one) => seen.has(one)))
 }
 

@@ -116,6 +116,21 @@ export function findTargetFiles(root: string, words: readonly string[]): TargetF
 /** Stands for the one script that the target runs, so that a new dependency does not make every recording stale. */
 const PACKAGE_SCRIPT = 'package.json#scripts'
 
+/** The file or folder that a name of `TargetFiles` stands for. */
+export function locationOf(root: string, name: string): string {
+  return path.resolve(root, name === PACKAGE_SCRIPT ? 'package.json' : name)
+}
+
+/** Whether a file cannot be the agent's output. */
+export function isCode(file: string): boolean {
+  return CODE.test(file)
+}
+
+/** A target's words, and the text of the scripts behind them. */
+export function targetTexts(root: string, words: readonly string[], { names }: TargetFiles): string[] {
+  return [...words, packageScript(root, words) ?? '', ...names.map((name) => textOf(path.resolve(root, name)))]
+}
+
 /** The files behind a name. A folder's tracked skills are left to the skills' own rules. */
 function filesOf(name: string, { root, files }: SkillSet): string[] {
   const location = path.resolve(root, name)
@@ -137,6 +152,6 @@ export function targetFileHash(name: string, words: readonly string[], skills: S
 
 /** Changes whenever a file that could be the agent's output is written. Code is no output, so an edit to it never shows here. */
 export function writeStamp(name: string, skills: SkillSet): string {
-  const outputs = filesOf(name, skills).filter((file) => !CODE.test(file))
+  const outputs = filesOf(name, skills).filter((file) => !isCode(file))
   return outputs.map((file) => `${file} ${statOf(file)?.mtimeMs}`).join()
 }

@@ -1,4 +1,4 @@
-import type { Case } from '../config/cases.ts'
+import { type Case, misplacement } from '../config/cases.ts'
 import { CaseVerdicts } from '../grade/case-verdicts.ts'
 import { faultedCase, gradeCase, withIncident } from '../grade/grade-case.ts'
 import type { GradedCase } from '../grade/graded-case.ts'
@@ -11,6 +11,7 @@ import { sealFlaws } from '../recording/seal.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Item, Rubric } from '../rubric/rubric.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
+import { statOf } from '../system/files/walk.ts'
 import { forShell } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
 import { targetPins, targetWords } from '../target/target-types.ts'
@@ -21,6 +22,9 @@ export function readStored(testCase: Case): { trials: Trial[]; isIncident: boole
   if (trials.length) return { trials, isIncident: false }
   const incident = readIncident(testCase)
   if (incident) return { trials: [incident], isIncident: true }
+  // Recording would not help such a case.
+  if (testCase.id.includes('/') || !statOf(testCase.rubricFile))
+    throw new ReplayerError(misplacement(testCase.id, testCase.folder))
   const id = forShell(testCase.id)
   const remedy = testCase.settings.target
     ? `Record it: npx replayer record ${id}`

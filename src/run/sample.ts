@@ -3,6 +3,7 @@ import type { CaseVerdicts } from '../grade/case-verdicts.ts'
 import { dataSources } from '../grade/data-sources.ts'
 import { gradeRound } from '../grade/grade-case.ts'
 import { skillPins } from '../recording/pins.ts'
+import { targetTexts } from '../recording/target-files.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Rubric } from '../rubric/rubric.ts'
 import { attempt, withDeadline } from '../system/deadline.ts'
@@ -48,7 +49,9 @@ async function sampleTrial(session: Session, sampling: Sampling, trial: number, 
   // Hashed before the agent runs, so that an edit made meanwhile leaves the trial stale.
   const [files, prompt] = [session.checkout.casePins(testCase), promptOf(testCase)]
   const isOwn = target.settings.type === settings.target?.type
-  const targetFiles = isOwn ? session.checkout.pinTarget(testCase, targetWords(settings)) : undefined
+  const words = isOwn ? targetWords(settings) : []
+  const targetFiles = isOwn ? session.checkout.pinTarget(testCase, words) : undefined
+  const texts = targetTexts(session.project.root, words, session.checkout.targetFiles(testCase, words))
   const conversation = await withDeadline(settings.timeout, session.signal, (signal) =>
     target.open({ case: id, trial, folder, signal }),
   )
@@ -65,7 +68,7 @@ async function sampleTrial(session: Session, sampling: Sampling, trial: number, 
     return {
       source: { kind: 'live', workspace: conversation.workspace, recordedAt: new Date().toISOString(), skillsVerified },
       pins: {
-        ...skillPins(target.skills, transcript),
+        ...skillPins(target.skills, transcript, texts),
         ...files,
         prompt: digest(prompt),
         ...(targetFiles && { target: targetPins(settings), targetFiles: targetFiles() }),

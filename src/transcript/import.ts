@@ -3,6 +3,7 @@ import { ReplayerError } from '../system/errors.ts'
 import { requireText, shown } from '../system/files/read.ts'
 import type { Redact } from '../system/redact/redact.ts'
 import { FORMATS, type Format, type LoadedFormat, loadFormats } from './formats.ts'
+import { bareReply } from './reading/bare-reply.ts'
 import { openBrackets, unfenced } from './reading/json-text.ts'
 import { holdsRun, lookalikeOf } from './reading/lookalikes.ts'
 import { buildTranscript } from './reading/rounds.ts'
@@ -71,6 +72,8 @@ function convert(
   } catch (error) {
     if (!(error instanceof Damage) || !plainFallback || format || resemblesTranscript(formats, text)) throw error
     if (!holdsRun(text)) return plain(text)
+    const reply = bareReply(text)
+    if (reply) return plain(reply)
     throw new Damage(
       'it holds messages or tool calls in no known format (if all of it is the answer, give a command target `format: text`)',
     )

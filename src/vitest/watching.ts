@@ -6,11 +6,12 @@ import { casesAffectedBy, watchedPaths } from './affected.ts'
 import { moduleIdOf } from './case-modules.ts'
 import { knownTestFiles, rerunOnDeletion } from './internals.ts'
 
-/** Reruns a case when its fixtures, prompt, inputs, skills or settings change. vitest itself watches the rubric. */
+/** Reruns a case when its fixtures, prompt, inputs, skills, target or settings change. vitest itself watches the rubric. */
 export function watchDependencies(vitest: Vitest, root: string, mode: Mode | undefined): void {
   // A run that writes fixtures must not start the next one.
   const isOwnWriting = (file: string): boolean => mode !== 'replay' && isWithin(path.join(root, 'fixtures'), file)
-  const affected = (file: string): string[] => (isOwnWriting(file) ? [] : casesAffectedBy(root, [path.resolve(file)]))
+  const affected = (file: string): string[] =>
+    isOwnWriting(file) ? [] : casesAffectedBy(root, [path.resolve(file)], mode !== 'replay')
   vitest.vite.watcher.add(watchedPaths(root))
   vitest.config.watchTriggerPatterns = [
     ...(vitest.config.watchTriggerPatterns ?? []),

@@ -72,42 +72,45 @@ const CALL_LIKE = [
 ]
 
 /** What a tool was given or returned is data, whatever it looks like, and so is what describes or counts tools. */
-const DATA = /^(?:arguments|args|input|result|data|tools|usage|(?:final_)?metrics)$/
+const DATA =
+  /^(?:arguments|args|input|result|tool(?:Use)?Result\w*|tool_use_(?:result|meta)|data|tools|usage|(?:final_)?metrics)$/
+
+/** The clients' other lines are bookkeeping, or repeat these. A line of an unknown kind is tried among the rows. */
+const isSpoken = (row, name) =>
+  !/^(claude-code|codex)-/.test(name) || /^(?:user|assistant|response_item|(?:item|turn|thread)\.\w+)$/.test(row.type)
 
 function containers(value, key = '', parent = {}) {
   const isOutput =
     key === 'content' &&
     /tool/.test(`${parent.role} ${parent.type} ${parent.part_kind} ${parent.source_call_id && 'tool'}`)
-  if (value === null || typeof value !== 'object' || DATA.test(key) || isOutput) return []
+  if (value === null || typeof value !== 'object' || DATA.test(key) || isOutput || (key === 'output' && parent.call_id))
+    return []
   return [value, ...Object.entries(value).flatMap(([name, field]) => containers(field, name, value))]
 }
 
-test.each(NAMES.filter((name) => !/^(claude-code|codex)-/.test(name)))(
-  '%s, with an unknown call put anywhere, is refused or tells of it',
-  (name) => {
-    const text = sample(name)
-    const rows = (name.endsWith('l') ? text.trim().split('\n') : [text]).map((row) => JSON.parse(row))
-    expect(load(text).transcript.unread).toBeUndefined()
-    const all = containers(rows)
-    const step = Math.ceil(all.length / runs(80).numRuns)
-    const silent = []
-    for (const [index, container] of all.entries()) {
-      if (index % step) continue
-      for (const element of CALL_LIKE) {
-        for (const at of Array.isArray(container) ? new Set([0, container.length]) : ['novel']) {
-          if (at === 'novel') container.novel = element
-          else container.splice(at, 0, element)
-          const transcript = load(rows.map((row) => JSON.stringify(row)).join('\n'), true)?.transcript
-          if (transcript && !transcript.unread && !callsOf(transcript.rounds).some((call) => call.name === HIDDEN))
-            silent.push(JSON.stringify(container).slice(0, 200))
-          if (at === 'novel') delete container.novel
-          else container.splice(at, 1)
-        }
+test.each(NAMES)('%s, with an unknown call put anywhere, is refused or tells of it', (name) => {
+  const text = sample(name)
+  const rows = (name.endsWith('l') ? text.trim().split('\n') : [text]).map((row) => JSON.parse(row))
+  expect(load(text).transcript.unread).toBeUndefined()
+  const all = [rows, ...rows.filter((row) => isSpoken(row, name)).flatMap((row) => containers(row))]
+  const step = Math.ceil(all.length / runs(80).numRuns)
+  const silent = []
+  for (const [index, container] of all.entries()) {
+    if (index % step) continue
+    for (const element of CALL_LIKE) {
+      for (const at of Array.isArray(container) ? new Set([0, container.length]) : ['novel']) {
+        if (at === 'novel') container.novel = element
+        else container.splice(at, 0, element)
+        const transcript = load(rows.map((row) => JSON.stringify(row)).join('\n'), true)?.transcript
+        if (transcript && !transcript.unread && !callsOf(transcript.rounds).some((call) => call.name === HIDDEN))
+          silent.push(JSON.stringify(container).slice(0, 200))
+        if (at === 'novel') delete container.novel
+        else container.splice(at, 1)
       }
     }
-    expect(silent).toEqual([])
-  },
-)
+  }
+  expect(silent).toEqual([])
+})
 
 const odd = fc.oneof(
   fc.constantFrom(null, '', 0, -1, 1e99, true, 'constructor', '__proto__', 'user', 'assistant', '{', '[]', '[null]'),

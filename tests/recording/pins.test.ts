@@ -7,6 +7,7 @@ import { findTargetFiles } from '../../src/recording/target-files.ts'
 import { openProject } from '../../src/run/open-project.ts'
 import { readStored, staleness } from '../../src/run/replay.ts'
 import { project, round, rubric, skill, transcript } from '../support/project.ts'
+import { pathOf } from '../transcript/captures.ts'
 
 const LINE = 'Find the holder of the oldest lock first.'
 const FILES = {
@@ -210,4 +211,48 @@ test('init tracks the files that clients read, and doctor names one that came la
 test('import says what it did not understand', async () => {
   const { stderr } = await project(FILES).import({ 'A.json': { ...run([]), unread: ['a line of type "beam"'] } })
   expect(stderr).toMatch(/warning: .*a line of type "beam"/)
+})
+
+const PLANS = { ...FILES, 'skills/plans/SKILL.md': skill('plans', 'Compare the plans.') }
+
+test.for(['claude-code', 'codex'])('every skill counts for an imported stream of %s', async (client) => {
+  const p = project(PLANS)
+  await p.cli(['import', pathOf(`${client}/skill/stream.jsonl`), '--case', 'A'])
+  expect(whyStale(p)).toBe('')
+  p.write(EDIT)
+  expect(whyStale(p)).toContain('skills/locks')
+})
+
+test.for([
+  ['the prompt', { 'cases/A/prompt.md': '/locks Why?' }, true],
+  ["the target's script", { 'agent.sh': 'prompt="/locks $(cat)"; cat "$1"' }, true],
+  ['nothing', {}, false],
+])('whether a skill counts for a live stream, where %s names it', async ([, files, counts]) => {
+  for (const client of ['claude-code', 'codex']) {
+    const command = ['sh', 'agent.sh', pathOf(`${client}/skill/stream.jsonl`)]
+    const p = project({ ...PLANS, ...live(command), 'agent.sh': 'cat "$1"', ...files })
+    await p.cli(['record', 'A'])
+    p.write(EDIT)
+    expect(whyStale(p).includes('skills/locks')).toBe(counts)
+  }
+})
+
+test("a subagent's rollout in a folder is read with its parent, and is no trial", async () => {
+  const p = project(FILES)
+  const folder = p.at('rollouts')
+  fs.cpSync(pathOf('codex/subagent'), folder, { recursive: true, filter: (file) => !file.endsWith('stream.jsonl') })
+  expect((await p.cli(['import', folder, '--case', 'A'])).output).toContain('no trial of its own')
+  expect(Object.keys(p.tree('fixtures'))).toEqual([TRIAL])
+  expect(p.read(TRIAL)).toContain('"subagent"')
+})
+
+test('the gate tells a case in a subfolder to move, and not to record', async () => {
+  const p = project(FILES)
+  await p.import({ 'A.json': run([]) })
+  p.git('init', '-b', 'main')
+  p.git('add', '.')
+  p.git('commit', '-m', 'Base')
+  p.write({ 'cases/db/B/expected.md': rubric('`says: full`') })
+  const { code, output } = await p.cli(['gate', '--base', 'main'])
+  expect([code, output.includes('Move it to cases/B'), output.includes('--case db/B')]).toEqual([1, true, false])
 })

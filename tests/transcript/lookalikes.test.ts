@@ -17,7 +17,23 @@ const returning = (content) => [
 const parts = (text) => JSON.stringify([{ type: 'text', text }])
 const trajectory = (steps, more = {}) => ({ schema_version: 'ATIF-v1.6', agent: {}, steps, ...more })
 
+const gemini = (parts, finishReason = 'STOP') => ({ candidates: [{ content: { role: 'model', parts }, finishReason }] })
+
 describe("a command's output in no known format", () => {
+  test.each([
+    [gemini([{ text: 'A' }])],
+    [{ role: 'model', parts: [{ text: 'A' }] }],
+    [{ type: 'ai', content: 'A', tool_calls: [], response_metadata: { finish_reason: 'stop' } }],
+    [{ content: 'A', finish_reason: 'stop' }],
+    [gemini([{ text: 'OOM?', thought: true }, { text: 'A' }]), gemini([{ text: 'A' }])],
+    [
+      { response: 'A', thinking: 'OOM?', done: true },
+      { response: 'A', done: true },
+    ],
+  ])("is the answer, less its reasoning, where it is a model's bare reply: %j", (value, answer = value) => {
+    expect(imported(value)).toMatchObject({ format: 'text', answers: [JSON.stringify(answer)] })
+  })
+
   test.each([
     [
       'LangChain',
@@ -41,7 +57,13 @@ describe("a command's output in no known format", () => {
     ['AutoGen', { messages: [{ type: 'ToolCallExecutionEvent', source: 'sre', content: [{ content: 'OOM' }] }] }],
     ['Cline', [{ ts: 1, type: 'say', say: 'command_output', text: 'OOM' }]],
     ['Jaeger', { data: [{ spans: [{ spanID: 'a', tags: [] }] }] }],
-    ['Ollama', { response: 'A', thinking: 'OOM?', done: true }],
+    ['Gemini, with a call', gemini([{ text: 'A' }, { functionCall: { name: 'logs', args: {} } }])],
+    ['Gemini, with code', gemini([{ codeExecutionResult: { output: 'OOM' } }, { text: 'A' }])],
+    ['Gemini, cut short', gemini([{ text: 'A' }], 'MAX_TOKENS')],
+    ['Gemini, blocked', gemini([{ text: 'A' }], 'SAFETY')],
+    ['Gemini, with only a thought', gemini([{ text: 'OOM?', thought: true }])],
+    ['Gemini, with the question', { ...gemini([{ text: 'A' }]), contents: [{ role: 'user', parts: [{ text: 'Q' }] }] }],
+    ['Ollama, unfinished', { response: 'A', thinking: 'OOM?', done: false }],
     ['Qwen Code', [{ type: 'user', parentUuid: null, message: { role: 'user', parts: [{ text: 'Q' }] } }]],
     ['a script', { answer: 'A', trace: [{ tool: 'logs', result: 'OOM' }] }],
     ['a script, with commands', { answer: 'A', commands: [{ cmd: 'df', stdout: '100%' }] }],

@@ -103,3 +103,22 @@ test('unreadable settings affect every case', () => {
   p.write({ 'replayer.yaml': 'trails: 2' })
   expect(casesAffectedBy(p.root, [p.at('README.md')])).toEqual(['A', 'B'])
 })
+
+test("--changed selects a case by its target's files, even one that is gone, and a live watch not by its log", async () => {
+  const p = project({
+    'agent.mjs': "import './words.mjs'",
+    'words.mjs': "console.log('The disk.')",
+    'run.log': '',
+    'replayer.yaml': { target: { type: 'command', command: ['node', 'agent.mjs', '--log=run.log'] } },
+    'cases/A/expected.md': rubric('`says: disk`'),
+  })
+  await p.cli(['record'])
+  p.git('init', '-b', 'main')
+  p.git('add', '.')
+  p.git('commit', '-m', 'Base')
+  const affected = (name, isRunning) => casesAffectedBy(p.root, [p.at(name)], isRunning)
+  expect([affected('words.mjs', true), affected('run.log', true), affected('gone.md')]).toEqual([['A'], [], []])
+  p.remove('words.mjs')
+  const run = await p.vitest(['--changed'])
+  expect([ran(run), run.code]).toEqual([['A stale'], 1])
+})

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { strayCalls } from '../reading/call-signs.ts'
 import { unknownKind } from '../reading/client-lines.ts'
 import { contentText } from '../reading/content.ts'
 import { flagsFailure } from '../reading/failure.ts'
@@ -37,6 +38,8 @@ function* entriesOf(rows: Row[]): Generator<Entry> {
       yield { kind: 'user', text: '' }
       started.clear()
     }
+    yield* strayCalls(row, ['item'])
+    yield* strayCalls(child(row, 'item'), ['arguments', 'result', 'action'])
     if (type === 'turn.failed') yield { kind: 'cut' }
     if (type.startsWith('item.')) yield* itemEntries(child(row, 'item'), type === 'item.completed', started)
     if (type === 'turn.completed' || type === 'turn.failed') working = false

@@ -1,3 +1,4 @@
+import { strayCalls } from '../reading/call-signs.ts'
 import { interleaved, type Stretch, timeOf, unknownKind, withRewoundCalls } from '../reading/client-lines.ts'
 import { endedBadly, isHarmless, reportedBy, threadsIn, userMessageEntries } from '../reading/codex-event.ts'
 import { Script } from '../reading/codex-script.ts'
@@ -119,6 +120,8 @@ class Rollout {
       const line: Line = { time: timeOf(row), entries: [] }
       line.entries = this.#read(row, line)
       this.lines.push(line)
+      const strays = straysIn(row)
+      if (strays.length) this.lines.push({ time: line.time, entries: strays })
     }
     if (this.#working) this.lines.push({ time: Number.NaN, entries: [{ kind: 'cut' }] })
     markFailures(
@@ -261,6 +264,15 @@ class Rollout {
     const from = turns > 0 ? prompts.slice(-turns)[0] : undefined
     if (from) for (const line of this.lines.slice(this.lines.indexOf(from))) line.rewound = true
   }
+}
+
+/** Calls in the fields of a response item, or beside it. A message's own fields are seen to as it is read. */
+function straysIn(row: Row): Entry[] {
+  if (fieldsOf(row.value).type !== 'response_item') return []
+  const item = child(row, 'payload')
+  const inside =
+    fieldsOf(item.value).type === 'message' ? [] : strayCalls(item, ['arguments', 'input', 'action', 'output'])
+  return [...strayCalls(row, ['payload']), ...inside]
 }
 
 function isSpawn(entry: Entry): boolean {

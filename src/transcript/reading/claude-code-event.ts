@@ -1,11 +1,12 @@
 // One line of Claude Code, as sessions and streams both write it.
 import path from 'node:path'
 import type { Json } from '../transcript.ts'
+import { strayCalls } from './call-signs.ts'
 import { tagged, textsOf, unknownKind } from './client-lines.ts'
 import { contentText } from './content.ts'
 import { messageEntries } from './message.ts'
 import { delegated, type Entry } from './rounds.ts'
-import { child, type Fields, fieldsOf, invalid, isFields, listed, type Row, textOf } from './rows.ts'
+import { child, type Fields, fieldsOf, invalid, isFields, listed, type Row, snakeCase, textOf } from './rows.ts'
 import { unread } from './unread.ts'
 
 /** The model that Claude Code names on messages that it wrote itself, such as API errors. */
@@ -93,7 +94,11 @@ function contentEntries(row: Row): Entry[] {
   const { type = null } = fieldsOf(row.value)
   const { value: message, at } = child(row, 'message')
   if (!isFields(message)) throw invalid(at)
-  return messageEntries({ at, value: { role: type, ...message } })
+  // What a tool returned is data, whatever it looks like.
+  const details = Object.keys(fieldsOf(row.value))
+    .map(snakeCase)
+    .filter((key) => key.includes('result'))
+  return [...messageEntries({ at, value: { role: type, ...message } }), ...strayCalls(row, ['message', ...details])]
 }
 
 function assistantEntries(row: Row): Entry[] {
