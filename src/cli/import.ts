@@ -4,17 +4,18 @@ import { redactorOf } from '../config/credentials.ts'
 import { Checkout } from '../recording/checkout.ts'
 import { importedTrial } from '../recording/imported-trial.ts'
 import { readRecording, salvageRecording, writeRecording } from '../recording/recording.ts'
+import { type Trial, transcriptDigest } from '../recording/trial-file.ts'
 import { draftRubric } from '../rubric/draft.ts'
 import { staleness } from '../run/replay.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { shown } from '../system/files/read.ts'
-import { filesBelow, isFolder } from '../system/files/walk.ts'
+import { filesBelow, isFolder, namesIn } from '../system/files/walk.ts'
 import { createFile } from '../system/files/write.ts'
 import { forShell } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
+import { isSubagentRollout, repeatedStreams } from '../transcript/client-file.ts'
 import type { Format } from '../transcript/formats.ts'
 import { readTranscriptFile } from '../transcript/import.ts'
-import { isSubagentRollout } from '../transcript/subagent-file.ts'
 import { breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts'
 import { currentProject } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
@@ -50,6 +51,15 @@ function byCase(paths: readonly string[], chosen: string | undefined): Map<strin
     const id = chosen ?? path.parse(file).name
     cases.set(id, [...(cases.get(id) ?? []), file])
   }
+  for (const [id, files] of cases) {
+    const repeats = files.length > 1 ? repeatedStreams(files) : []
+    for (const file of repeats)
+      tell(`${shown(file)} is the stream of a run that is imported too, so it is no trial of its own.`)
+    cases.set(
+      id,
+      files.filter((file) => !repeats.includes(file)),
+    )
+  }
   return cases
 }
 
@@ -65,6 +75,28 @@ function warnIfStillStale(checkout: Checkout, testCase: Case): void {
   if (!change) return
   tell(`warning: ${testCase.id} had this run already, so it keeps its pins and is still stale: ${change.message}.
   Import a new run. If this is one, or you know that it saw today's files, first move the trials and incident.json out of fixtures/${testCase.id}/.`)
+}
+
+/** Two runs may give the same short answer, so this is no error. */
+function warnOfCopies(files: readonly string[], trials: readonly Trial[]): void {
+  const digests = trials.map(({ transcript }) => transcriptDigest(transcript))
+  digests.forEach((digest, index) => {
+    const first = digests.indexOf(digest)
+    if (first < index)
+      tell(
+        `warning: ${shown(files[index] ?? '')} is the same as ${shown(files[first] ?? '')}. If it is a copy, one run counts as two trials.`,
+      )
+  })
+}
+
+function warnOfLostPins({ id, fixtures }: Case, salvaged: readonly Trial[]): void {
+  const lost = namesIn(fixtures).filter(
+    (name) => /^trial-\d+\.json$/.test(name) && !salvaged.some(({ stored }) => stored?.name === name),
+  )
+  if (lost.length)
+    tell(
+      `warning: ${lost.join(', ')} in fixtures/${id}/ could not be read, so the import is pinned to today's files. If it is an old run, restore the recording from git instead.`,
+    )
 }
 
 export async function run(paths: string[], options: Options): Promise<ExitCode> {
@@ -89,6 +121,8 @@ export async function run(paths: string[], options: Options): Promise<ExitCode> 
       })
       const earlier = { trials: salvageRecording(testCase), redact }
       const trials = imported.map((one) => importedTrial(testCase, one, checkout, earlier))
+      if (trials.length > 1) warnOfCopies(files, trials)
+      warnOfLostPins(testCase, earlier.trials)
       writeRecording(testCase, trials)
       say(`${id}: ${imported.map(({ format, transcript }) => describe(format, transcript)).join('; ')}`)
       if (earlier.trials.length) warnIfStillStale(checkout, testCase)

@@ -256,3 +256,18 @@ test('the gate tells a case in a subfolder to move, and not to record', async ()
   const { code, output } = await p.cli(['gate', '--base', 'main'])
   expect([code, output.includes('Move it to cases/B'), output.includes('--case db/B')]).toEqual([1, true, false])
 })
+
+test.for(['claude-code', 'codex'])('the stream and the session of one run of %s are one trial', async (client) => {
+  const p = project(FILES)
+  await p.cli(['import', pathOf(`${client}/skill`), pathOf(`${client}/resume/stream.jsonl`), '--case', 'A'])
+  const formats = Object.values(p.tree('fixtures')).map((text) => JSON.parse(text).source.format)
+  expect(formats).toEqual([expect.stringMatching(/session|rollout/), expect.stringMatching(/json$/)])
+})
+
+test('import warns of a copied file, and of a trial whose pins it cannot read', async () => {
+  const p = project(FILES)
+  expect((await p.import({ 'a.json': run([]), 'b.json': run([]) }, '--case', 'A')).output).toContain('is the same as')
+  expect((await p.import({ 'A.json': run([]) })).output).not.toContain('warning')
+  p.write({ [TRIAL]: `<<<<<<< HEAD\n${p.read(TRIAL)}` })
+  expect((await p.import({ 'A.json': run([]) })).output).toContain('trial-1.json in fixtures/A/ could not be read')
+})
