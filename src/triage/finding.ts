@@ -9,6 +9,8 @@ export interface Finding {
   origin: DetectorId | 'rubric' | 'complaint'
   /** Equal for the same fault, in whatever case and run it occurs. */
   fingerprint: string
+  /** The fault's other fingerprints: under each further tool that showed it, and as older releases made them. */
+  aliases?: string[]
   type: IssueType
   severity: Severity
   /** One line that holds for every occurrence. */

@@ -86,6 +86,26 @@ test('hand-written entries are read leniently, and grow in place', async () => {
   expect(p.read(FILE)).toContain('found_in: ["007", B] # once')
 })
 
+test('the same title is the same issue, whoever wrote it, and stays so when it is reworded', async () => {
+  const p = project({ [FILE]: '- id: ISS-0021 # mine\n  title: Search  is GONE.\n  status: open\n  found_in: [OLD]\n' })
+  expect([...(await register(p.root, [seen('search is gone')])).values()]).toEqual(['ISS-0021'])
+  p.write({ [FILE]: p.read(FILE).replace('Search  is GONE.', 'Move to v3') })
+  await register(p.root, [seen('search is gone', 'B')])
+  expect(readRegistry(p.root)).toMatchObject([{ title: 'Move to v3', found_in: ['OLD', 'A', 'B'] }])
+  expect(readRegistry(p.root)[0].fingerprint).toBeUndefined()
+  expect(p.read(FILE)).toContain('ISS-0021 # mine')
+})
+
+test('two reports with one title are one entry, together or apart, and a replay changes nothing', async () => {
+  const reports = ['A', 'B'].map((id) => seen('No download', id))
+  reports[1].finding.fingerprint = 'other'
+  const [p, q] = [project(), project()]
+  expect([...(await register(p.root, reports)).values()]).toEqual(['ISS-0001', 'ISS-0001'])
+  for (const report of [...reports, ...reports]) await register(q.root, [report])
+  expect(readRegistry(q.root)).toEqual(readRegistry(p.root))
+  expect(readRegistry(p.root)).toMatchObject([{ found_in: ['A', 'B'], also_matches: ['other'] }])
+})
+
 test('a missing plan is written again, and an edited one is kept', async () => {
   const p = project()
   await register(p.root, [seen('gone'), seen('denied')])

@@ -38,6 +38,7 @@ const entry = z.looseObject({
   fix_plan: text,
   found_in: listOf(z.string()),
   fingerprint: text,
+  also_matches: listOf(z.string()),
   seen_in: listOf(z.string()),
   workspace: text,
   possible_duplicates: listOf(z.string()),
@@ -54,7 +55,18 @@ const schema = z
   )
   .default([])
 
-const NAMES = ['id', 'title', 'description', 'skill', 'file', 'found_in', 'fingerprint', 'seen_in', 'workspace']
+const NAMES = [
+  'id',
+  'title',
+  'description',
+  'skill',
+  'file',
+  'found_in',
+  'fingerprint',
+  'also_matches',
+  'seen_in',
+  'workspace',
+]
 
 export const REGISTRY_PATH = 'issues/issues.yaml'
 
@@ -80,7 +92,8 @@ export async function editRegistry(root: string, change: (entries: Entry[]) => v
     const count = entries.length
     change(entries)
     for (const added of entries.slice(count)) {
-      if (!added.possible_duplicates.length) Reflect.deleteProperty(added, 'possible_duplicates')
+      for (const key of ['also_matches', 'possible_duplicates'] as const)
+        if (!added[key].length) Reflect.deleteProperty(added, key)
     }
   }
   await editFile(root, file, (text) => editList(listFile(shown(file), text ?? ''), edit) || text)

@@ -8,11 +8,16 @@ import type { Sighting } from '../finding.ts'
 import { type Entry, editRegistry, planFile } from './entries.ts'
 import { freeIds } from './ids.ts'
 import { planPathOf, renderPlan } from './plan.ts'
+import { fingerprintsIn, fingerprintsOf, SameIssues } from './same.ts'
 import { IssueIndex } from './similar.ts'
 
 const FIXED = /^(fixed|closed|resolved|done)\b/i
 
 const asText = (text: string, most: number): string => oneLine(printable(text), most)
+const titleOf = ({ finding }: Sighting): string => asText(finding.title, 240)
+const fingerprintsAmong = (group: readonly Sighting[]): string[] => [
+  ...new Set(group.flatMap(({ finding }) => fingerprintsOf(finding))),
+]
 const union = (old: readonly string[], more: readonly string[]): string[] => {
   const held = new Set(old)
   return [...old, ...new Set(more.filter((value) => !held.has(value)))]
@@ -35,10 +40,11 @@ function leadOf(group: readonly Sighting[]): Sighting {
 }
 
 function newEntry(id: string, group: readonly Sighting[], index: IssueIndex): Entry {
-  const { finding, affects, workspace } = leadOf(group)
+  const lead = leadOf(group)
+  const { finding, affects, workspace } = lead
   const entry: Entry = {
     id,
-    title: asText(finding.title, 240),
+    title: titleOf(lead),
     type: finding.type,
     severity: finding.severity,
     status: 'open',
@@ -47,6 +53,7 @@ function newEntry(id: string, group: readonly Sighting[], index: IssueIndex): En
     ...(finding.plan && { fix_plan: planPathOf(id) }),
     found_in: [...new Set(group.map((sighting) => sighting.case))],
     fingerprint: finding.fingerprint,
+    also_matches: fingerprintsAmong(group).filter((other) => other !== finding.fingerprint),
     seen_in: [...new Set(group.map(({ seenIn }) => seenIn))],
     ...(workspace && { workspace: asText(workspace, 1000) }),
     possible_duplicates: [],
@@ -56,20 +63,32 @@ function newEntry(id: string, group: readonly Sighting[], index: IssueIndex): En
   return entry
 }
 
-/** A merge can leave one fault with several entries. The one that people work on gets the sightings. */
-function recur(twins: readonly Entry[], group: readonly Sighting[]): Entry {
+/** A merge or a person can leave one fault with several entries. The one that people work on gets the sightings. */
+function workedOn(twins: readonly Entry[]): Entry {
   const rank = ({ status, github_issue }: Entry): number => (/^dup/i.test(status ?? '') ? 2 : Number(!github_issue))
-  const entry = twins.reduce((best, next) => (rank(next) < rank(best) ? next : best))
-  const seen = new Set(twins.flatMap(({ seen_in }) => seen_in))
+  return twins.reduce((best, next) => (rank(next) < rank(best) ? next : best))
+}
+
+/** Tells the sightings that the entries did not hold before this run. */
+function newsTo(twins: readonly Entry[], before: (entry: Entry) => Entry): (sighting: Sighting) => boolean {
+  const seen = new Set(twins.flatMap((twin) => before(twin).seen_in))
+  const cases = before(workedOn(twins)).found_in
   // An entry with no `seen_in` cannot tell old from new, so the cases that it already names count as old.
-  const isNew = (sighting: Sighting): boolean =>
-    seen.size ? !seen.has(sighting.seenIn) : !entry.found_in.includes(sighting.case)
-  const news = group.filter(isNew)
+  return (sighting) => (seen.size ? !seen.has(sighting.seenIn) : !cases.includes(sighting.case))
+}
+
+function recur(twins: readonly Entry[], group: readonly Sighting[], news: readonly Sighting[]): Entry {
+  const entry = workedOn(twins)
   if (news.length && FIXED.test(entry.status ?? '')) entry.status = 'open'
   if (news.some(({ finding }) => finding.plan)) entry.fix_plan ??= planPathOf(entry.id)
   const [cases, recordings] = [group.map((sighting) => sighting.case), group.map(({ seenIn }) => seenIn)]
   entry.found_in = union(entry.found_in, cases)
   entry.seen_in = union(entry.seen_in, recordings)
+  // These keep the match when a title is reworded. `fingerprint` stays as it is, since a filed ticket is marked by it.
+  const held = new Set(twins.flatMap(fingerprintsIn))
+  const unheld = fingerprintsAmong(group).filter((fingerprint) => !held.has(fingerprint))
+  const isByTitle = unheld.length === fingerprintsAmong(group).length
+  if (news.length || isByTitle) entry.also_matches = union(entry.also_matches, unheld)
   return entry
 }
 
@@ -86,18 +105,23 @@ export async function register(root: string, sightings: readonly Sighting[]): Pr
   const groups = groupBy(inOrder(sightings), ({ finding }) => finding.fingerprint)
   const entered = new Map<string, { entry: Entry; lead: Sighting }>()
   await editRegistry(root, (entries) => {
-    const known = groupBy(entries, ({ id, fingerprint }) => (id ? fingerprint : undefined))
+    const same = new SameIssues(entries)
+    const before = new Map(entries.map((entry) => [entry, { ...entry }]))
     const ids = freeIds(root, entries)
     let index: IssueIndex | undefined
     for (const [fingerprint, group] of groups) {
-      const twins = known.get(fingerprint)
-      if (twins) entered.set(fingerprint, { entry: recur(twins, group), lead: leadOf(group) })
-      else {
+      const twins = same.find(fingerprintsAmong(group), group.map(titleOf))
+      let entry: Entry
+      if (twins.length) {
+        const isNew = newsTo(twins, (twin) => before.get(twin) ?? twin)
+        entry = recur(twins, group, group.filter(isNew))
+      } else {
         index ??= new IssueIndex(entries)
-        const entry = newEntry(ids.next().value, group, index)
+        entry = newEntry(ids.next().value, group, index)
         entries.push(entry)
-        entered.set(fingerprint, { entry, lead: leadOf(group) })
       }
+      same.add(entry)
+      entered.set(fingerprint, { entry, lead: leadOf(group) })
     }
   })
   for (const { entry, lead } of entered.values()) writePlan(root, entry, lead)
