@@ -17,8 +17,8 @@ import { describeCall } from '../transcript/transcript.ts'
 import { connectGitHub, currentProject } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
 
-async function isReported(github: GitHub, failure: Failure): Promise<boolean> {
-  const report = await findReport(github, failure)
+async function isReported({ settings }: Project, github: GitHub, failure: Failure): Promise<boolean> {
+  const report = await findReport(github, failure, settings.autopilot.doneBy)
   const { id, run_attempt } = failure.run
   if (report) say(`Attempt ${run_attempt} of run ${id} is already diagnosed: ${report.url ?? 'see the issue'}`)
   return report !== undefined
@@ -26,7 +26,7 @@ async function isReported(github: GitHub, failure: Failure): Promise<boolean> {
 
 async function report(project: Project, source: LiveSource, failure: Failure, publish = false): Promise<void> {
   const github = source.github(failure.issueRepo)
-  if (await isReported(github, failure)) return
+  if (await isReported(project, github, failure)) return
   await requireDiagnosable(source, failure)
   const { result, failure: fault } = await diagnose(projectKit(project, source, github.redact), failure, {
     settings: requireAgent(project),
@@ -41,7 +41,7 @@ async function report(project: Project, source: LiveSource, failure: Failure, pu
   say(text)
   if (!publish) return tell('Nothing was posted. Add --publish to post this on the issue.')
   // Another run may have finished while the model was thinking.
-  if (await isReported(github, failure)) return
+  if (await isReported(project, github, failure)) return
   say(`\nPosted ${await postComment(github, failure.issue.number, commentOf(failure, text))}`)
 }
 
@@ -50,7 +50,7 @@ export async function run(issue: string, options: { publish?: boolean; capture?:
   const project = currentProject()
   const github = await connectGitHub(project)
   if (!github) throw new ReplayerError(`The issue cannot be read: ${NO_TOKEN}`)
-  const source = new LiveSource(github, project.settings.autopilot.repos)
+  const source = new LiveSource(github, project.settings.autopilot.repos, wanted.repo)
   const undo = beforeInterrupt(async () => source.close())
   try {
     const failure = await findFailure(source, wanted)

@@ -43,6 +43,8 @@ export const investigateSettings = section({
   expose: list.default([]),
   fixModel: text.optional(),
   requireReproduction: z.boolean().default(false),
+  /** Lets a report on a private checkout be posted on a public issue. */
+  discloseCheckout: z.boolean().default(false),
   areas: z
     .record(z.string(), area.prefault({}))
     .refine((areas) => Object.keys(areas).length > 0, 'expected at least one area')

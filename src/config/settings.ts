@@ -48,7 +48,11 @@ const agent = section({
 
 const autopilot = section({
   /** Beside `github.repo`, the repositories that it may read. */
-  repos: list.pipe(z.array(repo)).default([]),
+  repos: list.pipe(z.array(text.regex(/^[\w.-]+\/([\w.-]+|\*)$/, 'expected owner/name or owner/*'))).default([]),
+  /** Beside the token's own, the accounts whose done marker counts. */
+  doneBy: list
+    .pipe(z.array(text.regex(/^@?[\w-]+(\[bot\])?$/, 'expected a login, such as octocat or my-app[bot]')))
+    .default([]),
   checkouts: list.default(['.']),
   scratch: text.optional(),
   argocd: section({ context: text.optional(), namespace: text.default('argocd') }).optional(),

@@ -49,11 +49,15 @@ export async function readRun({ octokit, owner, repo }: GitHub, id: number): Pro
   return { ...run, jobs: parseReply(z.array(jobSchema), jobs, 'a list of jobs') }
 }
 
-/** The newest runs. `workflow` is a file name or an ID. */
-export async function listRuns(
-  { octokit, owner, repo }: GitHub,
-  filter: { workflow?: string; branch?: string; limit: number },
-): Promise<Run[]> {
+export interface RunFilter {
+  /** A file name or an ID. */
+  workflow?: string
+  branch?: string
+  limit: number
+}
+
+/** The newest runs. */
+export async function listRuns({ octokit, owner, repo }: GitHub, filter: RunFilter): Promise<Run[]> {
   const query = { owner, repo, branch: filter.branch, per_page: filter.limit }
   const { data } = filter.workflow
     ? await octokit.rest.actions.listWorkflowRuns({ ...query, workflow_id: filter.workflow })

@@ -93,6 +93,11 @@ export function stoppedBy(github: GitHub, stop?: AbortSignal): GitHub {
   return { ...github, octokit, stop, ...identityOf(octokit) }
 }
 
+export async function isPublic({ octokit, owner, repo }: GitHub): Promise<boolean> {
+  const { data } = await octokit.rest.repos.get({ owner, repo })
+  return parseReply(z.object({ private: z.boolean().optional() }), data, 'a repository').private === false
+}
+
 export function configuredRepo({ settings, env }: Project): string | undefined {
   return settings.github.repo ?? (env.GITHUB_ISSUE_REPO?.trim() || undefined)
 }

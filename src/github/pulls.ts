@@ -27,13 +27,10 @@ const fileSchema = z.object({
 })
 
 export type Pull = z.infer<typeof pullSchema>
+export type PullState = 'open' | 'closed' | 'all'
 
 /** The pull requests that changed last. */
-export async function listPulls(
-  { octokit, owner, repo }: GitHub,
-  state: 'open' | 'closed' | 'all',
-  limit: number,
-): Promise<Pull[]> {
+export async function listPulls({ octokit, owner, repo }: GitHub, state: PullState, limit: number): Promise<Pull[]> {
   const query = { owner, repo, state, sort: 'updated', direction: 'desc', per_page: limit } as const
   const { data } = await octokit.rest.pulls.list(query)
   return parseReply(z.array(pullSchema), data, 'a list of pull requests')

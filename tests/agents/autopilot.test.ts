@@ -26,10 +26,25 @@ const LOOK = [
   ['get_workflow_run_status', { run_id: 77 }],
   ['get_workflow_run_logs', { run_id: 77 }],
 ]
+const GOING = { status: 'in_progress', conclusion: null }
+const CANCELLED = { status: 'completed', conclusion: 'cancelled' }
+const STEPS = [{ name: 'Deploy', ...CANCELLED }]
+const ANY = { repos: ['Acme/*'] }
+const IN_APP = 'failed_run_id: 77\nfailed_repo: app'
+const siblings = (fields) => [1, 2, 3, 4].map((id) => ({ id, name: `sibling ${id}`, ...fields }))
 const results = (body) => body.messages.filter(({ role }) => role === 'tool').map(({ content }) => content)
 
 /** `answers` are the diagnoses that the model tries in turn, after one look at the run. */
-async function setUp({ run = {}, job = {}, expired = false, body = 'failed_run_id: 77', answers = [DIAGNOSIS] }) {
+async function setUp({
+  run = {},
+  job = {},
+  others = [],
+  autopilot = {},
+  secret = [],
+  expired = false,
+  body = 'failed_run_id: 77',
+  answers = [DIAGNOSIS],
+}) {
   const storage = await serve((_, response) => response.end(LOG))
   const failed = { status: 'completed', conclusion: 'failure' }
   const workflow = { path: '.github/workflows/deploy.yml', head_sha: 'abc', run_started_at: '2026-03-01T10:00:00Z' }
@@ -37,8 +52,10 @@ async function setUp({ run = {}, job = {}, expired = false, body = 'failed_run_i
   const github = await loopbackGitHub({
     issues: [{ title: 'Deploy failed', body }],
     routes({ path }, response) {
+      const [, name] = /^\/repos\/acme\/(\w+)$/.exec(path) ?? []
+      if (name) response.json(200, { private: secret.includes(name) })
       if (path.endsWith('/runs/77')) response.json(200, state)
-      const jobs = [{ id: 5, name: 'deploy', ...failed, ...job }]
+      const jobs = [...others, { id: 5, name: 'deploy', ...failed, ...job }]
       if (path.endsWith('/runs/77/jobs')) response.page(jobs, (some) => ({ total_count: 1, jobs: some }))
       if (path.endsWith('/deploy.yml')) response.json(200, { content: btoa('on: push\n') })
       if (!path.endsWith('/jobs/5/logs')) return
@@ -51,7 +68,7 @@ async function setUp({ run = {}, job = {}, expired = false, body = 'failed_run_i
     return tries < 0 ? toolCalls(...LOOK) : toolCalls(['final_result', answers[tries] ?? answers.at(-1)])
   })
   const temporary = temporaryFolder()
-  const files = { 'replayer.yaml': { agent: model.settings }, 'deploy.sh': 'set -u\necho "$REGOIN"\n' }
+  const files = { 'replayer.yaml': { agent: model.settings, autopilot }, 'deploy.sh': 'set -u\necho "$REGOIN"\n' }
   return { github, model, storage, state, temporary, user: project(files, { ...github.env, TMPDIR: temporary }) }
 }
 
@@ -104,6 +121,38 @@ describe('replayer diagnose', () => {
   })
 
   test.each([
+    ['a cancelled job', { run: CANCELLED, job: CANCELLED }, ['a person']],
+    [
+      'a cancelled job behind four that never started',
+      { run: CANCELLED, job: { ...CANCELLED, steps: STEPS }, others: siblings(CANCELLED) },
+      ['a person'],
+    ],
+    ['the failure, not what fail-fast cancelled', { others: siblings({ ...CANCELLED, steps: STEPS }) }, []],
+    ['a failed job of a run that is still going', { run: GOING, others: siblings(GOING) }, ['not finished']],
+    ['a public repository under owner/*', { body: IN_APP, autopilot: ANY }, []],
+    ['a private one, on a private issue', { body: IN_APP, autopilot: ANY, secret: ['app', 'agent'] }, []],
+    ['a private one that is named', { body: IN_APP, autopilot: { repos: ['acme/app'] }, secret: ['app'] }, []],
+  ])('diagnoses %s', async (_, options, notes) => {
+    const { user, github, model } = await setUp(options)
+    const { code, output } = await user.cli(['diagnose', '1', '--publish'])
+    expect(code, output).toBe(0)
+    expect(github.comments[0].body).toContain(`3: ${CAUSE}`)
+    for (const text of [github.comments[0].body, model.seen[0].body.messages[0].content])
+      expect(['a person', 'not finished'].filter((note) => text.includes(note))).toEqual(notes)
+  })
+
+  test.each([
+    ['old-app[bot]', true],
+    ['octocat', true],
+    ['old-app', false],
+  ])('with doneBy, a marker from %s stops it: %s', async (login, stops) => {
+    const { user, github, model } = await setUp({ autopilot: { doneBy: ['Old-App[bot]', '@octocat'] } })
+    github.addComment(1, DONE, { login })
+    expect((await user.cli(['diagnose', '1'])).code).toBe(0)
+    expect(model.seen.length === 0).toBe(stops)
+  })
+
+  test.each([
     ['2026-03-01T11:00:00Z', true],
     ['2026-03-01T09:00:00Z', false],
   ])('a bare marker of its own from %s stops it: %s', async (time, stops) => {
@@ -128,8 +177,12 @@ describe('replayer diagnose', () => {
 
   test.each([
     ['expired', { expired: true }],
-    ['still running', { run: { status: 'in_progress', conclusion: null } }],
-    ['was cancelled', { run: { conclusion: 'cancelled' }, job: { conclusion: 'cancelled' } }],
+    ['still running', { run: GOING, job: GOING }],
+    ['has a log yet', { run: GOING, expired: true }],
+    ['was cancelled', { run: CANCELLED, job: CANCELLED, expired: true }],
+    ['not an allowed', { body: 'failed_run_id: 77\nfailed_repo: acme2/app', autopilot: ANY }],
+    ['acme/app is private', { body: IN_APP, autopilot: ANY, secret: ['app'] }],
+    ['owner/name or owner/*', { autopilot: { repos: ['*/*'] } }],
     ['succeeded', { run: { conclusion: 'success' } }],
     ['names no run', { body: 'It broke.' }],
     ['has no failed_repo', { body: 'failed_run_id: 78' }],
@@ -202,6 +255,19 @@ describe('chat', () => {
     })
     expect(github.comments).toHaveLength(1)
     expect(github.comments[0].body).not.toMatch(new RegExp(`${DONE}|${TOKEN}`))
+  })
+
+  test('owner/* lets it read, but neither comment nor leave the owner', async () => {
+    const { github } = await setUp({})
+    const calls = [
+      ['get_workflow_run_status', { run_id: 77, repo: 'app' }],
+      ['comment_on_issue', { issue_number: 1, body: 'Hello', repo: 'app' }],
+      ...['acme/..', 'acme/*', 'acme/app/../../other/app'].map((repo) => ['list_prs', { repo }]),
+    ]
+    const { said } = await chat(calls, { env: github.env, publish: true, autopilot: ANY })
+    const expected = ['ok: Run 77', 'names in full', 'not an allowed', 'not an allowed', 'not an allowed']
+    expect(said).toEqual(expected.map((text) => expect.stringContaining(text)))
+    expect(github.writes()).toEqual([])
   })
 
   test('it runs one fixed kubectl command, and shows no spec', async () => {

@@ -38,8 +38,11 @@ function commentTool(live: () => LiveSource, redact: Redact): Tool {
     'Posts a comment, when the user asks for one.',
     input,
     async (asked, signal) => {
+      const github = live().github(asked.repo, signal)
+      if (!live().isNamed(github))
+        throw new Error('Comments go only to repositories that autopilot.repos names in full.')
       const body = fitBody(inertMarkdown(redact(asked.body)))
-      return `Posted ${await postComment(live().github(asked.repo, signal), asked.issue_number, body)}`
+      return `Posted ${await postComment(github, asked.issue_number, body)}`
     },
   )
 }

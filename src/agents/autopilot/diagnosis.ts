@@ -7,7 +7,7 @@ import type { LogLine } from '../logs/clean.ts'
 import { findInLog } from '../logs/log-file.ts'
 import { type AgentRun, type AgentTask, runAgent } from '../loop/run-agent.ts'
 import { textAt } from '../tools/read-tools.ts'
-import type { Failure } from './source.ts'
+import { caveatsOf, type Failure } from './source.ts'
 import { systemPrompt, type Toolkit } from './toolkit.ts'
 
 const prose = z.string().trim().min(1)
@@ -96,7 +96,11 @@ type Request = Pick<AgentTask<never>, 'settings' | 'env' | 'history' | 'message'
 /** One round of autopilot on a failure. It ends in a diagnosis that code has checked, or in none. */
 export async function diagnose(kit: Toolkit, failure: Failure, request: Request): Promise<AgentRun<Verified>> {
   const { issue, issueRepo, run, repo } = failure
-  const task = `Issue ${issue.number} of ${issueRepo} reports that run ${run.id} of ${repo} failed. End by calling final_result.`
+  const task = [
+    `Issue ${issue.number} of ${issueRepo} reports that run ${run.id} of ${repo} failed.`,
+    ...caveatsOf(run),
+    'End by calling final_result.',
+  ].join(' ')
   let result: Verified | undefined
   const outcome = await runAgent<Diagnosis>({
     ...request,

@@ -75,18 +75,20 @@ export async function findFailure(source: Source, wanted: Reference): Promise<Fa
 export async function requireDiagnosable(source: Source, { repo, run }: Failure): Promise<void> {
   const refuse = (why: string): ReplayerError => new ReplayerError(`Run ${run.id} of ${repo} ${why}`)
   const jobs = failedJobs(run)
-  if (run.status !== 'completed') throw refuse(`is still running (${run.status}). Try again when it has finished.`)
   if (run.conclusion === 'success')
     throw refuse(`succeeded on attempt ${run.run_attempt}, so there is nothing to diagnose.`)
-  if (run.conclusion === 'cancelled' && jobs.every(({ conclusion }) => conclusion === 'cancelled'))
-    throw refuse(
-      "was cancelled before any job failed. The run's page says whether a person, a newer run or a time limit did that.",
-    )
+  for (const job of jobs) if (await source.repository(repo).log(job)) return
+  if (run.status !== 'completed')
+    throw refuse(`is still running (${run.status}), and no job that failed has a log yet. Try again when one has.`)
+  if (
+    run.conclusion === 'cancelled' &&
+    jobs.every(({ conclusion, steps }) => conclusion === 'cancelled' && !steps.length)
+  )
+    throw refuse("was cancelled before any job wrote a log. The run's page says who or what cancelled it.")
   if (!jobs.length)
     throw refuse(
       `ended as ${run.conclusion} with no failed job, so it has no log. The run's page says why, such as an invalid workflow file.`,
     )
-  for (const job of jobs) if (await source.repository(repo).log(job)) return
   throw refuse(
     'has no logs any more: they have expired or were deleted. Run the workflow again, and diagnose that run.',
   )

@@ -65,7 +65,10 @@ export function openFrozen(inputs: string): { source: Source; failure: Failure; 
         const file = workflowPathOf(wanted)
         return file && readText(path.join(files, file))
       },
-      live: absent,
+      runs: absent,
+      pulls: absent,
+      pull: absent,
+      diff: absent,
     }
   }
   return { source: { repository }, failure, files }

@@ -5,7 +5,7 @@ import type { Redact } from '../../system/redact/redact.ts'
 import { codeBlock, codeSpan, forMarkdown, proseForMarkdown } from '../../system/text/escape.ts'
 import { clip } from '../../system/text/shorten.ts'
 import type { Verified } from './diagnosis.ts'
-import type { Failure } from './source.ts'
+import { caveatsOf, type Failure } from './source.ts'
 
 export const DONE_MARKER = '<!-- autopilot:done -->'
 const ANY_ATTEMPT = /<!-- replayer:autopilot /
@@ -22,9 +22,18 @@ function covers({ body, createdAt }: Comment, failure: Failure): boolean {
   return createdAt && started ? Date.parse(createdAt) > Date.parse(started) : run_attempt === 1
 }
 
-/** This account's report on this attempt of the run. */
-export async function findReport(github: GitHub, failure: Failure): Promise<Comment | undefined> {
-  return findOwn(github, await listComments(github, failure.issue.number), (comment) => covers(comment, failure))
+/** The report on this attempt of the run, by this account or one of `others`. */
+export async function findReport(
+  github: GitHub,
+  failure: Failure,
+  others: readonly string[],
+): Promise<Comment | undefined> {
+  const logins = others.map((login) => login.replace(/^@/, '').toLowerCase())
+  const reports = (await listComments(github, failure.issue.number)).filter((comment) => covers(comment, failure))
+  return (
+    reports.find(({ user }) => user && logins.includes(user.login.toLowerCase())) ??
+    findOwn(github, reports, () => true)
+  )
 }
 
 /** The report as Markdown. The model's words show as text, so they hold no image, ping, marker or disguised link. */
@@ -43,6 +52,7 @@ export function reportOf({ repo, run }: Failure, diagnosis: Verified, redact: Re
   return [
     `## Diagnosis: ${diagnosis.category.replaceAll('-', ' ')}`,
     line(diagnosis.summary),
+    ...caveatsOf(run).map((caveat) => `> ${caveat}`),
     '### Root cause',
     ...clip(redact(diagnosis.root_cause), MOST_PROSE).split(/\n\n+/).map(line),
     '### Evidence',

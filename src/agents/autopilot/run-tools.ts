@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
-import { type Job, listRuns, type Run, workflowPathOf } from '../../github/actions.ts'
+import { type Job, type Run, workflowPathOf } from '../../github/actions.ts'
 import { contentOf } from '../../recording/tracked-files.ts'
 import { messageOf } from '../../system/errors.ts'
 import { statOf } from '../../system/files/walk.ts'
@@ -80,8 +80,7 @@ export function runTools(source: Source, access: FileAccess): Tool[] {
         limit: limitInput,
       }),
       async ({ repo, workflow, branch, limit }, signal) => {
-        const github = source.repository(repo, signal).live()
-        const runs = await listRuns(github, {
+        const runs = await source.repository(repo, signal).runs({
           limit,
           branch: branch || undefined,
           workflow: workflow && workflowName(workflow),

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { type Job, jobSchema, type Run, runSchema } from '../../github/actions.ts'
-import type { GitHub } from '../../github/github.ts'
+import { type Job, jobSchema, type Run, type RunFilter, runSchema } from '../../github/actions.ts'
 import { userSchema } from '../../github/github.ts'
+import type { Pull, PullState } from '../../github/pulls.ts'
 
 const post = { body: z.string(), user: userSchema.nullish() }
 
@@ -24,7 +24,7 @@ export type Failure = z.infer<typeof failureSchema>
 export type Thread = z.infer<typeof threadSchema>
 export type FullRun = z.infer<typeof fullRunSchema>
 
-/** All that autopilot can learn about one repository. */
+/** All that an agent can learn about one repository. It hands out no connection, so a tool that has it cannot write. */
 export interface Repository {
   /** owner/name */
   name: string
@@ -34,8 +34,12 @@ export interface Repository {
   log(job: Job): Promise<string | undefined>
   /** The run's workflow file, at its commit. */
   workflow(run: Run): Promise<string | undefined>
-  /** For reading other runs and pull requests. A frozen incident has none, and throws. */
-  live(): GitHub
+  /** A frozen incident has no other runs and no pull requests, so there this and the next three throw. */
+  runs(filter: RunFilter): Promise<Run[]>
+  pulls(state: PullState, limit: number): Promise<Pull[]>
+  pull(number: number): Promise<Pull>
+  /** A pull request's diff, not redacted. */
+  diff(number: number): Promise<string>
 }
 
 /** GitHub itself, or a frozen incident. */
@@ -44,15 +48,39 @@ export interface Source {
   repository(name?: string, stop?: AbortSignal): Repository
 }
 
-/** Jobs that were cancelled count only where none failed outright: a matrix cancels the rest, and so does a timeout. */
+/**
+ * The jobs to explain. A job that meets `timeout-minutes` ends as cancelled, but so do those that fail-fast stopped, so
+ * these count only where none failed outright. The first to end comes first, and those that never started last.
+ */
 export function failedJobs({ jobs }: FullRun): Job[] {
   const failed = jobs.filter(({ conclusion }) => conclusion === 'failure' || conclusion === 'timed_out')
-  return failed.length ? failed : jobs.filter(({ conclusion }) => conclusion === 'cancelled')
+  if (failed.length) return failed
+  return jobs
+    .filter(({ conclusion }) => conclusion === 'cancelled')
+    .sort(
+      (a, b) =>
+        Number(!a.steps.length) - Number(!b.steps.length) || (a.completed_at ?? '').localeCompare(b.completed_at ?? ''),
+    )
 }
 
-/** The allowed repository that a name means. A bare name takes the owner of the first. */
+/** What both the model and the report's readers must know about a run that did not simply fail. */
+export function caveatsOf(run: FullRun): string[] {
+  return [
+    ...(failedJobs(run)[0]?.conclusion === 'cancelled'
+      ? [
+          'No job failed outright: this is about a cancelled job. A time limit cancels a job, but a person or a newer run may have stopped it, and then there may be nothing to mend.',
+        ]
+      : []),
+    ...(run.status === 'completed' ? [] : ['The run had not finished, so this covers only the jobs that had.']),
+  ]
+}
+
+/** The repository that a name means, if it is among those listed. A bare name takes the owner of the first. */
 export function allowedName(allowed: readonly string[], given?: string): string | undefined {
   const [home = ''] = allowed
   const wanted = !given ? home : given.includes('/') ? given : `${home.split('/')[0]}/${given}`
-  return allowed.find((name) => name.toLowerCase() === wanted.toLowerCase())
+  const [, owner] = /^([\w.-]+)\/(?!\.\.?$)[\w.-]+$/.exec(wanted) ?? []
+  if (!owner) return undefined
+  const listed = (name: string): string | undefined => allowed.find((one) => one.toLowerCase() === name.toLowerCase())
+  return listed(wanted) ?? (listed(`${owner}/*`) && wanted)
 }
