@@ -4,6 +4,7 @@ import { investigationComment } from '../agents/investigate/comment.ts'
 import { pushFix } from '../agents/investigate/fix-branch.ts'
 import { readIssueFile, threadText } from '../agents/investigate/issue-text.ts'
 import { investigate, type PipelineRun } from '../agents/investigate/pipeline.ts'
+import { openTracker, requireQuotable, withoutReports } from '../agents/investigate/tracker.ts'
 import { checkoutSource, openWorkbench, requireSandbox } from '../agents/investigate/workbench/workbench.ts'
 import { requireAgent } from '../agents/loop/run-agent.ts'
 import type { Project } from '../config/project.ts'
@@ -12,8 +13,10 @@ import { upsertComment } from '../github/comments.ts'
 import type { GitHub } from '../github/github.ts'
 import { readIssue } from '../github/issues.ts'
 import { findToken, NO_TOKEN } from '../github/token.ts'
+import { revParse } from '../sandbox/copy.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { shown } from '../system/files/read.ts'
+import { isFolder } from '../system/files/walk.ts'
 import { scratchPath, writeFiles } from '../system/files/write.ts'
 import { git } from '../system/process/git.ts'
 import { codeSpan } from '../system/text/escape.ts'
@@ -54,11 +57,9 @@ async function readSubject(
   if (repo && repo.toLowerCase() !== own.toLowerCase())
     throw new ReplayerError(`"${issue}" is not an issue of ${own}. Give its number.`)
   const thread = await readIssue(github, number)
-  // Its own earlier report would only lead it to the same conclusion.
-  const comments = thread.comments.filter(({ body }) => !body.startsWith(markerFor('investigate')))
   return {
     name: String(number),
-    text: github.redact(threadText({ ...thread, comments })),
+    text: github.redact(threadText(withoutReports(thread))),
     online: { github, number: thread.number, url: thread.url },
   }
 }
@@ -115,12 +116,12 @@ async function publish(
 
 export async function run(issue: string | undefined, options: Options): Promise<ExitCode> {
   const session = openSession('live')
-  const { project, signal, redact } = session
+  const { project, signal } = session
   const { env, settings } = project
   const unsafe = options.unsafeNoSandbox ?? false
   requireAgent(project)
   if (!unsafe) await requireSandbox(env)
-  const { source, omit } = checkoutSource(project)
+  const { source, omit, hidden } = checkoutSource(project)
   if (
     git(source.folder, ['status', '--porcelain', '--untracked-files=no', '.'], {
       GIT_OPTIONAL_LOCKS: '0',
@@ -128,26 +129,40 @@ export async function run(issue: string | undefined, options: Options): Promise<
   ) {
     tell('warning: HEAD is investigated, without your uncommitted changes.')
   }
+  if (!settings.investigate.setup && isFolder(path.join(source.folder, 'node_modules')))
+    tell('warning: the sandbox does not see node_modules. To install there, set investigate.setup, as to [npm, ci].')
   const subject = await readSubject(project, issue, options)
+  const { online } = subject
+  if (options.publish && online && !settings.investigate.discloseCheckout)
+    await requireQuotable(online.github, online.url, source.folder)
+  const redact = (text: string): string => session.redact(online ? online.github.redact(text) : text)
+  const prefix = revParse(source, '--show-prefix')
+  const tracker =
+    online &&
+    openTracker(
+      online.github,
+      redact,
+      hidden.map((folder) => prefix + folder),
+    )
   const outcome = await session.diagnose(() =>
     investigate({
       project,
       skills: session.checkout.skillsOf(project),
       issue: subject.text,
-      openBench: () => openWorkbench({ source, omit, settings: settings.investigate, env, unsafe, signal }),
+      openBench: () => openWorkbench({ source, omit, hidden, settings: settings.investigate, env, unsafe, signal }),
+      tools: tracker?.tools,
       redact,
       signal,
       onStage: (stage) => tell(`${stage}…`),
       onEvent: (event) => event.type === 'call' && tell(`  ${describeCall(event.call, 100)}`),
-    }),
+    }).finally(tracker?.close),
   )
   const { result } = outcome
   const patch = keep(project.root, subject.name, outcome)
   if (options.json) sayJson(result)
   else say(investigationComment(result, patch && `Apply it with ${codeSpan(`git apply ${patch}`)}.`))
   const isWorthPosting = result.classify && !signal.aborted
-  if (options.publish && subject.online && isWorthPosting && !(await publish(project, subject.online, source, outcome)))
-    return 2
+  if (options.publish && online && isWorthPosting && !(await publish(project, online, source, outcome))) return 2
   if (result.failed) tell(`replayer: the ${result.failed.stage} stage failed. ${result.failed.message}`)
   if (result.failed?.kind === 'model' || result.failed?.kind === 'sandbox') return 2
   return result.failed || result.fix?.proved === false ? 1 : 0

@@ -5,6 +5,7 @@ import { ReplayerError } from '../system/errors.ts'
 import { CREDENTIALS } from '../system/files/walk.ts'
 import { git } from '../system/process/git.ts'
 import { launcher } from '../system/process/programs.ts'
+import { type CommandResult, runCommand } from '../system/process/run-command.ts'
 import { decodeLoosely } from '../system/text/encoding.ts'
 import { oneLine } from '../system/text/shorten.ts'
 import { copyEntry, joinPaths, list, type RawPath, readable, splitPaths } from './tree.ts'
@@ -41,19 +42,28 @@ export class PrivateGit {
       cwd: tree ?? this.#folder,
       input,
       maxBuffer: 1 << 30,
-      env: {
-        PATH: process.env.PATH?.split(path.delimiter).filter(path.isAbsolute).join(path.delimiter),
-        GIT_DIR: this.#folder,
-        GIT_WORK_TREE: tree,
-        GIT_CONFIG_GLOBAL: os.devNull,
-        GIT_CONFIG_NOSYSTEM: '1',
-        GIT_ATTR_NOSYSTEM: '1',
-        ...env,
-      },
+      env: this.#environment({ GIT_WORK_TREE: tree, ...env }),
     })
     if (run.status === 0 || run.status === allow) return run.stdout
     const cause = oneLine(run.stderr?.length ? decodeLoosely(run.stderr) : (run.error?.message ?? ''), 500)
     throw new ReplayerError(`\`git ${args[0]}\` failed on the sandbox's copy: ${cause}`)
+  }
+
+  /** For what a model asks, which may take long or print much. */
+  read(args: readonly string[], env: Record<string, string>, signal: AbortSignal): Promise<CommandResult> {
+    const options = { cwd: this.#folder, env: this.#environment(env), timeoutSeconds: 60, mostBytes: 2 ** 24, signal }
+    return runCommand(['git', '-c', 'core.quotePath=false', ...args], options)
+  }
+
+  #environment(more: Record<string, string | undefined>): Record<string, string | undefined> {
+    return {
+      PATH: process.env.PATH?.split(path.delimiter).filter(path.isAbsolute).join(path.delimiter),
+      GIT_DIR: this.#folder,
+      GIT_CONFIG_GLOBAL: os.devNull,
+      GIT_CONFIG_NOSYSTEM: '1',
+      GIT_ATTR_NOSYSTEM: '1',
+      ...more,
+    }
   }
 }
 

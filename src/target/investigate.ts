@@ -19,6 +19,7 @@ async function open(_: unknown, { project, skills, redact }: TargetContext): Pro
   return {
     open({ folder }): Conversation<Transcript> {
       const repo = path.join(folder, 'inputs', 'repo')
+      // It gets no GitHub tools, which would show how the issue ended.
       const copied = (): { source: { folder: string; commit?: string } } =>
         isFolder(repo) ? { source: { folder: repo } } : checkoutSource(project)
       const thread = [readIssueFile(path.join(folder, 'inputs', 'issue.md'))]

@@ -1,8 +1,12 @@
+import { execFileSync } from 'node:child_process'
+import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { loopbackGitHub } from '../support/github.ts'
+import { parse } from 'yaml'
+import { loopbackGitHub, TOKEN } from '../support/github.ts'
 import { scriptedModel, toolCalls } from '../support/model.ts'
 import { project, rubric, skill } from '../support/project.ts'
-import { sandboxTest } from '../support/sandbox.ts'
+import { folderWith, sandboxTest } from '../support/sandbox.ts'
+import { serve } from '../support/server.ts'
 
 const REPO = {
   'pages.sh': '# The number of pages of ten.\necho $(( $1 / 10 ))\n',
@@ -207,4 +211,98 @@ sandboxTest("as a target, its result is the answer, and the project's skill repl
   const { p, asked } = await setUp({ verify }, { files, target: { type: 'investigate' } })
   expect(await p.cli(['record'])).toMatchObject({ code: 0, stdout: expect.stringMatching(/^A: 3 pass\n/) })
   expect(asked('verify')[0].messages[0].content).toContain('Our own way.')
+  expect(
+    asked('verify')[0]
+      .tools.map((tool) => tool.function.name)
+      .join(),
+  ).not.toMatch(/git_|issue/)
 })
+
+const results = (bodies) => bodies.at(-1).messages.flatMap(({ role, content }) => (role === 'tool' ? content : []))
+const SKIPPED = done({ reproduced: false, skipped: true, approach: 'none', notes: 'Not here.' })
+
+sandboxTest("stages read the history and the issue's repository, and neither another one nor the answers", async () => {
+  const reproduce = [
+    ['git_log', {}],
+    ['get_issue_body', { issue_number: 2 }],
+    ['list_issue_comments', { issue_number: 1 }],
+    ['get_pr_diff', { pr_number: 3 }],
+    ['get_issue_body', { issue_number: 1, repo: 'acme/private' }],
+    ['comment_on_issue', { issue_number: 1, body: 'Hello' }],
+    ['grep', { pattern: 'answer' }],
+    SKIPPED,
+  ]
+  const files = { 'cases/A/expected.md': 'The answer', 'issues/issues.yaml': '# The answer\n' }
+  const { p, asked } = await setUp({ reproduce }, { files, autopilot: { repos: ['acme/private', 'acme/*'] } })
+  const diff = p.git('show', '--format=')
+  const hub = await loopbackGitHub({
+    issues: [{ title: 'The last page is missing' }, { title: 'Paging', body: `With ${TOKEN}` }],
+    routes: ({ path }, response) =>
+      path.endsWith('/pulls/3') && response.writeHead(200, { 'content-type': 'text/plain' }).end(diff),
+  })
+  hub.addComment(1, '<!-- replayer:investigate -->\nThe earlier answer')
+  expect(await p.cli(['investigate', '1'], hub.env)).toMatchObject({ code: 0 })
+  const said = results(asked('reproduce'))
+  const expected = [
+    ': Start',
+    'With [REDACTED]',
+    'No comments',
+    '+echo $((',
+    'Only acme/agent',
+    'no such tool',
+    'No line',
+  ]
+  expect(said).toEqual(expected.map((text) => expect.stringContaining(text)))
+  expect(said.join()).not.toContain('answer')
+  expect(asked('classify')[0].tools.map((tool) => tool.function.name)).toContain('get_issue_body')
+  expect(hub.seen.filter(({ method, path }) => method !== 'GET' || path.includes('private'))).toEqual([])
+})
+
+test.each([
+  ['git@github.example:acme/private.git', {}, 2],
+  ['https://github.example/acme/unseen', {}, 2],
+  ['ssh://git@elsewhere.example:22/acme/open.git', {}, 2],
+  ['https://github.example/acme/open.git', {}, 0],
+  ['work:Acme/agent.git', {}, 0],
+  ['git@github.example:acme/private.git', { discloseCheckout: true }, 0],
+])('--publish on a public issue, from a checkout of %s with %j, exits %i', async (origin, investigate, code) => {
+  const { p } = await setUp({ classify: [done({ kind: 'question', area: 'other', notes: 'How?' })] }, { investigate })
+  const hub = await loopbackGitHub({
+    issues: [{ title: 'How?' }],
+    routes({ path }, response) {
+      if (/^\/repos\/acme\/(agent|open|private)$/.test(path)) response.json(200, { private: path.endsWith('private') })
+    },
+  })
+  p.git('remote', 'add', 'origin', origin)
+  const ran = await p.cli(['investigate', '1', '--publish', '--unsafe-no-sandbox'], hub.env)
+  expect([ran.code, ran.stderr.includes('discloseCheckout'), hub.comments.length]).toEqual(
+    code ? [2, true, 0] : [0, false, 1],
+  )
+})
+
+sandboxTest(
+  "the example workflow's settings install dependencies where the sandbox sees them",
+  async () => {
+    const workflow = fs.readFileSync(new URL('../../examples/workflows/investigate.yml', import.meta.url), 'utf8')
+    const { investigate } = parse(workflow.match(/(?<=^# {3}).*/gm).join('\n'))
+    const library = { 'package.json': '{"name":"ten","version":"1.0.0"}', 'index.js': 'module.exports = 10\n' }
+    const under = (folder) => Object.fromEntries(Object.entries(library).map(([name, text]) => [folder + name, text]))
+    const tarball = execFileSync('tar', ['-cz', 'package'], { cwd: folderWith(under('package/')) })
+    const registry = await serve((_, response) => response.end(tarball))
+    const resolved = `${registry.url}/ten.tgz`
+    const manifest = { dependencies: { ten: resolved }, scripts: { test: 'sh tests/whole.sh && node -r ten -e 0' } }
+    const packages = { '': manifest, 'node_modules/ten': { version: '1.0.0', resolved } }
+    const files = {
+      'package.json': JSON.stringify(manifest),
+      'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages }),
+      '.gitignore': 'node_modules\n.replayer\n',
+      ...under('node_modules/ten/'),
+    }
+    const without = await (await setUp({}, { files, investigate: { test: ['node', '-r', 'ten', '-e', '0'] } })).run()
+    expect([without.result.fix.proved, without.stderr]).toEqual([false, expect.stringContaining('investigate.setup')])
+    const { result, output } = await (await setUp({}, { files, investigate })).run()
+    expect(result.fix, output).toMatchObject({ proved: true, filesChanged: ['pages.sh', 'tests/partial.sh'] })
+    expect(result.fix.checks.at(-1)).toMatchObject({ command: 'npm test', exitCode: 0 })
+  },
+  120_000,
+)

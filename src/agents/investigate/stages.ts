@@ -9,6 +9,7 @@ import { defineTool, type Tool } from '../loop/tool.ts'
 import { FileAccess } from '../tools/file-access.ts'
 import { readTools, textAt } from '../tools/read-tools.ts'
 import { writeTools } from '../tools/write-tools.ts'
+import { historyTools } from './history-tools.ts'
 import {
   isProtected,
   isScratch,
@@ -123,7 +124,7 @@ export function fixClosing(bench: Workbench, settings: InvestigateSettings, evid
   return { description: 'Hands in the fix, which is then built and tested.', schema: fixSchema, check }
 }
 
-/** Reading the copy, running commands in it and, where `mayWrite`, editing it. */
+/** Reading the copy and its history, running commands in it and, where `mayWrite`, editing it. */
 export function benchTools(bench: Workbench, redact: Redact, mayWrite: boolean): Tool[] {
   const access = new FileAccess([bench.folder])
   const writable = (given: string): string => {
@@ -143,5 +144,10 @@ export function benchTools(bench: Workbench, redact: Redact, mayWrite: boolean):
       return `Exit code ${exitCode}\n${output}`
     },
   )
-  return [...readTools(access, redact), runCommand, ...(mayWrite ? writeTools(writable, 'in the repository') : [])]
+  return [
+    ...readTools(access, redact),
+    ...(bench.history ? historyTools(bench.history, redact) : []),
+    runCommand,
+    ...(mayWrite ? writeTools(writable, 'in the repository') : []),
+  ]
 }

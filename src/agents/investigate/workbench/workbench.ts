@@ -5,6 +5,7 @@ import type { InvestigateSettings } from '../../../config/investigate-settings.t
 import type { Env, Project } from '../../../config/project.ts'
 import { findBubblewrap } from '../../../sandbox/bubblewrap.ts'
 import type { Source } from '../../../sandbox/copy.ts'
+import { History } from '../../../sandbox/history.ts'
 import { openSandbox, type Ran, type Sandbox, type SandboxOptions } from '../../../sandbox/sandbox.ts'
 import { ReplayerError } from '../../../system/errors.ts'
 import { shown } from '../../../system/files/read.ts'
@@ -32,6 +33,8 @@ export interface Workbench {
   readonly folder: string
   /** Whether the `browse` command works in it. */
   readonly hasBrowser: boolean
+  /** Only where the copy is of a commit. */
+  readonly history?: History
   /** As in the sandbox, one at a time and with no network. */
   run(command: string | readonly string[], signal: AbortSignal): Promise<Ran>
   /** What differs from the original, by git, less what the original's own rules ignore. `only` narrows it. */
@@ -45,6 +48,8 @@ interface WorkbenchOptions {
   source: Source
   /** Relative folders to leave out of the copy. */
   omit?: string[]
+  /** Relative folders to leave out of the history too. */
+  hidden?: string[]
   settings: InvestigateSettings
   env: Env
   /** Runs commands without bubblewrap. */
@@ -73,7 +78,7 @@ async function setUp(sandbox: Sandbox, { settings: { setup }, env, signal }: Wor
 
 /** Makes a sandbox with a repository of its own and the `browse` command, and runs set-up there. The source is only read. */
 export async function openWorkbench(options: WorkbenchOptions): Promise<Workbench> {
-  const { source, omit, settings, env } = options
+  const { source, omit, hidden = [], settings, env } = options
   const bubblewrap = options.unsafe ? undefined : await requireSandbox(env)
   if (!isFolder(source.folder))
     throw new ReplayerError(`${source.folder} is not a folder. Check investigate.repository.`)
@@ -99,6 +104,7 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
     return {
       folder,
       hasBrowser: Boolean(browser),
+      history: source.commit ? new History(sandbox, { ...source, commit: source.commit }, hidden) : undefined,
       run: (command, signal) => inTurn(() => sandbox.run(command, signal)),
       snapshot: (only) => inTurn(() => original.snapshot(only)),
       reset: (...snapshots) => inTurn(() => original.reset(...snapshots)),
@@ -107,17 +113,29 @@ export async function openWorkbench(options: WorkbenchOptions): Promise<Workbenc
   })
 }
 
-/** HEAD of the configured repository, less the project's own cases and fixtures, which hold the expected answers. */
-export function checkoutSource({ root, settings }: Project): { source: Required<Source>; omit: string[] } {
+/** HEAD of the configured repository, less the project's own cases, fixtures and registry, which hold the expected answers. */
+export function checkoutSource({ root, settings }: Project): {
+  source: Required<Source>
+  omit: string[]
+  hidden: string[]
+} {
   const folder = path.resolve(root, settings.investigate.repository)
   const commit = git(folder, ['rev-parse', '--verify', '--quiet', 'HEAD']).stdout.trim()
   if (!commit)
     throw new ReplayerError(
       `${shown(folder)} is not a git checkout with a commit. Commit it, or set investigate.repository.`,
     )
-  const own = caseIds(root).flatMap((id) => [path.join(root, 'cases', id), path.join(root, 'fixtures', id)])
+  const within = (names: string[]): string[] =>
+    names
+      .map((name) => path.join(root, name))
+      .filter((one) => isWithin(folder, one))
+      .map((one) => relativeTo(folder, one))
+  const own = caseIds(root).flatMap((id) => [`cases/${id}`, `fixtures/${id}`])
   return {
     source: { folder, commit },
-    omit: own.filter((one) => isWithin(folder, one)).map((one) => relativeTo(folder, one)),
+    // The project's tests may need other files of these folders.
+    omit: within([...own, 'cases/cases.yaml', 'issues/issues.yaml']),
+    // The history also has cases that were since renamed or removed.
+    hidden: within(['cases', 'fixtures', 'issues']),
   }
 }
