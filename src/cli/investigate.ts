@@ -130,7 +130,7 @@ export async function run(issue: string | undefined, options: Options): Promise<
     tell('warning: HEAD is investigated, without your uncommitted changes.')
   }
   if (!settings.investigate.setup && isFolder(path.join(source.folder, 'node_modules')))
-    tell('warning: the sandbox does not see node_modules. To install there, set investigate.setup, as to [npm, ci].')
+    tell('warning: the sandbox sees no installed dependencies. Give investigate.setup the command that installs them.')
   const subject = await readSubject(project, issue, options)
   const { online } = subject
   if (options.publish && online && !settings.investigate.discloseCheckout)

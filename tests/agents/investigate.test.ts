@@ -296,9 +296,10 @@ sandboxTest(
       'package.json': JSON.stringify(manifest),
       'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages }),
       '.gitignore': 'node_modules\n.replayer\n',
-      ...under('node_modules/ten/'),
     }
-    const without = await (await setUp({}, { files, investigate: { test: ['node', '-r', 'ten', '-e', '0'] } })).run()
+    const outside = await setUp({}, { files, investigate: { test: ['node', '-r', 'ten', '-e', '0'] } })
+    outside.p.write(under('node_modules/ten/'))
+    const without = await outside.run()
     expect([without.result.fix.proved, without.stderr]).toEqual([false, expect.stringContaining('investigate.setup')])
     const { result, output } = await (await setUp({}, { files, investigate })).run()
     expect(result.fix, output).toMatchObject({ proved: true, filesChanged: ['pages.sh', 'tests/partial.sh'] })
