@@ -22,8 +22,15 @@ export function warnOfUnread({ unread = [] }: Transcript): void {
 }
 
 export function printAudit({ project }: Session, id: string, transcript: Transcript): ExitCode {
-  const audit = auditOf(id, transcript, project.settings.coverage)
+  const audit = auditOf(id, transcript, project.settings)
   sayJson(audit)
+  const { coverage, quality } = project.settings
+  if (
+    !coverage &&
+    !quality &&
+    !Object.keys(audit.data_coverage).some((name) => /sql|slow/.test(name) && audit.data_coverage[name])
+  )
+    tell('These are the default sources and signs. For ones that fit this project: npx replayer init')
   warnOfUnread(transcript)
   return audit.all_passed ? 0 : 1
 }

@@ -12,8 +12,9 @@ import { readText, shown } from '../system/files/read.ts'
 import { filesBelow, namesIn } from '../system/files/walk.ts'
 import { createFile } from '../system/files/write.ts'
 import { findProgram } from '../system/process/programs.ts'
-import type { Transcript } from '../transcript/transcript.ts'
+import type { Step, Transcript } from '../transcript/transcript.ts'
 import { shippedTemplate } from '../triage/postmortem/template.ts'
+import { type Domain, findDomain } from './init-domain.ts'
 import { type ExitCode, say } from './output.ts'
 
 const NEW_CONFIG = `import { defineConfig } from 'vitest/config'
@@ -47,13 +48,21 @@ function findSkillFolders(root: string): string[] {
   return [...folders].filter((folder) => ![...folders].some((other) => folder.startsWith(`${other}/`)))
 }
 
-function newSettings(skills: readonly string[], judges: readonly string[]): string {
+function choiceOf({ coverage, quality }: Domain): string[] {
+  return [`coverage: [${coverage.join(', ')}]`, `quality: [${quality.join(', ')}]`]
+}
+
+function newSettings(skills: readonly string[], judges: readonly string[], domain: Domain): string {
   const listed = skills.map((folder) => (/^[a-z.][\w./-]*$/i.test(folder) ? folder : JSON.stringify(folder)))
   return `# The files that a recording depends on. An edit to one makes it stale.
 ${skills.length ? `skills: [${listed.join(', ')}]` : '# skills: [skills]'}
 
 # The agent under test. Only live runs need it.
 # target: { type: command, command: [node, agent.mjs] }
+
+# What every diagnosis should read, and what its answer should hold, for \`replayer check\` and postmortems.
+# In a live run, each source that the agent skipped costs one follow-up.
+${choiceOf(domain).join('\n')}
 
 # Prose items go to the judge. The built-in one passes only plain statements, and leaves the rest undecided.
 ${judges.length ? '# To grade paraphrases, use one of these in its place:\n' : ''}${judges.map((line) => `# ${line}\n`).join('')}judge: { type: builtin }
@@ -117,11 +126,25 @@ const TRANSCRIPT: Transcript = {
   ],
 }
 
+/** With a call for each built-in source, which a tool of that name covers. Otherwise the example would register an issue. */
+function exampleFor({ coverage }: Project['settings']): Transcript {
+  const looks = [coverage ?? []]
+    .flat()
+    .flatMap((name): Step[] =>
+      typeof name === 'string' ? [{ type: 'call', name, arguments: {}, status: 'ok', result: 'Nothing unusual.' }] : [],
+    )
+  return { ...TRANSCRIPT, rounds: TRANSCRIPT.rounds.map((round) => ({ ...round, steps: [...round.steps, ...looks] })) }
+}
+
 /** Gives a project with no case one that is green, so that there is something to run and to copy. */
 function createFirstCase(project: Project): boolean {
   const testCase = caseOf(project, 'example')
   if (salvageRecording(testCase).length || !createFile(testCase.rubricFile, RUBRIC)) return false
-  const trial = importedTrial(testCase, { transcript: TRANSCRIPT, format: 'replayer' }, new Checkout(project.root))
+  const trial = importedTrial(
+    testCase,
+    { transcript: exampleFor(project.settings), format: 'replayer' },
+    new Checkout(project.root),
+  )
   writeRecording(testCase, Array(testCase.settings.trials).fill(trial))
   return true
 }
@@ -147,7 +170,11 @@ export function run(): ExitCode {
   const [skills, instructions] = [findSkillFolders(root), instructionFiles(root)]
   // Setting "skills" ends the default, which may hold prompts that are no SKILL.md.
   const needsDefault = !skills.length && instructions.length > 0 && readSkills(root, undefined).files.length > 0
-  if (create(SETTINGS_FILE, newSettings([...(needsDefault ? DEFAULT_SKILLS : skills), ...instructions], judges))) {
+  const domain = findDomain(root, [...(skills.length ? skills : DEFAULT_SKILLS), ...instructions])
+  const fit = domain.name ? `fit ${domain.name}` : 'are generic, since no known domain was found'
+  if (
+    create(SETTINGS_FILE, newSettings([...(needsDefault ? DEFAULT_SKILLS : skills), ...instructions], judges, domain))
+  ) {
     say(
       skills.length
         ? `        It tracks the skills in ${skills.join(', ')}.`
@@ -155,7 +182,14 @@ export function run(): ExitCode {
     )
     if (instructions.length)
       say(`        It tracks ${instructions.join(', ')}, which agent clients read at every start.`)
-  } else if (instructions.length) for (const name of untrackedIn(root)) say(`        ${describeUntracked(name)}`)
+    say(`        Its data sources and quality signs ${fit}.`)
+  } else {
+    if (instructions.length) for (const name of untrackedIn(root)) say(`        ${describeUntracked(name)}`)
+    const kept = readText(path.join(root, SETTINGS_FILE)) ?? ''
+    const unset = choiceOf(domain).filter((line) => !new RegExp(`^${line.split(':')[0]}:`, 'm').test(kept))
+    if (unset.length)
+      say([`        For \`replayer check\`, add these lines, which ${fit}:`, ...unset].join('\n          '))
+  }
   const config = vitestConfigIn(root)
   // The package is ESM, and so must a config be that imports it.
   const isModule = /"type"\s*:\s*"module"/.test(readText(path.join(root, 'package.json')) ?? '')

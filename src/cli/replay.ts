@@ -41,7 +41,7 @@ function caseFor(project: Project, workspace: string, options: Options): Case | 
 async function evaluate(session: Session, workspace: string, trial: Trial, testCase?: Case): Promise<ExitCode> {
   const { project } = session
   const trials = [trial]
-  const audit = auditOf(workspace, trial.transcript, project.settings.coverage)
+  const audit = auditOf(workspace, trial.transcript, project.settings)
   const graded =
     testCase &&
     (await gradeCase(

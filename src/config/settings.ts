@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { choice } from './choice.ts'
 import { investigateSettings } from './investigate-settings.ts'
 import { argumentList, list, repo, seconds, section, text, url } from './schema-parts.ts'
 
@@ -87,7 +88,8 @@ const settings = section({
   evaluation: section({ off: list.pipe(z.array(z.enum([...DETECTORS, 'coverage', 'scores']))).default([]) }).prefault(
     {},
   ),
-  coverage: z.record(z.string(), text).optional(),
+  coverage: choice.optional(),
+  quality: choice.optional(),
   redact: list.pipe(z.array(pattern)).default([]),
 })
 

@@ -1,8 +1,10 @@
+import { chosen } from '../config/choice.ts'
 import type { Settings } from '../config/settings.ts'
 import { type CallPattern, evaluateCheck, parseCheck } from '../rubric/check.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { skillsLoadedBy } from '../transcript/skill-loads.ts'
 import { type Call, callsOf, flatten, isClosingTool, type Transcript } from '../transcript/transcript.ts'
+import { PLATFORM_SOURCES } from './platform-sources.ts'
 
 /** Something that a diagnosis is expected to have looked at. Only a successful call covers it, never the answer's words. */
 export interface DataSource {
@@ -57,11 +59,11 @@ const TIDB: Record<string, [description: string, covers: (call: Words) => boolea
 }
 
 /** The successful calls that gather evidence, as against loading a skill or closing the round. */
-function isEvidenceCall(call: Call): boolean {
+export function isEvidenceCall(call: Call): boolean {
   return call.status === 'ok' && !isClosingTool(call.name) && !skillsLoadedBy(call).length
 }
 
-function configuredSource([name, written]: [string, string]): DataSource {
+function configuredSource(name: string, written: string): DataSource {
   const parsed = parseCheck(`calls: ${written.replace(/^`?(calls\s*:\s*)?|`$/g, '')}`)
   if (parsed.type !== 'check' || parsed.check.kind !== 'calls') {
     const cause = parsed.type === 'problem' ? parsed.problem : 'it is not a `calls:` check.'
@@ -81,12 +83,23 @@ function configuredSource([name, written]: [string, string]): DataSource {
   }
 }
 
-/** The project's `coverage:`, or else the seven sources of a TiDB diagnosis. */
-export function dataSources(coverage: Settings['coverage']): DataSource[] {
-  if (coverage) return Object.entries(coverage).map(configuredSource)
-  return Object.entries(TIDB).map(([name, [description, covers]]) => ({
+function builtIn(name: string, description: string, isReadBy: (call: Call) => boolean): DataSource {
+  return {
     name,
     description,
-    isCovered: ({ rounds }) => callsOf(rounds).some((call) => isEvidenceCall(call) && covers(wordsOf(call))),
-  }))
+    isCovered: ({ rounds }) => callsOf(rounds).some((call) => isEvidenceCall(call) && isReadBy(call)),
+  }
+}
+
+const DEFAULTS = Object.entries(TIDB).map(([name, [description, covers]]) =>
+  builtIn(name, description, (call) => covers(wordsOf(call))),
+)
+const BUILT_IN = [
+  ...PLATFORM_SOURCES.map(({ name, description, isReadBy }) => builtIn(name, description, isReadBy)),
+  ...DEFAULTS,
+]
+
+/** The project's `coverage:`, or else the seven sources of a TiDB diagnosis. */
+export function dataSources(coverage: Settings['coverage']): DataSource[] {
+  return coverage ? chosen('coverage', coverage, BUILT_IN, configuredSource) : DEFAULTS
 }

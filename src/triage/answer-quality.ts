@@ -29,13 +29,50 @@ const STATEMENT =
 const CODE = /```[\s\S]*?```|`[^`\n]+`/g
 export const CUT = /\.\.\.|…|\(len[:=] ?\d+\)|\btruncated\b/i
 
-function asserts(pattern: RegExp, text: string): boolean {
-  return [...text.matchAll(pattern)].some(({ index, 0: found }) => {
+const CAUSE = new RegExp(
+  String.raw`${ROOT_CAUSE.source}|\bbecause\b|\bdue to\b|\b(?:cause|diagnosis)\**:|\bwhich caused\b|\bcausing\b|导致|由于|引起`,
+  'gi',
+)
+const REMEDY = new RegExp(
+  String.raw`${RECOMMENDATION.source}|\b(?:fix|resolution|solution|remedy)(?: \([^)\n]{1,30}\))?\**:|\bto (?:fix|resolve) (?:it|this)\b|\b(?:fixed|resolved) (?:it |this )?by\b|\bthe fix is\b`,
+  'gi',
+)
+/** The agent speaks of its own limits or of work still to do, or asks. */
+const NO_CONCLUSION =
+  /\b(?:I|we)(?: \w+){0,2}(?: not|n['’]t| cannot| unable| need| stopped| gave up| failed)\b|\bto (?:find|determine|identify|pinpoint|tell|say)\b|\b(?:not|cannot|n['’]t) (?:be )?(?:determine|identif|establish|found|tell|say)|\b(?:unknown|unclear|undetermined)(?! \w)|\bsorry\b|[?？]$|无法确定|未能确定|不明/i
+/** "recommendation" is also the name of a service, and a log can "suggest" a cause. */
+const NO_ADVICE = /^(?:recommendation(?!s?\**[:：]|s?\**\n|s? (?:is|are) to)|suggests|suggesting)/i
+
+function assertions(pattern: RegExp, text: string): RegExpExecArray[] {
+  return [...text.matchAll(pattern)].filter(({ index, 0: found }) => {
     const end = index + found.length
     return (
       !DENIED_BEFORE.test(text.slice(Math.max(0, index - 50), index)) && !DENIED_AFTER.test(text.slice(end, end + 50))
     )
   })
+}
+
+const asserts = (pattern: RegExp, text: string): boolean => assertions(pattern, text).length > 0
+
+/** Whether the words stand in a sentence that concludes something. A heading's sentence is the one below it. */
+function concludes({ index, 0: found, input }: RegExpExecArray): boolean {
+  const before = input
+    .slice(Math.max(0, index - 200), index)
+    .split(/[.!?]\s|[\n。]/)
+    .at(-1)
+  const end = index + found.length
+  const after = /^[\s*:：]*((?:[^\n.。?？]|\.(?=\S))*[?？]?)/.exec(input.slice(end, end + 300))?.[1] ?? ''
+  return /^(?!#).*\p{L}/u.test(after) && !NO_CONCLUSION.test(`${before}${found} ${after}`)
+}
+
+export function explainsCause(text: string): boolean {
+  return assertions(CAUSE, text).some(concludes)
+}
+
+export function givesRemedy(text: string): boolean {
+  return assertions(REMEDY, text).some(
+    (found) => !NO_ADVICE.test(text.slice(found.index, found.index + 40)) && concludes(found),
+  )
 }
 
 /** The SQL in an answer. Outside code, only capitals count: "select one from the list" is English. */

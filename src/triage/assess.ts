@@ -9,6 +9,7 @@ import { groupBy } from '../system/group.ts'
 import { readsDefaultSources } from '../target/target-types.ts'
 import { detect } from './detectors/detect.ts'
 import type { Finding } from './finding.ts'
+import { qualitySigns } from './quality-signs.ts'
 import { type Score, score } from './scores.ts'
 
 /** A finding, and the trials that show it. */
@@ -40,12 +41,16 @@ export function assess(
   const showsCalls = trials.every(({ transcript }) => transcript.showsCalls)
   const required =
     showsCalls && (settings.coverage || hasDefaults) && !off.includes('coverage') ? dataSources(settings.coverage) : []
+  const signs = settings.quality ? qualitySigns(settings) : []
+  const wantsSql = !settings.quality || signs.some(({ name }) => name === 'has_complete_sql')
   const given = inputsOf(folder)
   const seen = trials.flatMap((trial, index) =>
-    detect(trial.transcript, { off, required, given, scripted: trial.source.kind === 'live' }).map((finding) => {
-      const cites = trials.length > 1 ? `trial ${index + 1}, ${finding.cites}` : finding.cites
-      return { finding: { ...finding, cites }, trial }
-    }),
+    detect(trial.transcript, { off, required, given, wantsSql, scripted: trial.source.kind === 'live' }).map(
+      (finding) => {
+        const cites = trials.length > 1 ? `trial ${index + 1}, ${finding.cites}` : finding.cites
+        return { finding: { ...finding, cites }, trial }
+      },
+    ),
   )
   const faults = groupBy(seen, ({ finding }) => finding.fingerprint)
   const findings = [...faults.values()].map((same) => ({ ...same[0].finding, trials: same.map(({ trial }) => trial) }))
@@ -58,6 +63,10 @@ export function assess(
     met: outcome === 'pass' || outcome === 'assisted',
     unaided: outcome === 'pass',
   }))
+  // What plain text cannot show is not held against it, and D5 has scored a stuck call already.
+  const shown = (showsCalls ? signs : [])
+    .filter(({ name }) => name !== 'no_stuck_tools')
+    .map(({ name, lackIn }) => ({ name, shown: trials.every(({ transcript }) => !lackIn(transcript)) }))
   const wasRead = coverage.map(({ covered }) => covered)
-  return { findings, coverage, scores: off.includes('scores') ? [] : score(items, findings, wasRead) }
+  return { findings, coverage, scores: off.includes('scores') ? [] : score(items, findings, wasRead, shown) }
 }

@@ -32,6 +32,12 @@ function byFindings(name: string, findings: readonly Finding[], origins: readonl
   }
 }
 
+function completeness(signs: readonly { name: string; shown: boolean }[]): Score {
+  const lacking = signs.flatMap(({ name, shown }) => (shown ? [] : name))
+  const verb = lacking.length ? `shown, without ${lacking.join(', ')}` : 'shown'
+  return byShare('Completeness', signs.length - lacking.length, signs.length, 'quality sign', verb, '')
+}
+
 /** A tidy run that reached the wrong conclusion is a bad run, so accuracy is the ceiling. */
 function overall(accuracy: Score['value'], scores: readonly Score[]): Score {
   if (!accuracy) return { name: 'Overall', value: undefined, basis: NO_RUBRIC }
@@ -46,6 +52,7 @@ export function score(
   items: readonly { met: boolean; unaided: boolean }[],
   findings: readonly Finding[],
   coverage: readonly boolean[],
+  signs: readonly { name: string; shown: boolean }[] = [],
 ): Score[] {
   const count = (flag: 'met' | 'unaided'): number => items.filter((item) => item[flag]).length
   const accuracy = byShare('Accuracy', count('met'), items.length, 'item', 'met', NO_RUBRIC)
@@ -53,6 +60,7 @@ export function score(
     accuracy,
     byShare('Independence', count('unaided'), items.length, 'item', 'met unaided', NO_RUBRIC),
     byShare('Coverage', coverage.filter(Boolean).length, coverage.length, 'data source', 'read', 'no checklist'),
+    ...(signs.length ? [completeness(signs)] : []),
     byFindings('Evidence', findings, ['D6', 'D7']),
     byFindings('Tool use', findings, ['D1', 'D2', 'D3', 'D5']),
     byFindings('Communication', findings, ['D4', 'D9', 'D10']),

@@ -8,6 +8,7 @@ import { Session } from '../run/session.ts'
 import { messageOf } from '../system/errors.ts'
 import { beforeInterrupt } from '../system/process/interrupt.ts'
 import { forTerminal } from '../system/text/escape.ts'
+import { qualitySigns } from '../triage/quality-signs.ts'
 import { CaseModules, moduleIdOf } from './case-modules.ts'
 import { onSchedule } from './internals.ts'
 import { isWorthPacking, Packs } from './packs.ts'
@@ -70,6 +71,7 @@ export class Host implements Reporter {
       const session = new Session(project, this.#project?.vitest.config.mergeReports ? 'replay' : mode)
       session.checkout.skillsOf(project)
       dataSources(project.settings.coverage)
+      qualitySigns(project.settings)
       this.suite = new Suite(session, (id) => this.modules.rubricOf(id))
     }
     return this.suite

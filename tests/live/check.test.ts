@@ -29,7 +29,7 @@ test.for([
 
 test('configured coverage replaces the default, also where the conversation breaks off', () => {
   const cut = transcript(round(undefined, [['kubectl', { args: 'get pods' }]]))
-  const report = auditOf('ws', cut, { pods: 'kubectl with pods', nodes: 'calls: kubectl with nodes' })
+  const report = auditOf('ws', cut, { coverage: { pods: 'kubectl with pods', nodes: 'calls: kubectl with nodes' } })
   expect(report.data_coverage).toEqual({ pods: true, nodes: false })
   expect(report.gaps[0]).toContain('breaks off')
 })

@@ -18,10 +18,15 @@ export interface DetectOptions {
   scripted: boolean
   /** The text of the case's inputs. */
   given?: string
+  /** False where the project's quality signs ask for no complete SQL. */
+  wantsSql?: boolean
 }
 
 /** What went wrong in a transcript: one finding per fault, the most severe first. */
-export function detect(transcript: Transcript, { off, required, scripted, given = '' }: DetectOptions): Finding[] {
+export function detect(
+  transcript: Transcript,
+  { off, required, scripted, given = '', wantsSql = true }: DetectOptions,
+): Finding[] {
   const timeline = timelineOf(transcript)
   const failures = failuresOf(timeline)
   const detectors: Record<DetectorId, () => Finding[]> = {
@@ -33,7 +38,7 @@ export function detect(transcript: Transcript, { off, required, scripted, given 
     D6: () => baselessConclusions(timeline, given),
     D7: () => unsupportedClaims(timeline, given),
     D8: () => skippedSources(timeline, required),
-    D9: () => unfinishedText(timeline),
+    D9: () => unfinishedText(timeline, wantsSql),
     D10: () => (scripted ? [] : corrections(timeline)),
   }
   return Object.entries(detectors)

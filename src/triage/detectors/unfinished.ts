@@ -62,13 +62,13 @@ const FAULTS = {
 }
 
 /** D9. A call that failed on its placeholder is left to D1 and D2. */
-export function unfinishedText(timeline: Timeline): Finding[] {
+export function unfinishedText(timeline: Timeline, wantsSql: boolean): Finding[] {
   const { answers } = timeline
   const calls = timeline.calls.filter(
     ({ call }) => call.status === 'ok' && !isClosingTool(call.name) && !WRITES_TEMPLATES.test(call.name),
   )
   return [
-    ...report(timeline, 'sql', answers, ({ text }) => cutSql(text)),
+    ...report(timeline, 'sql', wantsSql ? answers : [], ({ text }) => cutSql(text)),
     ...report(timeline, 'answer', answers, ({ text }) => placeholderInProse(text)),
     ...report(timeline, 'call', calls, ({ call }) => placeholderInArguments(call.arguments)),
   ]

@@ -1,0 +1,110 @@
+import { commandLineOf } from '../rubric/calls/shell.ts'
+import { isShell } from '../rubric/calls/tool-name.ts'
+import { type Call, flatten } from '../transcript/transcript.ts'
+
+/** A pipe hides the exit code, so such a call can look successful. */
+const NEVER_ARRIVED =
+  /^\s*(?:Error from server|error: You must be logged in|The connection to the server|Unable to connect to the server|curl: \(\d+\)|.{0,80}command not found)/
+const LEAD_IN = /^\s*(?:(?:\w+=\S*|sudo|env|do|then|time|timeout \S+|xargs(?: -\S+)*)\s+)*(?:\S*\/)?/
+const WRITES = / (?:create|update|delete|patch|apply|scale|exec|run pod|pods run|rerun|cancel) /
+
+/** What a shell call ran, without the wrapper that Codex adds. A call's `description` is the agent's word, and is no evidence. */
+function scriptOf(call: Call): string {
+  const line = isShell(call.name) ? (commandLineOf(call.arguments) ?? '') : ''
+  return line.replace(/^\S*sh -l?c (['"]?)([\s\S]*)\1$/, '$2').replace(/\\\n/g, ' ')
+}
+
+/** Each command of a call, from its program on. Quoted text and here-documents are only mentioned, so they are left out. */
+function commandsOf(call: Call): string[] {
+  if (/(?:^|[_.])kubectl$/i.test(call.name)) return [`kubectl ${commandLineOf(call.arguments) ?? ''}`]
+  return scriptOf(call)
+    .replace(/<<-?\s*['"]?(\w+)[\s\S]*?(?:\n\1\b|$)|'[^']*'|"[^"]*"|(?<!\S)#.*/g, ' ')
+    .split(/[\n;|&(`]/)
+    .map((command) => command.replace(LEAD_IN, ''))
+}
+
+function ran(call: Call, command: RegExp): boolean {
+  return commandsOf(call).some((one) => command.test(one) && !/ (?:-h|--help)\b/.test(one))
+}
+
+/** Whether a tool that only reads has all of these in its name. */
+function isNamed({ name }: Call, ...parts: RegExp[]): boolean {
+  const words = ` ${name.replace(/(?<=[a-z])(?=[A-Z])|[\W_]+/g, ' ').toLowerCase()} `
+  return !WRITES.test(words) && parts.every((part) => part.test(words))
+}
+
+const TAKES_VALUE = '(?:-[nsol]|--(?:namespace|context|kubeconfig|cluster|server|as)) '
+const FLAGS = String.raw`(?: +${TAKES_VALUE}+\S+| +(?!${TAKES_VALUE})-\S+)*`
+const kubectl = (verb: string): RegExp => new RegExp(String.raw`^(?:kubectl|oc)${FLAGS} +(?:${verb})(?!\S)`)
+const GET = kubectl(String.raw`get(?!${FLAGS} +(?:events?|ev|--raw)\b)|describe`)
+const EVENTS = kubectl(String.raw`describe|events|get${FLAGS} +(?:\S+,)?(?:events?|ev)(?:,\S+)?`)
+const LOGS = kubectl('logs')
+const KUBERNETES = / (?:kubectl|k8s|kubernetes|pods?) /
+
+/** The text that a call gave to a database, by its client or by a tool for SQL. */
+function sqlOf(call: Call): string {
+  if (ran(call, /^(?:(?:kubectl|docker) .*exec .*)?\b(?:psql|mysql|mariadb|sqlite3|clickhouse(?:-client)?)(?!\S)/))
+    return scriptOf(call)
+  return isNamed(call, / (?:sql|query|postgres\w*|mysql|db|database) /) ? flatten(call.arguments) : ''
+}
+
+const SOURCES: Record<string, [description: string, reads: (call: Call) => boolean]> = {
+  k8s_resources: [
+    'the state of the Kubernetes resources',
+    (call) =>
+      ran(call, GET) ||
+      (isNamed(call, KUBERNETES, / (?:get|list|describe|resources?) /) &&
+        !isNamed(call, / (?:logs?|events?|contexts?|configuration|api) /)),
+  ],
+  // `describe` ends with the object's events.
+  k8s_events: [
+    'the Kubernetes events',
+    (call) =>
+      ran(call, EVENTS) ||
+      isNamed(call, KUBERNETES, / (?:events?|describe) /) ||
+      isNamed(call, /^ (?:events list|(?:get|list) events) $/) ||
+      (isNamed(call, KUBERNETES) && /^(?:kind|resource_?type): events?$/im.test(flatten(call.arguments))),
+  ],
+  k8s_logs: [
+    "the containers' logs",
+    (call) =>
+      ran(call, LOGS) ||
+      ran(call, /^(?:stern|logcli query) /) ||
+      isNamed(call, / logs? /, / (?:kubectl|k8s|kubernetes|pods?|container|loki) /),
+  ],
+  prometheus: [
+    'the metrics in Prometheus',
+    (call) =>
+      ran(call, /^promtool query /) ||
+      (ran(call, /^(?:curl|wget|kubectl get --raw)\b/) && /(?<!loki)\/api\/v1\/query/.test(scriptOf(call))) ||
+      isNamed(call, /^ prometheus $| promql /) ||
+      isNamed(call, / (?:prometheus|prom|thanos|mimir|metrics?) /, / query /),
+  ],
+  ci_logs: [
+    "the failed job's log",
+    (call) =>
+      ran(call, /^(?:gh run view .*--log|gh api .*\/logs\b|glab ci trace\b)/) ||
+      isNamed(call, / (?:ci|workflow|jobs?|build|pipeline) /, / (?:logs?|trace) /),
+  ],
+  db_activity: [
+    "the database's sessions, locks or slow queries",
+    (call) =>
+      isNamed(call, / (?:db activity|slow ?(?:query|queries|log)|top queries|processlist) /) ||
+      /\b(?:pg_stat_\w+|pg_locks|processlist|performance_schema|innodb[ _](?:status|trx)|slow_log|query_log)\b/i.test(
+        sqlOf(call),
+      ),
+  ],
+  query_plan: [
+    "the query's plan",
+    (call) =>
+      isNamed(call, / (?:query plan|explain (?:query|sql)) /) ||
+      /\bexplain\b[^;]{0,200}\b(?:select|update|delete|insert|with)\b/i.test(sqlOf(call)),
+  ],
+}
+
+/** The data sources that a project may choose by name, beside the default ones. Each takes a successful call. */
+export const PLATFORM_SOURCES = Object.entries(SOURCES).map(([name, [description, reads]]) => ({
+  name,
+  description,
+  isReadBy: (call: Call): boolean => reads(call) && !NEVER_ARRIVED.test(call.result ?? ''),
+}))
