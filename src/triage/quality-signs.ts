@@ -112,7 +112,10 @@ function ownSign(name: string, written: string, redact: readonly string[]): Qual
   if (BUILT_IN.some((one) => one.name === name)) throw fault('a built-in sign has this name. Choose another.')
   const parsed = parseCheck(written.replace(/^`(.*)`$/, '$1'))
   if (parsed.type === 'problem') throw fault(parsed.problem)
-  if (parsed.type !== 'check') throw fault("it is not a check. Write one as in a rubric, such as 'says: runbook'.")
+  if (parsed.type !== 'check')
+    throw fault(
+      "it is not a check. Write a name, then a rubric's check in quotes, as in `links_runbook: 'says: runbook'`.",
+    )
   const { check } = parsed
   if (!check.never && EMPTY_ANSWERS.every((empty) => evaluateCheck(check, empty, 1).result === 'met'))
     throw fault('any answer would meet it. Ask for something that only a complete one holds.')
