@@ -22,6 +22,7 @@ export function applyEvent(blocks, event) {
   const last = blocks.at(-1)
   if (event.type === 'text' && last.kind === 'partial') last.text += event.content
   else if (event.type === 'text') blocks.push({ kind: 'partial', text: event.content })
+  else if (event.type === 'retract' && last.kind === 'partial') blocks.pop()
   else if (event.type === 'tool_result') last.call = event
   else if (event.type === 'tool_call') {
     if (last.kind === 'partial') Object.assign(last, { kind: 'remark', text: last.text.trim() })

@@ -22,6 +22,16 @@ export const modelKeys = {
     .string()
     .regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable, not the key itself')
     .optional(),
+  api: z.enum(['responses', 'chat-completions']).optional(),
+  maxOutputTokens: z.int().min(1).optional(),
+  reasoningEffort: z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']).optional(),
+}
+
+/** What a bundled agent's recording depends on. Only keys that are set count, so that one made without them stays fresh. */
+export function agentIdentity(agent: ModelSettings | undefined): Record<string, unknown> {
+  const { model = null, api, maxOutputTokens, reasoningEffort } = agent ?? {}
+  const set = Object.entries({ api, maxOutputTokens, reasoningEffort }).filter(([, value]) => value !== undefined)
+  return { model, ...Object.fromEntries(set) }
 }
 
 /** The other keys of a target, or of a judge, are known only to the module of its type. */

@@ -1,4 +1,4 @@
-import type { LanguageModel } from 'ai'
+import type { LanguageModel, LanguageModelMiddleware, wrapLanguageModel } from 'ai'
 import type { Env } from '../config/project.ts'
 import type { ModelSettings } from '../config/settings.ts'
 import { ReplayerError } from '../system/errors.ts'
@@ -16,7 +16,7 @@ export function baseUrlOf({ provider, baseUrl }: ModelSettings): URL {
   return url
 }
 
-function isProvidersOwn(settings: ModelSettings): boolean {
+export function isProvidersOwn(settings: ModelSettings): boolean {
   return baseUrlOf(settings).origin === PROVIDERS[settings.provider].origin
 }
 
@@ -42,6 +42,103 @@ function withCompletionTokens({ max_tokens, ...body }: Record<string, unknown>):
   return { ...body, max_completion_tokens: max_tokens }
 }
 
+type Model = ReturnType<typeof wrapLanguageModel>
+type Defaults = Parameters<Model['doStream']>[0]['providerOptions']
+
+async function withSettings(
+  model: Model,
+  { maxOutputTokens }: ModelSettings,
+  providerOptions: Defaults,
+): Promise<Model> {
+  const { defaultSettingsMiddleware, wrapLanguageModel } = await import('ai')
+  const middleware = defaultSettingsMiddleware({ settings: { maxOutputTokens, providerOptions } })
+  return wrapLanguageModel({ model, middleware })
+}
+
+/** Given no key, the SDK would take the provider's usual one from the process and send it to whatever host this is. */
+const NO_KEY = 'none'
+
+async function anthropicModel(settings: ModelSettings, url: URL, apiKey = NO_KEY): Promise<Model> {
+  const { api, reasoningEffort: effort } = settings
+  if (api) throw new ReplayerError(`api: ${api} is one of OpenAI's APIs. Remove it, or set provider: openai.`)
+  if (effort === 'none' || effort === 'minimal') {
+    throw new ReplayerError(`Anthropic has no reasoningEffort: ${effort}. Its lowest is low.`)
+  }
+  const { createAnthropic } = await import('@ai-sdk/anthropic')
+  const provider = createAnthropic({ baseURL: url.origin + url.pathname, apiKey, fetch: httpFetch })
+  return withSettings(provider(settings.model), settings, { anthropic: { effort } })
+}
+
+/** Unless told otherwise, the Responses API makes a tool strict, and the model then fills in every optional argument. */
+const LOOSE_TOOLS: LanguageModelMiddleware = {
+  specificationVersion: 'v3',
+  transformParams: async ({ params }) => ({
+    ...params,
+    tools: params.tools?.map((tool) => ({ ...tool, strict: false })),
+  }),
+}
+
+/** `reasons` is for a model whose name, such as a deployment's, does not tell the SDK to ask for its reasoning. */
+async function responsesModel(settings: ModelSettings, url: URL, apiKey = NO_KEY, reasons = false): Promise<Model> {
+  const { createOpenAI } = await import('@ai-sdk/openai')
+  const { reasoningEffort } = settings
+  const provider = createOpenAI({
+    baseURL: url.origin + url.pathname,
+    apiKey,
+    fetch: (address, init) => httpFetch(`${address}${url.search}`, init),
+  })
+  const forceReasoning = reasons || reasoningEffort ? true : undefined
+  // With nothing stored, the reasoning comes back encrypted, and goes out again with the next request.
+  const openai = { store: false, reasoningEffort, forceReasoning }
+  const { wrapLanguageModel } = await import('ai')
+  const model = wrapLanguageModel({ model: provider.responses(settings.model), middleware: LOOSE_TOOLS })
+  return withSettings(model, settings, { openai })
+}
+
+async function chatModel(settings: ModelSettings, url: URL, apiKey?: string): Promise<Model> {
+  const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible')
+  const provider = createOpenAICompatible({
+    // The SDK files a thought signature under this name, and sends back only those that are under `google`.
+    name: 'google',
+    baseURL: url.origin + url.pathname,
+    apiKey,
+    queryParams: url.search ? Object.fromEntries(url.searchParams) : undefined,
+    fetch: httpFetch,
+    includeUsage: true,
+    supportsStructuredOutputs: true,
+    transformRequestBody: isProvidersOwn(settings) ? withCompletionTokens : undefined,
+  })
+  const openaiCompatible = { reasoningEffort: settings.reasoningEffort }
+  return withSettings(provider(settings.model), settings, { openaiCompatible })
+}
+
+/** Chat Completions, until a gateway in front of an OpenAI model refuses a request that only the Responses API takes. */
+async function chatOrResponsesModel(settings: ModelSettings, url: URL, apiKey?: string): Promise<Model> {
+  const { APICallError, wrapLanguageModel } = await import('ai')
+  const chat = await chatModel(settings, url, apiKey)
+  let responses: Model | undefined
+  async function send<Reply>(request: (model: Model) => PromiseLike<Reply>): Promise<Reply> {
+    if (responses) return request(responses)
+    try {
+      return await request(chat)
+    } catch (error) {
+      const isRefusal = APICallError.isInstance(error) && [400, 404].includes(error.statusCode ?? 0)
+      if (!isRefusal || !/v1\/responses|Responses API|use 'max_completion_tokens'/i.test(error.responseBody ?? ''))
+        throw error
+      responses = await responsesModel(settings, url, apiKey, true)
+      return request(responses)
+    }
+  }
+  return wrapLanguageModel({
+    model: chat,
+    middleware: {
+      specificationVersion: 'v3',
+      wrapGenerate: ({ params }) => send((model) => model.doGenerate(params)),
+      wrapStream: ({ params }) => send((model) => model.doStream(params)),
+    },
+  })
+}
+
 /** The model that the settings name. Nothing is sent yet, and nothing is read from `process.env`. */
 export async function openModel(settings: ModelSettings, env: Env): Promise<LanguageModel> {
   const url = baseUrlOf(settings)
@@ -49,24 +146,11 @@ export async function openModel(settings: ModelSettings, env: Env): Promise<Lang
     throw new ReplayerError('baseUrl holds a user name or password. Remove it, and name a key with apiKeyEnv.')
   }
   const apiKey = keyOf(settings, env)
-  const baseURL = url.origin + url.pathname
   // The library would print its notes on each model's abilities among the test results.
   globalThis.AI_SDK_LOG_WARNINGS ??= false
 
-  if (settings.provider === 'anthropic') {
-    const { createAnthropic } = await import('@ai-sdk/anthropic')
-    // Given no key, the provider would take ANTHROPIC_API_KEY and send it to whatever host this is.
-    return createAnthropic({ baseURL, apiKey: apiKey ?? 'none', fetch: httpFetch })(settings.model)
-  }
-  const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible')
-  return createOpenAICompatible({
-    name: 'openai',
-    baseURL,
-    apiKey,
-    queryParams: url.search ? Object.fromEntries(url.searchParams) : undefined,
-    fetch: httpFetch,
-    includeUsage: true,
-    supportsStructuredOutputs: true,
-    transformRequestBody: isProvidersOwn(settings) ? withCompletionTokens : undefined,
-  })(settings.model)
+  if (settings.provider === 'anthropic') return anthropicModel(settings, url, apiKey)
+  if (settings.api === 'chat-completions') return chatModel(settings, url, apiKey)
+  if (settings.api === 'responses' || isProvidersOwn(settings)) return responsesModel(settings, url, apiKey)
+  return chatOrResponsesModel(settings, url, apiKey)
 }

@@ -1,11 +1,11 @@
 import type { FinishReason, JSONSchema7, LanguageModel } from 'ai'
-import { wasDropped } from '../system/http.ts'
-import { httpFaultOf, overflowsContext, retryRequest } from './model-fault.ts'
+import { type Tokens, tokensOf } from './cut-short.ts'
+import { httpFaultOf, mayPass, retryRequest } from './model-fault.ts'
 
 /** Parts of a request that some models refuse, and how their servers speak of them. */
 const OPTIONAL = {
   temperature: /temperature/i,
-  schema: /response_format|schema|output_(?:config|format)|output format|structured output|grammar/i,
+  schema: /response_format|text\.format|schema|output_(?:config|format)|output format|structured output|grammar/i,
 }
 export type OptionalPart = keyof typeof OPTIONAL
 
@@ -24,8 +24,7 @@ export interface Completion {
   finishReason: FinishReason
   /** In the server's own words. */
   rawFinishReason: string | undefined
-  inputTokens: number
-  outputTokens: number
+  tokens: Tokens
 }
 
 const FIRST_WAIT_MS = 500
@@ -36,12 +35,7 @@ function refusedPart(error: unknown, sent: readonly OptionalPart[]): OptionalPar
   return sent.find((part) => OPTIONAL[part].test(fault.responseBody ?? ''))
 }
 
-function mayPass(error: unknown): boolean {
-  const status = httpFaultOf(error)?.statusCode
-  return status ? ([408, 429].includes(status) || status >= 500) && !overflowsContext(error) : wasDropped(error)
-}
-
-/** Asks for JSON, with bounded retries. It sets no limit on output: reasoning models spend theirs before they answer. */
+/** Asks for JSON, with bounded retries. It sets no limit on output of its own: reasoning models spend theirs before they answer. */
 export async function requestJson(model: LanguageModel, request: JsonRequest): Promise<Completion> {
   const { generateText, Output } = await import('ai')
   const { prompt, schema, signal, refused } = request
@@ -62,8 +56,7 @@ export async function requestJson(model: LanguageModel, request: JsonRequest): P
         abortSignal: signal,
         maxRetries: 0,
       })
-      const { inputTokens = 0, outputTokens = 0 } = usage
-      return { text, finishReason, rawFinishReason, inputTokens, outputTokens }
+      return { text, finishReason, rawFinishReason, tokens: tokensOf(usage) }
     } catch (error) {
       const part = refusedPart(error, sent)
       if (!part) throw error

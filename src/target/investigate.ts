@@ -2,6 +2,7 @@ import path from 'node:path'
 import { z } from 'zod'
 import type { PipelineRun } from '../agents/investigate/pipeline.ts'
 import { section } from '../config/schema-parts.ts'
+import { agentIdentity } from '../config/settings.ts'
 import { skillHashes } from '../recording/skills.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { isFolder } from '../system/files/walk.ts'
@@ -56,6 +57,6 @@ async function open(_: unknown, { project, skills, redact }: TargetContext): Pro
 /** The investigation pipeline on a case's inputs/issue.md. Its result is the answer, for `field:` checks to read. */
 export const investigation: TargetType = {
   schema: section({ type: z.literal('investigate') }),
-  identity: (_, { agent, investigate }) => ({ model: agent?.model ?? null, fixModel: investigate.fixModel ?? null }),
+  identity: (_, { agent, investigate }) => ({ ...agentIdentity(agent), fixModel: investigate.fixModel ?? null }),
   open,
 }

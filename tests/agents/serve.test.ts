@@ -8,6 +8,7 @@ import { loadImporter } from '../../src/transcript/import.ts'
 import { autopilotServer, PATIENT, slowModel, startServing, TOKEN } from '../support/autopilot-server.ts'
 import { toolCalls } from '../support/model.ts'
 import { project, skill } from '../support/project.ts'
+import { gemini } from '../support/providers.ts'
 
 const importTranscript = await loadImporter()
 
@@ -50,6 +51,21 @@ test('a round streams its text and calls, is stored when it is done, and is hist
   await served.api('DELETE', `/${id}/messages`)
   expect(await roundsOf(served, id)).toEqual([])
   expect(served.run.output).not.toContain(TOKEN)
+})
+
+test('text of a failed request is retracted, and a new server still sends back the thought signatures', async () => {
+  const failed = { text: 'It is memory.\n', error: { message: 'Overloaded' } }
+  const model = await gemini([{ calls: [['load_skill', { name: 'disks' }]] }, failed, { text: 'The disk is full.' }])
+  const served = await autopilotServer(model, SKILLS)
+  const { id, stream } = await begun(served)
+  expect((await eventsOf(stream)).slice(2)).toEqual([
+    { type: 'text', content: failed.text },
+    { type: 'retract' },
+    { type: 'text', content: 'The disk is full.' },
+    { type: 'done' },
+  ])
+  const next = await (await startServing(served.p)).api('POST', `/${id}/chat`, { message: 'Sure?' })
+  expect((await eventsOf(next)).at(-1)).toEqual({ type: 'done' })
 })
 
 test('a bad request is refused with its cause', async () => {

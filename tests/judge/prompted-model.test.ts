@@ -19,88 +19,91 @@ function open(settings) {
   return { usage, judge: modelJudge({ type: 'model', apiKeyEnv: 'JUDGE', ...limits, ...settings }, context) }
 }
 
-describe.each(['openai', 'anthropic'])('over the %s protocol', (provider) => {
-  async function mocked(...replies) {
-    const mock = await LLMock.create({ port: 0, host: '127.0.0.1' })
-    onTestFinished(() => mock.stop())
-    mock.onMessage(/Items:/, () => {
-      const reply = replies.length > 1 ? replies.shift() : replies[0]
-      return typeof reply === 'string' ? { content: reply } : reply
+describe.each([{ provider: 'openai' }, { provider: 'openai', api: 'responses' }, { provider: 'anthropic' }])(
+  'with %j',
+  (protocol) => {
+    async function mocked(...replies) {
+      const mock = await LLMock.create({ port: 0, host: '127.0.0.1' })
+      onTestFinished(() => mock.stop())
+      mock.onMessage(/Items:/, () => {
+        const reply = replies.length > 1 ? replies.shift() : replies[0]
+        return typeof reply === 'string' ? { content: reply } : reply
+      })
+      return { mock, ...open({ ...protocol, baseUrl: `${mock.url}/v1`, model: 'test' }) }
+    }
+
+    test.each([
+      ['bare', GOOD],
+      ['fenced', `\`\`\`json\n${JSON.stringify(JSON.parse(GOOD), null, 2)}\n\`\`\``],
+      ['amid prose', `Here {it} is, with one " astray: ${GOOD} Done.`],
+      ['after thinking', `<think>Perhaps ${BAD} or {"verdicts":[</think>${GOOD}`],
+      ['after thinking that the template opened', `Perhaps ${BAD}</think>${GOOD}`],
+      ['given twice', `${GOOD}\n${GOOD}`],
+      ['out of order', JSON.stringify({ verdicts: JSON.parse(GOOD).verdicts.reverse() })],
+    ])('JSON that is %s is read', async (_name, reply) => {
+      const { judge, usage } = await mocked(reply)
+      expect(await judge(ITEMS, SAID)).toEqual([
+        { result: 'met', quote: QUOTE, reason: 'Because.' },
+        { result: 'met', reason: 'Because.' },
+      ])
+      expect(usage.calls).toBe(1)
     })
-    return { mock, ...open({ provider, baseUrl: `${mock.url}/v1`, model: 'test' }) }
-  }
 
-  test.each([
-    ['bare', GOOD],
-    ['fenced', `\`\`\`json\n${JSON.stringify(JSON.parse(GOOD), null, 2)}\n\`\`\``],
-    ['amid prose', `Here {it} is, with one " astray: ${GOOD} Done.`],
-    ['after thinking', `<think>Perhaps ${BAD} or {"verdicts":[</think>${GOOD}`],
-    ['after thinking that the template opened', `Perhaps ${BAD}</think>${GOOD}`],
-    ['given twice', `${GOOD}\n${GOOD}`],
-    ['out of order', JSON.stringify({ verdicts: JSON.parse(GOOD).verdicts.reverse() })],
-  ])('JSON that is %s is read', async (_name, reply) => {
-    const { judge, usage } = await mocked(reply)
-    expect(await judge(ITEMS, SAID)).toEqual([
-      { result: 'met', quote: QUOTE, reason: 'Because.' },
-      { result: 'met', reason: 'Because.' },
-    ])
-    expect(usage.calls).toBe(1)
-  })
-
-  test.each([
-    ['prose', 'Looks right to me!', 'no verdicts'],
-    ['an empty object', '{}', 'no verdicts'],
-    ['nothing', '', 'is empty'],
-    ['an empty list', verdicts(), '0 of 2'],
-    ['a missing item', verdicts(['met', QUOTE]), '1 of 2'],
-    ['an extra item', verdicts(['met', QUOTE], ['met'], ['met']), 'item 3'],
-    ['a repeated item', GOOD.replace('"item":2', '"item":1'), 'twice'],
-    ['a repeated key', GOOD.replace('"verdict":', '"verdict":"unmet","verdict":'), 'two verdicts'],
-    ['an unknown verdict', verdicts(['mostly'], ['met']), 'without a verdict'],
-    ['a contradiction', `${BAD} or rather ${GOOD}`, 'contradict'],
-    ['a correction cut short', `${GOOD} No: ${BAD.slice(0, 70)}`, 'cut short'],
-    ['endless thinking', `<think>${GOOD}`, 'no verdicts'],
-    ['a reply at the token limit', { content: GOOD, finishReason: 'length' }, 'cut off'],
-    [
-      'a filtered reply',
-      { content: GOOD, finishReason: provider === 'openai' ? 'content_filter' : 'refusal' },
-      'refused',
-    ],
-    ['a reply that ends oddly', { content: GOOD, finishReason: 'abort' }, 'broke off'],
-    ['a 401', { status: 401, error: { message: 'Bad key' } }, 'HTTP 401'],
-  ])('%s is an error', async (_name, reply, words) => {
-    const { judge } = await mocked(reply)
-    await expect(judge(ITEMS, SAID)).rejects.toMatchObject({
-      name: 'ReplayerError',
-      message: expect.stringContaining(words),
+    test.each([
+      ['prose', 'Looks right to me!', 'no verdicts'],
+      ['an empty object', '{}', 'no verdicts'],
+      ['nothing', '', 'is empty'],
+      ['an empty list', verdicts(), '0 of 2'],
+      ['a missing item', verdicts(['met', QUOTE]), '1 of 2'],
+      ['an extra item', verdicts(['met', QUOTE], ['met'], ['met']), 'item 3'],
+      ['a repeated item', GOOD.replace('"item":2', '"item":1'), 'twice'],
+      ['a repeated key', GOOD.replace('"verdict":', '"verdict":"unmet","verdict":'), 'two verdicts'],
+      ['an unknown verdict', verdicts(['mostly'], ['met']), 'without a verdict'],
+      ['a contradiction', `${BAD} or rather ${GOOD}`, 'contradict'],
+      ['a correction cut short', `${GOOD} No: ${BAD.slice(0, 70)}`, 'cut short'],
+      ['endless thinking', `<think>${GOOD}`, 'no verdicts'],
+      ['a reply at the token limit', { content: GOOD, finishReason: 'length' }, 'cut off'],
+      [
+        'a filtered reply',
+        { content: GOOD, finishReason: provider === 'openai' ? 'content_filter' : 'refusal' },
+        'refused',
+      ],
+      ['a reply that ends oddly', { content: GOOD, finishReason: 'abort' }, 'broke off'],
+      ['a 401', { status: 401, error: { message: 'Bad key' } }, 'HTTP 401'],
+    ])('%s is an error', async (_name, reply, words) => {
+      const { judge } = await mocked(reply)
+      await expect(judge(ITEMS, SAID)).rejects.toMatchObject({
+        name: 'ReplayerError',
+        message: expect.stringContaining(words),
+      })
     })
-  })
 
-  test('an invented quote is asked about once more, then undecided', async () => {
-    const invented = ['met', 'The statistics were never refreshed.']
-    const { judge, usage } = await mocked(verdicts(invented, ['met']), verdicts(invented))
-    expect((await judge(ITEMS, SAID)).map(({ result }) => result)).toEqual(['undecided', 'met'])
-    expect(usage.calls).toBe(2)
-  })
+    test('an invented quote is asked about once more, then undecided', async () => {
+      const invented = ['met', 'The statistics were never refreshed.']
+      const { judge, usage } = await mocked(verdicts(invented, ['met']), verdicts(invented))
+      expect((await judge(ITEMS, SAID)).map(({ result }) => result)).toEqual(['undecided', 'met'])
+      expect(usage.calls).toBe(2)
+    })
 
-  test('a 500 is tried again', async () => {
-    const { judge, usage } = await mocked({ status: 500, error: { message: 'Busy' } }, GOOD)
-    expect(await judge(ITEMS, SAID)).toHaveLength(2)
-    expect(usage.calls).toBe(2)
-  })
+    test('a 500 is tried again', async () => {
+      const { judge, usage } = await mocked({ status: 500, error: { message: 'Busy' } }, GOOD)
+      expect(await judge(ITEMS, SAID)).toHaveLength(2)
+      expect(usage.calls).toBe(2)
+    })
 
-  test('no secret reaches the judge', async () => {
-    const { judge, mock } = await mocked(GOOD)
-    const secrets = `tangerine-77 ${KEY}`
-    await judge(
-      [`Says ${secrets}`, ITEMS[1]],
-      transcript(round(`${QUOTE} ${secrets}`, [['sql', { secrets }]], secrets)),
-    )
-    const sent = JSON.stringify(mock.getLastRequest().body)
-    expect(sent).toContain(QUOTE)
-    expect(sent).not.toMatch(/tangerine|opaque/)
-  })
-})
+    test('no secret reaches the judge', async () => {
+      const { judge, mock } = await mocked(GOOD)
+      const secrets = `tangerine-77 ${KEY}`
+      await judge(
+        [`Says ${secrets}`, ITEMS[1]],
+        transcript(round(`${QUOTE} ${secrets}`, [['sql', { secrets }]], secrets)),
+      )
+      const sent = JSON.stringify(mock.getLastRequest().body)
+      expect(sent).toContain(QUOTE)
+      expect(sent).not.toMatch(/tangerine|opaque/)
+    })
+  },
+)
 
 test.each([
   ['0', 4],

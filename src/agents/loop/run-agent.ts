@@ -2,6 +2,7 @@ import type { ModelMessage } from 'ai'
 import type { z } from 'zod'
 import type { Env, Project } from '../../config/project.ts'
 import type { AgentSettings } from '../../config/settings.ts'
+import { fewestTokens, promptCut, replyCut } from '../../model/cut-short.ts'
 import { describeModelFault } from '../../model/model-fault.ts'
 import { openModel } from '../../model/open-model.ts'
 import { within } from '../../system/deadline.ts'
@@ -9,13 +10,13 @@ import { messageOf, ReplayerError } from '../../system/errors.ts'
 import type { Redact } from '../../system/redact/redact.ts'
 import { redactJson } from '../../transcript/redact-transcript.ts'
 import type { Call, Round } from '../../transcript/transcript.ts'
-import type { ModelStep } from './model-step.ts'
+import { type CallResult, historyMessages, type PastRound, resultMessage, type Signatures, textOf } from './messages.ts'
+import type { ModelStep, TextEvent } from './model-step.ts'
 import { defineTool, type Tool } from './tool.ts'
 import { startTracing, type Tracing } from './tracing.ts'
 
 export type AgentEvent =
-  /** A piece of the model's text, as it streams. It is not redacted: a secret may span two pieces. */
-  | { type: 'text'; delta: string }
+  | TextEvent
   /** A call that is about to run, and the same call once it has its result. */
   | { type: 'call' | 'result'; call: Call }
 
@@ -26,7 +27,7 @@ export interface AgentTask<Result> {
   env: Env
   redact: Redact
   system: string
-  history?: readonly Round[]
+  history?: readonly PastRound[]
   message: string
   tools: readonly Tool[]
   /**
@@ -48,7 +49,10 @@ export interface AgentRun<Result> {
   result?: Result
   /** Why there is no answer: a limit, a stop or the model. */
   failure?: { kind: 'limit' | 'timeout' | 'stopped' | 'model' | 'off-schema'; message: string }
+  /** Cached ones included. */
   tokens: number
+  /** To go with `round` in a later round's history. */
+  signatures: Signatures
 }
 
 type Failure = NonNullable<AgentRun<unknown>['failure']>
@@ -58,6 +62,8 @@ const MOST_RESULT_CHARACTERS = 30_000
 export const RESULT_ROOM = MOST_RESULT_CHARACTERS - 2000
 /** How often a model may miss the closing tool, or its shape, before the run fails. */
 const MOST_MISSES = 3
+/** How far a server's counts of the same text may agree, since a router may pass each request to another host. */
+const COUNTS_AGREE = 0.9
 
 export function requireAgent({ settings }: Project): AgentSettings {
   if (settings.agent) return settings.agent
@@ -80,10 +86,14 @@ async function loop<Result>(
   tracing: Tracing,
   signal: AbortSignal,
 ): Promise<Failure | undefined> {
-  const { historyMessages, requestStep, resultMessage } = await import('./model-step.ts')
+  const { requestStep } = await import('./model-step.ts')
   const { settings, env, system, closing, history = [], redact, onEvent } = task
   const { round } = run
-  const messages: ModelMessage[] = [...historyMessages(history), { role: 'user', content: round.message }]
+  const model = await openModel(settings, env)
+  const messages: ModelMessage[] = [
+    ...historyMessages(history, settings.model),
+    { role: 'user', content: round.message },
+  ]
   const tools = [...task.tools]
   const misses: string[] = []
   if (closing) {
@@ -97,11 +107,16 @@ async function loop<Result>(
   async function ask(): Promise<ModelStep> {
     const end = tracing.span('chat', settings.model)
     try {
-      const model = await openModel(settings, env)
-      const onText = (delta: string): void => onEvent?.({ type: 'text', delta })
+      const onText = (event: TextEvent): void => onEvent?.(event)
       const step = await requestStep({ model, system: redact(system), messages, tools, signal, onText })
-      run.tokens += step.inputTokens + step.outputTokens
-      end(false, { 'gen_ai.usage.input_tokens': step.inputTokens, 'gen_ai.usage.output_tokens': step.outputTokens })
+      const { input, cacheRead, cacheWrite, output } = step.tokens
+      run.tokens += input + output
+      end(false, {
+        'gen_ai.usage.input_tokens': input,
+        'gen_ai.usage.cache_read.input_tokens': cacheRead,
+        'gen_ai.usage.cache_creation.input_tokens': cacheWrite,
+        'gen_ai.usage.output_tokens': output,
+      })
       return step
     } catch (error) {
       end(true)
@@ -109,9 +124,10 @@ async function loop<Result>(
     }
   }
 
-  async function perform({ name, input }: ModelStep['calls'][number]): Promise<Call> {
+  async function perform({ name, input, signature }: ModelStep['calls'][number]): Promise<Call> {
     const call: Call = { type: 'call', name: redact(name), arguments: redactJson(input, redact), status: 'stuck' }
     round.steps.push(call)
+    run.signatures.calls.push(signature)
     onEvent?.({ type: 'call', call })
     const end = tracing.span('execute_tool', call.name)
     try {
@@ -129,6 +145,15 @@ async function loop<Result>(
     return call
   }
 
+  function faultOf(step: ModelStep, fewest: number): string | undefined {
+    const cut = promptCut(step.tokens, fewest, settings) ?? replyCut(step, settings, 'agent')
+    if (cut || step.finishReason === 'stop' || step.finishReason === 'tool-calls') return cut
+    if (step.finishReason === 'content-filter') return 'refused to answer. Choose another model'
+    return `broke off its reply (${step.finishReason}). Try again`
+  }
+
+  const fewestSent = (): number => fewestTokens(`${redact(system)}\n${textOf(messages)}`)
+  let fewest = fewestSent()
   for (let count = 0; count < settings.maxSteps; count++) {
     if (run.tokens >= settings.maxTokens)
       return { kind: 'limit', message: `The agent used its ${settings.maxTokens} tokens. Raise agent.maxTokens.` }
@@ -136,20 +161,16 @@ async function loop<Result>(
     const text = redact(step.text)
       .replace(/^[\s\S]*<\/think>/, '')
       .trim()
-    const isWhole = step.finishReason === 'stop' || step.finishReason === 'tool-calls'
-    if (text && (step.calls.length || closing || !isWhole)) round.steps.push({ type: 'remark', text })
-    if (!isWhole)
-      return {
-        kind: 'model',
-        message: `The model's reply broke off (${step.finishReason}). Try again, or give the server a larger context.`,
-      }
+    const fault = faultOf(step, fewest)
+    if (text && (step.calls.length || closing || fault)) round.steps.push({ type: 'remark', text })
+    if (fault) return { kind: 'model', message: `The model ${settings.model} ${fault}.` }
     if (!step.calls.length && !closing) {
       if (text) round.answer = { text }
       return text
         ? undefined
         : { kind: 'model', message: 'The model gave an empty answer. Try again, or choose another model.' }
     }
-    const results: [string, Call][] = []
+    const results: CallResult[] = []
     for (const request of step.calls) {
       const call = await perform(request)
       results.push([request.id, call])
@@ -163,10 +184,14 @@ async function loop<Result>(
         kind: 'off-schema',
         message: `The model gave no valid result in ${MOST_MISSES} tries: ${misses.at(-1)}`,
       }
-    messages.push(
-      ...step.messages,
-      results.length ? resultMessage(results) : { role: 'user', content: 'Finish by calling final_result.' },
-    )
+    const next: ModelMessage = results.length
+      ? resultMessage(results)
+      : { role: 'user', content: 'Finish by calling final_result.' }
+    messages.push(...step.messages, next)
+    // The next prompt holds all that the server just counted, unless a user's message lets it drop the reasoning.
+    fewest = results.length
+      ? Math.max(fewest, COUNTS_AGREE * step.tokens.input) + fewestTokens(textOf([next]))
+      : fewestSent()
   }
   return {
     kind: 'limit',
@@ -181,8 +206,12 @@ export function runAgent<Result = never>(task: AgentTask<Result>): Promise<Agent
 
 async function runLoop<Result>(task: AgentTask<Result>, signal: AbortSignal): Promise<AgentRun<Result>> {
   const { settings, redact } = task
-  const tracing = await startTracing(task.env, task.name)
-  const run: AgentRun<Result> = { round: { message: redact(task.message), steps: [] }, tokens: 0 }
+  const tracing = await startTracing(task.env, task.name, settings.provider)
+  const run: AgentRun<Result> = {
+    round: { message: redact(task.message), steps: [] },
+    tokens: 0,
+    signatures: { model: settings.model, calls: [] },
+  }
   const failure = await loop(task, run, tracing, signal).catch((error: unknown): Failure => {
     if (task.signal.aborted) return { kind: 'stopped', message: 'The agent was stopped.' }
     if (signal.aborted)
@@ -191,5 +220,5 @@ async function runLoop<Result>(task: AgentTask<Result>, signal: AbortSignal): Pr
     return { kind: 'model', message }
   })
   await tracing.end(failure !== undefined)
-  return failure ? { round: run.round, tokens: run.tokens, failure } : run
+  return failure ? { ...run, result: undefined, failure } : run
 }

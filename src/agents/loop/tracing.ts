@@ -32,7 +32,7 @@ export function destinationOf(env: Env): { url: string; headers?: Record<string,
     : undefined
 }
 
-export async function startTracing(env: Env, agent: string): Promise<Tracing> {
+export async function startTracing(env: Env, agent: string, modelProvider: string): Promise<Tracing> {
   const destination = destinationOf(env)
   if (!destination) return NONE
   // The exporter takes its other settings, such as headers, from the process, which .env does not reach.
@@ -50,8 +50,9 @@ export async function startTracing(env: Env, agent: string): Promise<Tracing> {
     spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter({ ...destination, timeoutMillis: 3000 }))],
   })
   const tracer = provider.getTracer('vitest-replayer')
+  const provided = { 'gen_ai.provider.name': modelProvider }
   const root = tracer.startSpan(`invoke_agent ${agent}`, {
-    attributes: { 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.agent.name': agent },
+    attributes: { 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.agent.name': agent, ...provided },
   })
   const finish = (span: Span, failed: boolean, more: Attributes = {}): void =>
     span
@@ -63,7 +64,9 @@ export async function startTracing(env: Env, agent: string): Promise<Tracing> {
       const attributes = { 'gen_ai.operation.name': operation, [SUBJECTS[operation]]: subject }
       const span = tracer.startSpan(
         `${operation} ${subject}`,
-        { attributes },
+        operation === 'chat'
+          ? { kind: api.SpanKind.CLIENT, attributes: { ...attributes, ...provided } }
+          : { attributes },
         api.trace.setSpan(api.ROOT_CONTEXT, root),
       )
       return (failed, more) => finish(span, failed, more)

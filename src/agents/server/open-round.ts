@@ -38,7 +38,7 @@ export interface Backend {
 type StreamEvent =
   | { type: 'text'; content: string }
   | ({ type: 'tool_call' | 'tool_result' } & ToolCall)
-  | { type: 'done' }
+  | { type: 'retract' | 'done' }
   | { type: 'error'; kind: string; message: string }
 type Send = (event: StreamEvent) => void
 
@@ -81,6 +81,11 @@ export function openRound({ project, redact, publish, store }: Backend, id: stri
         say(text.add(event.delta))
         return
       }
+      if (event.type === 'retract') {
+        if (text.shown) send(event)
+        text = new HeldText(redact, holdsAll)
+        return
+      }
       const { steps } = round
       if (event.type === 'call') {
         say(text.finish())
@@ -97,11 +102,12 @@ export function openRound({ project, redact, publish, store }: Backend, id: stri
     const chat = await openChat(project, redact, { publish })
     try {
       const run = await chat.say(before.rounds, round.message, { signal, onEvent })
+      if (run.signatures.calls.some(Boolean)) round.signatures = run.signatures
       const failure = signal.aborted ? STOPPED : run.failure
       if (failure) return { ...soFar(), failure: { ...failure, message: redact(failure.message) } }
       say(text.finish())
       requireSameSkills(project, before.skills)
-      return run.round
+      return { ...run.round, signatures: round.signatures }
     } finally {
       chat.close()
     }

@@ -17,6 +17,8 @@ const roundSchema = z.output(
     failure: z.object({ kind: z.string(), message: z.string() }).optional(),
     /** What the agent was saying when it broke off. */
     partial: z.string().optional(),
+    /** What the model wants back with this round's calls. */
+    signatures: z.object({ model: z.string(), calls: z.array(z.string().nullable()) }).optional(),
   }),
 )
 const schema = z.object({

@@ -1,7 +1,8 @@
-import type { JSONSchema7 } from 'ai'
+import type { JSONSchema7, LanguageModel } from 'ai'
 import { z } from 'zod'
 import { section } from '../../config/schema-parts.ts'
 import { modelKeys } from '../../config/settings.ts'
+import { fewestTokens, promptCut, replyCut } from '../../model/cut-short.ts'
 import { describeModelFault } from '../../model/model-fault.ts'
 import { keyNameOf, openModel } from '../../model/open-model.ts'
 import { type Completion, type OptionalPart, requestJson } from '../../model/request-json.ts'
@@ -17,13 +18,11 @@ type Settings = z.infer<typeof settingsSchema>
 
 export const model: JudgeType<Settings> = {
   schema: settingsSchema,
-  id: (settings) => `model ${settings.model}`,
+  id: ({ model, reasoningEffort }) => `model ${model}${reasoningEffort ? ` at ${reasoningEffort} effort` : ''}`,
   open: modelJudge,
   consultant: (settings, context) => ({ maxInputChars: settings.maxInputChars, ask: modelAsker(settings, context) }),
 }
 
-/** No server's context is smaller, so a lower count is a placeholder and a shorter prompt was not cut. */
-const SMALLEST_CONTEXT = 256
 const SHORTEST_KEY = 8
 /** What some compatible servers say in place of `stop`. */
 const NATURAL_END = /^(?:stop|eos|end|complete)/i
@@ -48,22 +47,15 @@ function replySchema(count: number, { provider }: Settings): JSONSchema7 {
   return strictObject({ verdicts: { type: 'array', items, ...bounds } })
 }
 
-/** Fewer tokens than a tokenizer makes of this text: each word takes at least one. */
-function fewestTokens(prompt: string): number {
-  return 0.8 * (prompt.match(/\p{Script=Han}{1,3}|\p{L}{1,30}|\d{1,6}/gu)?.length ?? 0)
-}
-
-function faultOf({ finishReason, rawFinishReason, inputTokens }: Completion, prompt: string): string | undefined {
-  if (finishReason === 'length') return 'was cut off before it finished. Give the server a larger context'
+function faultOf(completion: Completion, prompt: string, settings: Settings): string | undefined {
+  const { finishReason, rawFinishReason, tokens } = completion
+  const cut = replyCut(completion, settings, 'judge')
+  if (cut) return cut
   if (finishReason === 'content-filter') return 'refused to grade this transcript. Choose another model'
   if (finishReason !== 'stop' && rawFinishReason && !NATURAL_END.test(rawFinishReason)) {
     return `broke off its reply (${rawFinishReason}). Try again`
   }
-  const fewest = fewestTokens(prompt)
-  if (inputTokens >= SMALLEST_CONTEXT && fewest > 4 * SMALLEST_CONTEXT && inputTokens < fewest) {
-    return `read only ${inputTokens} tokens of a prompt of ${prompt.length} characters, so the server cut it. Give the server a larger context (OLLAMA_CONTEXT_LENGTH for Ollama)`
-  }
-  return undefined
+  return promptCut(tokens, fewestTokens(prompt), settings)
 }
 
 /** The key's variable may have any name, so the project's redactor need not know it. */
@@ -82,13 +74,15 @@ function modelAsker(
   const { env, usage } = context
   const redact = hidingKey(settings, context)
   const refused = new Set<OptionalPart>()
+  let opened: Promise<LanguageModel> | undefined
   const failure = (what: string): ReplayerError =>
     new ReplayerError(redact(`The judge's model ${settings.model} ${what}.`))
 
   function complete(prompt: string, schema: JSONSchema7, stop?: AbortSignal): Promise<Completion> {
     return within({ ms: settings.timeout * 1000, stop }, async (signal) => {
       try {
-        return await requestJson(await openModel(settings, env), {
+        opened ??= openModel(settings, env)
+        return await requestJson(await opened, {
           prompt,
           schema,
           signal,
@@ -106,9 +100,9 @@ function modelAsker(
 
   return async (prompt, schema, signal) => {
     const completion = await complete(prompt, schema, signal)
-    usage.inputTokens += completion.inputTokens
-    usage.outputTokens += completion.outputTokens
-    const fault = faultOf(completion, prompt)
+    usage.inputTokens += completion.tokens.input
+    usage.outputTokens += completion.tokens.output
+    const fault = faultOf(completion, prompt, settings)
     if (fault) throw failure(fault)
     return completion.text
   }
