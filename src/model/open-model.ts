@@ -1,8 +1,9 @@
-import type { LanguageModel, LanguageModelMiddleware, wrapLanguageModel } from 'ai'
+import type { LanguageModel, wrapLanguageModel } from 'ai'
 import type { Env } from '../config/project.ts'
 import type { ModelSettings } from '../config/settings.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { httpFetch, isLoopback } from '../system/http.ts'
+import { responsesMiddleware } from './responses-middleware.ts'
 
 const PROVIDERS = {
   openai: { origin: 'https://api.openai.com', keyName: 'OPENAI_API_KEY' },
@@ -69,15 +70,6 @@ async function anthropicModel(settings: ModelSettings, url: URL, apiKey = NO_KEY
   return withSettings(provider(settings.model), settings, { anthropic: { effort } })
 }
 
-/** Unless told otherwise, the Responses API makes a tool strict, and the model then fills in every optional argument. */
-const LOOSE_TOOLS: LanguageModelMiddleware = {
-  specificationVersion: 'v3',
-  transformParams: async ({ params }) => ({
-    ...params,
-    tools: params.tools?.map((tool) => ({ ...tool, strict: false })),
-  }),
-}
-
 /** `reasons` is for a model whose name, such as a deployment's, does not tell the SDK to ask for its reasoning. */
 async function responsesModel(settings: ModelSettings, url: URL, apiKey = NO_KEY, reasons = false): Promise<Model> {
   const { createOpenAI } = await import('@ai-sdk/openai')
@@ -91,7 +83,7 @@ async function responsesModel(settings: ModelSettings, url: URL, apiKey = NO_KEY
   // With nothing stored, the reasoning comes back encrypted, and goes out again with the next request.
   const openai = { store: false, reasoningEffort, forceReasoning }
   const { wrapLanguageModel } = await import('ai')
-  const model = wrapLanguageModel({ model: provider.responses(settings.model), middleware: LOOSE_TOOLS })
+  const model = wrapLanguageModel({ model: provider.responses(settings.model), middleware: responsesMiddleware })
   return withSettings(model, settings, { openai })
 }
 

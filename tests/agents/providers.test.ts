@@ -119,6 +119,10 @@ test.each([
   expect(tools).toMatchObject([{ name: 'echo', strict: false }])
 })
 
+test('a Responses server need not report usage', async () => {
+  expect((await run(await openai([{ ...DONE, usage: null }]))).round.answer).toEqual(DONE)
+})
+
 test('a forced Chat Completions stays so', async () => {
   const { failure } = await run(await openai([DONE]), { api: 'chat-completions' })
   expect(failure.message).toContain('Use /v1/responses. Check provider, api and model.')
@@ -156,6 +160,16 @@ test.each([{ api: 'responses' }, { api: 'chat-completions' }, { provider: 'anthr
     expect([round.answer, ran]).toEqual([DONE, ['a']])
   },
 )
+
+test('a Responses stream whose status alone says that it is incomplete is no answer', async () => {
+  const mock = await LLMock.create({ port: 0, host: '127.0.0.1' })
+  onTestFinished(() => mock.stop())
+  mock.onMessage(/Why/, { content: 'The cause is', finishReason: 'length' })
+  const { failure } = await run({
+    settings: { provider: 'openai', baseUrl: `${mock.url}/v1`, model: 'm', api: 'responses' },
+  })
+  expect(failure.message).toContain('was cut off')
+})
 
 test("Anthropic's prompt is cached, and cached tokens count, in the run and in its CLIENT spans", async () => {
   const usage = { input_tokens: 300, cache_read_input_tokens: 5000, cache_creation_input_tokens: 700 }

@@ -65,8 +65,9 @@ describe.each([{ provider: 'openai' }, { provider: 'openai', api: 'responses' },
       ['a reply at the token limit', { content: GOOD, finishReason: 'length' }, 'cut off'],
       [
         'a filtered reply',
-        { content: GOOD, finishReason: provider === 'openai' ? 'content_filter' : 'refusal' },
-        'refused',
+        { content: GOOD, finishReason: protocol.provider === 'openai' ? 'content_filter' : 'refusal' },
+        // Over the Responses API, the mock gives only a status.
+        protocol.api ? 'broke off' : 'refused',
       ],
       ['a reply that ends oddly', { content: GOOD, finishReason: 'abort' }, 'broke off'],
       ['a 401', { status: 401, error: { message: 'Bad key' } }, 'HTTP 401'],
