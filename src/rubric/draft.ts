@@ -1,4 +1,6 @@
-import { forMarkdown, printable } from '../system/text/escape.ts'
+import { codeBlock, forMarkdown, printable } from '../system/text/escape.ts'
+import { outline } from './outline.ts'
+import { parseRubric, RUBRIC_HEADING } from './rubric.ts'
 
 /** What people say happened. The agent's answer is never a source of it. */
 export interface Truth {
@@ -9,14 +11,36 @@ export interface Truth {
   items?: string[]
 }
 
-/** The text keeps its own Markdown, less what could start a section, an item or a comment in the rubric. */
+/** A tag or a comment outside a code span. An address in angle brackets is a link. */
+const CODE_OR_TAG = /(`+)[^`]+\1(?!`)|<(?=[a-z!/?])(?!https?:\/\/[^\s<>]+>)/gi
+
+/**
+ * The text keeps its own Markdown. Its headings move below the section's, and one that would start the rubric turns bold.
+ * HTML, and a fence that is never closed, would hide what follows, so they are escaped.
+ */
 function section(heading: string, text = ''): string {
-  const lines = printable(text)
-    .trim()
-    .replace(/^([ \t>]*)(?=#|[=-]{2,}\s*$|```|~~~)/gm, '$1\\')
-    .replace(/\[(?=[ xX]?\])/g, '\\[')
-    .replaceAll('<', '&lt;')
-  return `## ${heading}\n\n${lines && `${lines}\n\n`}`
+  // The blank line keeps a rule at the top from being read as front matter.
+  const source = ['', ...printable(text).trim().split('\n')]
+  const lines = outline(source.join('\n'))
+  const top = lines.reduce((least, line) => Math.min(least, line.heading?.depth ?? 3), 3)
+  const kept = lines.flatMap(({ role, block, heading: own }, index) => {
+    const written = source[index] ?? ''
+    if (role === 'code' || role === 'indented') return written
+    const shown = (raw: string): string => raw.replace(CODE_OR_TAG, (found) => (found === '<' ? '&lt;' : found))
+    if (role !== 'text' || own?.buried)
+      return shown(written).replace(/^([\s>*+\d.)-]*?)(?=#|```|~~~|[=-]{2,}\s*$)/, '$1\\')
+    if (!own) return lines[block - 1]?.heading ? [] : shown(written)
+    const title = shown(own.text.replaceAll('\n', ' '))
+    return RUBRIC_HEADING.test(title) ? `**${title}**` : `${'#'.repeat(Math.min(6, own.depth + 3 - top))} ${title}`
+  })
+  const body = kept.join('\n').trim()
+  return `## ${heading}\n\n${body && `${isContained(body) ? body : codeBlock(text)}\n\n`}`
+}
+
+/** Whether text in a section adds no item to the rubric after it, and hides none. */
+function isContained(body: string): boolean {
+  const { items } = parseRubric(`## Root cause\n\n${body}\n\n## Rubric\n\n- [ ] Last`)
+  return items.length === 1 && items[0]?.title === 'Last'
 }
 
 /** The expected.md of a new case. Its items start with TODO, so it is red until a person has been through them. */

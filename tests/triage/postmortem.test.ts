@@ -24,7 +24,7 @@ test('the first screen says what was concluded, what was true and where it went 
   expect((await postmortem('--complaint', '诊断不对 *at all*')).code).toBe(0)
   const [firstScreen, rest] = written().split('## Rubric')
   expect(firstScreen).toMatch(
-    /A slow disk under `tikv-2`[\s\S]*Stale statistics[\s\S]*Missed: Names the table[\s\S]*jira_search/,
+    /Missed: Names the table[\s\S]*jira_search[\s\S]*A slow disk under `tikv-2`[\s\S]*Stale statistics/,
   )
   expect(rest).toMatch(/Round 2: That is wrong[\s\S]*\| ISS-\d{4} \| D1: .*call 3[\s\S]*诊断不对 \*at all\*/)
   expect(p.read('issues/issues.yaml')).toMatch(/skill: slow-query\n +file: skills\/slow-query\/SKILL\.md[\s\S]*/)
@@ -97,7 +97,7 @@ test.for([
   ],
   [
     '# {ID}\n\n## Actual Root Cause\n\n(fill in)\n\n## Owner\n\nSRE\n',
-    /## Actual Root Cause\n\nNot written[\s\S]*## Owner\n\nSRE\n\n## What the agent concluded/,
+    /## Actual Root Cause\n\nNot written[\s\S]*## Owner\n\nSRE\n\n## Where it went wrong/,
   ],
 ])('the template %j is followed', async ([template, wanted]) => {
   const { postmortem, written } = setUp({ 'cases/TEMPLATE.md': template })

@@ -4,13 +4,17 @@ import { groupBy } from '../../system/group.ts'
 import { clip, oneLine } from '../../system/text/shorten.ts'
 import { answerText, callsOf, flatten, type Json, type Round, type Transcript } from '../../transcript/transcript.ts'
 import type { Assessment } from '../assess.ts'
+import type { Gap } from '../attribution/attribute.ts'
 import type { Finding } from '../finding.ts'
 
 /** What a postmortem tells of an incident or a recording. It is small, and holds no transcript. */
 export interface Narrative extends Omit<Assessment, 'findings'> {
   items: GradedItem[]
   findings: Finding[]
+  gaps: Gap[]
   trialCount: number
+  /** The trial that it tells of, from 1. */
+  trial: number
   /** Empty where the conversation breaks off before any answer. */
   conclusion: string
   /** What the agent ended on, where a later round changed that. */
@@ -22,17 +26,23 @@ export interface Narrative extends Omit<Assessment, 'findings'> {
 
 const MOST_CHARACTERS = 600
 const ROOT_CAUSE = /^.{0,40}?(?:root[\s_-]?cause|根因|根本原因)/im
+const LABELLED = /^[\s#*>-]*(?:diagnosis|conclusion|cause|issue|problem|诊断|结论|原因)[^\n:：]{0,16}(?:[:：]|\**$)/im
+/** As in "Fixed." or "Both tasks completed successfully." */
+const SIGN_OFF = /^(?:[\w ]{0,30}\b(?:done|fixed|completed?)(?: successfully)?|已?完成)[.!。]?$/i
 const HEADING = /^(?:#+ .*|\*\*[^*]*\*\*:?|.{0,20}[:：])$/
 
 /** The paragraph in which an answer states its root cause, or else its first. */
 function proseConclusion(answer: string): string {
-  const from = ROOT_CAUSE.exec(answer)?.index ?? 0
+  const from = (ROOT_CAUSE.exec(answer) ?? LABELLED.exec(answer))?.index ?? 0
   const paragraphs = answer
     .slice(from, from + 20 * MOST_CHARACTERS)
     .replace(/^(#+ .*)\n/gm, '$1\n\n')
     .split(/\n\s*\n/)
-  const paragraph = paragraphs.map((text) => text.trim()).find((text) => text && !HEADING.test(text)) ?? answer
-  return paragraph.trim()
+  const [first = answer.trim(), ...rest] = paragraphs
+    .map((text) => text.trim())
+    .filter((text) => text && !HEADING.test(text) && !SIGN_OFF.test(text))
+  // A paragraph that ends in a colon only introduces the conclusion.
+  return /[:：]$/.test(first) ? [first, ...rest].join('\n') : first.replace(/^[-*] /, '')
 }
 
 /** The value of the first field, at any depth, that is named like a root cause. */
@@ -55,12 +65,25 @@ function toolCounts({ rounds }: Transcript): [string, number][] {
   return [...groupBy(callsOf(rounds), ({ name }) => name)].map(([name, calls]) => [name, calls.length])
 }
 
+/** A message without the paragraphs that a harness appends to every one. */
+function ownWords(message: string, earlier: string): string {
+  const isRepeated = (text: string): boolean => text.length > 60 && earlier.includes(text.slice(0, 60))
+  const paragraphs = message.split(/\n\s*\n/)
+  const end = paragraphs.findIndex(isRepeated)
+  return end > 0 ? paragraphs.slice(0, end).join(' ') : message
+}
+
 /** Of several trials, it tells of the first in which an item was not met. */
-export function narrativeOf({ trials, items }: GradedCase, assessment: Assessment): Narrative | undefined {
-  const failed = trials.find((_, index) =>
+export function narrativeOf(
+  { trials, items }: GradedCase,
+  assessment: Assessment,
+  gapsIn: (trial: number) => Gap[],
+): Narrative | undefined {
+  const failed = trials.findIndex((_, index) =>
     items.some(({ green, trials: grades }) => !green && grades[index]?.outcome === 'fail'),
   )
-  const { transcript, source } = failed ?? trials[0] ?? {}
+  const at = Math.max(0, failed)
+  const { transcript, source } = trials[at] ?? {}
   if (!transcript) return undefined
   const conclusions = transcript.rounds.map(conclusionOf).filter(Boolean)
   const [conclusion = '', last] = [conclusions[0], conclusions.at(-1)]
@@ -68,15 +91,19 @@ export function narrativeOf({ trials, items }: GradedCase, assessment: Assessmen
   const told = structuredClone({
     ...assessment,
     findings: assessment.findings.map(({ trials: _, ...finding }) => finding),
+    gaps: gapsIn(at),
     trialCount: trials.length,
+    trial: at + 1,
     conclusion,
     finalConclusion: last === conclusion ? undefined : last,
     tools: transcript.showsCalls ? toolCounts(transcript) : undefined,
     guidance: transcript.rounds.slice(1).map(({ message }, index) => ({
       round: index + 2,
-      message: oneLine(message, 500),
+      message: oneLine(ownWords(message, transcript.rounds[index]?.message ?? ''), 500),
       scripted: source?.kind === 'live',
     })),
   })
   return { ...told, items }
 }
+
+export const isDraft = ({ items }: Narrative): boolean => items.every(({ item }) => item.draft)

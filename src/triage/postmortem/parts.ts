@@ -1,4 +1,4 @@
-import { countOutcomes, type GradedItem } from '../../grade/graded-case.ts'
+import { countOutcomes } from '../../grade/graded-case.ts'
 import {
   codeBlock,
   codeSpan,
@@ -9,50 +9,26 @@ import {
   table,
 } from '../../system/text/escape.ts'
 import { plural } from '../../system/text/shorten.ts'
-import type { Narrative } from './narrative.ts'
+import { isDraft, type Narrative } from './narrative.ts'
 import type { Postmortem } from './postmortem.ts'
 import type { Parts } from './template.ts'
+import { wrong } from './wrong.ts'
 
 /** The issue of each fingerprint. */
 export type IssueIds = ReadonlyMap<string, string>
 
-const MOST_ON_FIRST_SCREEN = 5
-
 const paragraphs = (...texts: (string | false | undefined)[]): string => texts.filter(Boolean).join('\n\n')
 const quoted = (markdown: string): string => markdown.replace(/^/gm, '> ').replace(/ +$/gm, '')
 const said = (text: string): string => quoted(proseForMarkdown(text))
-const isDraft = ({ items }: Narrative): boolean => items.every(({ item }) => item.draft)
 
 function conclusion({ conclusion: first, finalConclusion }: Narrative): string {
   if (!first) return 'Nothing: the conversation breaks off before an answer.'
   return paragraphs(said(first), finalConclusion && 'After guidance:', finalConclusion && said(finalConclusion))
 }
 
-function miss({ item, outcome, shown }: GradedItem): string[] {
-  if (outcome === 'pass') return []
-  const title = proseForMarkdown(item.title)
-  if (outcome === 'assisted') return [`Needed a follow-up: ${title}.`]
-  if (outcome === 'known') return [`Missed: ${title} (known, ${item.known}).`]
-  return outcome === 'fail'
-    ? [`Missed: ${title}${shown.wanted && item.checks.length ? ` (wanted ${codeSpan(shown.wanted)})` : ''}.`]
-    : []
-}
-
-function wrong(narrative: Narrative): string {
-  const { items, findings } = narrative
-  const faults = findings
-    .filter(({ origin }) => origin !== 'rubric')
-    .map(({ title, cites }) => `${proseForMarkdown(title)} (${cites}).`)
-  const all = [...items.flatMap(miss), ...faults]
-  const more = all.length - MOST_ON_FIRST_SCREEN
-  const listed = [...all.slice(0, MOST_ON_FIRST_SCREEN), ...(more > 0 ? [`And ${more} more, below.`] : [])].map(
-    (line) => `- ${line}`,
-  )
-  const ungraded = items.filter(({ outcome }) => outcome === 'undecided' || outcome === 'error').length
-  const gap = isDraft(narrative)
-    ? 'The conclusion is not graded, because the rubric is still a draft.'
-    : ungraded > 0 && `${plural(ungraded, 'item')} could not be graded.`
-  return paragraphs(listed.join('\n'), gap) || 'Nowhere that the rubric or the detectors can see.'
+function filledColumns(head: string[], rows: string[][]): string {
+  const kept = (cells: string[]): string[] => cells.filter((_, column) => rows.some((row) => row[column]))
+  return table(kept(head), rows.map(kept))
 }
 
 function rubric(narrative: Narrative): string {
@@ -61,7 +37,7 @@ function rubric(narrative: Narrative): string {
     const tally = final.of > 1 ? ` ${final.met}/${final.of}` : ''
     return [proseCell(item.title), `${outcome}${tally}`, proseCell(shown.quote ?? shown.closest ?? shown.reason ?? '')]
   })
-  return table(['Item', 'Outcome', 'Evidence'], rows)
+  return filledColumns(['Item', 'Outcome', 'Evidence'], rows)
 }
 
 function deficiencies({ findings }: Narrative, ids: IssueIds): string {
@@ -72,7 +48,7 @@ function deficiencies({ findings }: Narrative, ids: IssueIds): string {
     `${type}, ${severity}`,
     skill ? inCell(codeSpan(skill)) : '',
   ])
-  return rows.length ? table(['Issue', 'Finding', 'Where', 'Kind', 'Skill'], rows) : ''
+  return rows.length ? filledColumns(['Issue', 'Finding', 'Where', 'Kind', 'Skill'], rows) : ''
 }
 
 function coverage({ coverage: sources, tools }: Narrative): string {
@@ -101,7 +77,13 @@ function scores({ scores: all }: Narrative): string {
 function regression(latest: Narrative | undefined, ids: IssueIds): string {
   if (!latest) return ''
   const head = `${plural(latest.trialCount, 'trial')}: ${countOutcomes(latest.items)}. The agent now concludes:`
-  return paragraphs(head, conclusion(latest), rubric(latest), deficiencies(latest, ids))
+  return paragraphs(
+    head,
+    conclusion(latest),
+    latest.gaps.length > 0 && wrong(latest),
+    rubric(latest),
+    deficiencies(latest, ids),
+  )
 }
 
 /** Every part of a postmortem, as Markdown in which nothing from a transcript is live. */

@@ -7,6 +7,8 @@ import { oneLine } from '../../system/text/shorten.ts'
 import { skillsLoadedBy } from '../../transcript/skill-loads.ts'
 import { answerText, callsOf, describeCall } from '../../transcript/transcript.ts'
 import { assess, type TrialFinding } from '../assess.ts'
+import { type Gap, gapsOf } from '../attribution/attribute.ts'
+import { describeAttribution, remedyOf } from '../attribution/wording.ts'
 import type { Sighting } from '../finding.ts'
 import { readSuggestions, type Suggestions } from '../suggestions.ts'
 import { type Narrative, narrativeOf } from './narrative.ts'
@@ -14,12 +16,25 @@ import { type Narrative, narrativeOf } from './narrative.ts'
 const MOST_CALLS = 12
 
 /** A failed item is a fault of reasoning. One with a `known:` mark has its issue already. */
-function rubricFindings({ testCase: { id }, items, trials, rubric }: GradedCase): TrialFinding[] {
+function rubricFindings(
+  { testCase: { id }, items, trials, rubric }: GradedCase,
+  gapsIn: (trial: number) => Gap[],
+): TrialFinding[] {
   return items.flatMap(({ item, outcome, shown, trials: grades }): TrialFinding[] => {
     const failing = outcome === 'fail' ? trials.filter((_, index) => grades[index]?.outcome === 'fail') : []
     const rounds = failing[0]?.transcript.rounds
     if (!rounds) return []
     const calls = callsOf(rounds)
+    const gaps = gapsIn(grades.findIndex((grade) => grade.outcome === 'fail'))
+    const own = gaps.find(({ line }) => line === item.line)?.attribution
+    const related = own ? undefined : gaps.find(({ line }) => line === undefined)
+    const cited = own ?? related?.attribution
+    const at = cited && cited.kind !== 'unsought' ? cited.number : calls.length
+    const from = Math.max(0, Math.min(at - MOST_CALLS / 2, calls.length - MOST_CALLS))
+    const truth = rubric.rootCause && `What was true: ${oneLine(rubric.rootCause, 600)}`
+    const cause = own
+      ? describeAttribution(own)
+      : related && `The write-up says: ${oneLine(related.expected, 300)} ${describeAttribution(related.attribution)}`
     const closest = shown.closest ? ` Closest: ${oneLine(shown.closest, 300)}` : ''
     return [
       {
@@ -36,14 +51,11 @@ function rubricFindings({ testCase: { id }, items, trials, rubric }: GradedCase)
           observed: oneLine(rounds.map(answerText).at(-1) ?? '', 1500),
           sequence: calls
             .map((call, index) => `${index + 1}. ${describeCall(call)}: ${call.status}`)
-            .slice(-MOST_CALLS),
-          cause: rubric.rootCause
-            ? `The agent did not reach all of what was true: ${oneLine(rubric.rootCause, 600)}`
-            : 'No step of the skill leads the agent to this item.',
+            .slice(from, from + MOST_CALLS),
+          cause: cause ?? `The calls do not show why the agent missed this. ${truth ?? ''}`.trim(),
           steps: [
-            item.hint
-              ? `Teach the skill what the hint says: ${item.hint}`
-              : 'Find the step at which the calls above leave the evidence for this item.',
+            own ? remedyOf(own) : 'Find the step at which the calls above leave the evidence for this item.',
+            ...(item.hint ? [`Teach the skill what the hint says: ${item.hint}`] : []),
             "Word the change as a general rule, without this case's answer.",
           ],
         },
@@ -82,8 +94,13 @@ function sightingsOf({ testCase, skills }: GradedCase, { trials, ...finding }: T
 
 function narrate(graded: GradedCase, withItems: boolean): [Narrative | undefined, Sighting[]] {
   const assessment = assess(graded.testCase, graded.trials, graded.items)
-  const findings = [...assessment.findings, ...(withItems ? rubricFindings(graded) : [])]
-  return [narrativeOf(graded, { ...assessment, findings }), findings.flatMap((one) => sightingsOf(graded, one))]
+  const gaps: Gap[][] = []
+  const gapsIn = (trial: number): Gap[] => {
+    gaps[trial] ??= gapsOf(graded, trial)
+    return gaps[trial]
+  }
+  const findings = [...assessment.findings, ...(withItems ? rubricFindings(graded, gapsIn) : [])]
+  return [narrativeOf(graded, { ...assessment, findings }, gapsIn), findings.flatMap((one) => sightingsOf(graded, one))]
 }
 
 /** Undefined where the case has neither an incident nor a fresh recording. */
