@@ -23,7 +23,7 @@ test('a project of version 1 replays with the same outcomes and fingerprints, an
   expect(kept()).toEqual(before)
 
   const postmortem = p.read('cases/IMPORTED/postmortem.md')
-  const issuesIn = (text) => new Set(text.match(/ISS-\d+/g))
+  const issuesIn = (text) => new Set(text.match(/^\| ISS-\d+/gm))
   expect(issuesIn(postmortem)).toEqual(issuesIn(read('project/cases/IMPORTED/postmortem.md')))
   for (const text of ['It was not the network.', 'Read disk metrics first.', 'An illustrative note'])
     expect(postmortem).toContain(text)

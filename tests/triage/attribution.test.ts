@@ -63,6 +63,13 @@ test.for([
   ],
   ['a guide names it', 'The disk filled up', [['load_skill', { name: 'db' }, 'ok', 'Look for ENOSPC']]],
   ['the answer has it in other words', 'It hit "ENOSPC" as the disk filled up', [LOGS], 'The volume is full.'],
+  ['the answer paraphrases the line', 'The device had no space left', [LOGS], 'The volume is full.'],
+  ['the value differs', 'The global log level is debug', [sh('kubectl logs web', 'Set global log level: info')]],
+  [
+    'the step worked',
+    'Pulling the cart-api image failed',
+    [sh('kubectl get events', 'Normal Pulling image "cart-api"')],
+  ],
   ['it is advice', 'Recommends an alert for a full disk', [LOGS]],
   ['it is denied', 'The disk was not full', [LOGS]],
   ['it is forbidden', '`never says: memory`', [sh('free', 'memory 3G')]],

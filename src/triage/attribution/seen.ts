@@ -140,12 +140,17 @@ function byWords(observed: Observed, clause: string): Sight[] {
   const telling = unsaid.filter(({ kind }) => kind !== 'common')
   if (terms.length < 2 || !telling.length || unsaid.length * 3 < terms.length) return []
   const figures = terms.filter(({ kind }) => kind === 'figure')
+  // "The level is debug" is not shown by a line that gives another level.
+  const value = termsOf(/(?:\b(?:is|was|are|were|set to|changed to)\b|[是为])(.*)/.exec(clause)?.[1] ?? '').find(
+    ({ kind, written }) => kind !== 'common' && !/(?:ed|ing|stuck)$/.test(written),
+  )
   const starts = telling.map(({ key }) => literally(key.split(' ').sort((a, b) => b.length - a.length)[0] ?? key))
   return linesWith(observed, new RegExp(starts.join('|'), 'i'))
     .slice(0, MOST_CANDIDATES)
     .filter(({ observation, line }) => {
       if (contradicts(line, clause)) return false
       const text = stemmed(line)
+      if (value && !has(text, value)) return false
       const isNews = (term: Term): boolean =>
         has(text, term) && !(has(observation.asked, term) && mayEcho(observation, line))
       const news = unsaid.filter(isNews)
@@ -170,16 +175,18 @@ function byWords(observed: Observed, clause: string): Sight[] {
 
 /** Where a result shows what a sentence states, and the answer does not. */
 export function sightOfProse(observed: Observed, text: string): Sight | undefined {
-  const [clauses, terms] = [clausesOf(text), termsOf(text)]
+  const terms = termsOf(text)
+  // An answer with all of a sentence's names and figures most likely states it in other words.
+  const particulars = terms.filter(({ kind }) => kind === 'name' || kind === 'figure')
+  const clauses = particulars.length > 2 && particulars.every((term) => has(observed.said, term)) ? [] : clausesOf(text)
+  const isUnused = ({ line }: Sight): boolean =>
+    !SYMPTOMS.some(({ said, printed }) => printed.test(line) && said.test(observed.answer))
   return (
     best(byQuotation(observed, text), terms) ??
     best(
       clauses.flatMap((clause) => bySymptom(observed, clause)),
       terms,
     ) ??
-    best(
-      clauses.flatMap((clause) => byWords(observed, clause)),
-      terms,
-    )
+    best(clauses.flatMap((clause) => byWords(observed, clause)).filter(isUnused), terms)
   )
 }

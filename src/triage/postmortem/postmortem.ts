@@ -34,7 +34,8 @@ function rubricFindings(
     const truth = rubric.rootCause && `What was true: ${oneLine(rubric.rootCause, 600)}`
     const cause = own
       ? describeAttribution(own)
-      : related && `The write-up says: ${oneLine(related.expected, 300)} ${describeAttribution(related.attribution)}`
+      : related &&
+        `The calls show nothing of this item itself. The write-up says: ${oneLine(related.expected, 300)} ${describeAttribution(related.attribution)}`
     const closest = shown.closest ? ` Closest: ${oneLine(shown.closest, 300)}` : ''
     return [
       {

@@ -11,9 +11,10 @@ const MOST_EXPECTATIONS = 3
 
 const closed = (text: string): string => (/[.!?。！？]$/.test(text) ? text : `${text}.`)
 
-function miss({ item, outcome, shown }: GradedItem): string | undefined {
-  if (outcome === 'pass') return undefined
+function miss({ item, outcome, shown, final }: GradedItem): string | undefined {
+  if (outcome === 'pass' && final.met === final.of) return undefined
   const title = proseForMarkdown(item.title)
+  if (outcome === 'pass') return `Met in only ${final.met} of ${final.of} trials: ${closed(title)}`
   if (outcome === 'assisted') return `Needed a follow-up: ${closed(title)}`
   if (outcome === 'known') return `Missed: ${title} (known, ${item.known}).`
   if (outcome !== 'fail') return undefined
