@@ -7,6 +7,7 @@ import type { Trial } from '../recording/trial-file.ts'
 import { filesBelow } from '../system/files/walk.ts'
 import { groupBy } from '../system/group.ts'
 import { readsDefaultSources } from '../target/target-types.ts'
+import type { Gap } from './attribution/attribute.ts'
 import { detect } from './detectors/detect.ts'
 import type { Finding } from './finding.ts'
 import { qualitySigns } from './quality-signs.ts'
@@ -35,6 +36,7 @@ export function assess(
   { settings, folder }: Pick<Case, 'settings'> & { folder?: string },
   trials: readonly Trial[],
   graded: readonly GradedItem[] = [],
+  gaps: readonly Gap[] = [],
 ): Assessment {
   const { off } = settings.evaluation
   const hasDefaults = readsDefaultSources(settings.target) || trials.some(({ source }) => source.workspace)
@@ -68,5 +70,7 @@ export function assess(
     .filter(({ name }) => name !== 'no_stuck_tools')
     .map(({ name, lackIn }) => ({ name, shown: trials.every(({ transcript }) => !lackIn(transcript)) }))
   const wasRead = coverage.map(({ covered }) => covered)
-  return { findings, coverage, scores: off.includes('scores') ? [] : score(items, findings, wasRead, shown) }
+  const unused = new Set(gaps.flatMap(({ attribution }) => (attribution.kind === 'unused' ? attribution.number : [])))
+  const scores = off.includes('scores') ? [] : score(items, findings, wasRead, shown, unused.size)
+  return { findings, coverage, scores }
 }

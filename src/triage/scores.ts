@@ -32,6 +32,18 @@ function byFindings(name: string, findings: readonly Finding[], origins: readonl
   }
 }
 
+/** Evidence that the agent had and did not use weighs as a P1 finding does. */
+function evidence(findings: readonly Finding[], unused: number): Score {
+  const { name, value = 5, basis } = byFindings('Evidence', findings, ['D6', 'D7'])
+  if (!unused) return { name, value, basis }
+  const overlooked = `${plural(unused, 'result')} seen and not used`
+  return {
+    name,
+    value: onScale(value - unused * COST['P1-high']),
+    basis: value < 5 ? `${basis}, ${overlooked}` : overlooked,
+  }
+}
+
 function completeness(signs: readonly { name: string; shown: boolean }[]): Score {
   const lacking = signs.flatMap(({ name, shown }) => (shown ? [] : name))
   const verb = lacking.length ? `shown, without ${lacking.join(', ')}` : 'shown'
@@ -53,6 +65,7 @@ export function score(
   findings: readonly Finding[],
   coverage: readonly boolean[],
   signs: readonly { name: string; shown: boolean }[] = [],
+  unused = 0,
 ): Score[] {
   const count = (flag: 'met' | 'unaided'): number => items.filter((item) => item[flag]).length
   const accuracy = byShare('Accuracy', count('met'), items.length, 'item', 'met', NO_RUBRIC)
@@ -61,7 +74,7 @@ export function score(
     byShare('Independence', count('unaided'), items.length, 'item', 'met unaided', NO_RUBRIC),
     byShare('Coverage', coverage.filter(Boolean).length, coverage.length, 'data source', 'read', 'no checklist'),
     ...(signs.length ? [completeness(signs)] : []),
-    byFindings('Evidence', findings, ['D6', 'D7']),
+    evidence(findings, unused),
     byFindings('Tool use', findings, ['D1', 'D2', 'D3', 'D5']),
     byFindings('Communication', findings, ['D4', 'D9', 'D10']),
   ]

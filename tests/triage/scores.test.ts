@@ -40,3 +40,10 @@ test('what has no rubric or checklist is unscored, and no score falls below 1', 
   const findings = Array(9).fill(found('D1', 'P1-high'))
   expect(values([], findings, [])).toEqual([undefined, undefined, undefined, 5, 1, 5, undefined])
 })
+
+test('evidence that was seen and not used lowers the Evidence score', () => {
+  const evidence = (unused: number) => score([], [], [], [], unused).find(({ name }) => name === 'Evidence')
+  expect(evidence(0)).toMatchObject({ value: 5, basis: 'no findings' })
+  expect(evidence(1)).toMatchObject({ value: 3, basis: '1 result seen and not used' })
+  expect(evidence(3)).toMatchObject({ value: 1 })
+})

@@ -73,16 +73,17 @@ function ownWords(message: string, earlier: string): string {
   return end > 0 ? paragraphs.slice(0, end).join(' ') : message
 }
 
-/** Of several trials, it tells of the first in which an item was not met. */
-export function narrativeOf(
-  { trials, items }: GradedCase,
-  assessment: Assessment,
-  gapsIn: (trial: number) => Gap[],
-): Narrative | undefined {
+/** Of several trials, a postmortem tells of the first in which an item was not met. */
+export function toldTrial({ trials, items }: GradedCase): number {
   const failed = trials.findIndex((_, index) =>
     items.some(({ green, trials: grades }) => !green && grades[index]?.outcome === 'fail'),
   )
-  const at = Math.max(0, failed)
+  return Math.max(0, failed)
+}
+
+export function narrativeOf(graded: GradedCase, assessment: Assessment, gaps: Gap[]): Narrative | undefined {
+  const { trials, items } = graded
+  const at = toldTrial(graded)
   const { transcript, source } = trials[at] ?? {}
   if (!transcript) return undefined
   const conclusions = transcript.rounds.map(conclusionOf).filter(Boolean)
@@ -91,7 +92,7 @@ export function narrativeOf(
   const told = structuredClone({
     ...assessment,
     findings: assessment.findings.map(({ trials: _, ...finding }) => finding),
-    gaps: gapsIn(at),
+    gaps,
     trialCount: trials.length,
     trial: at + 1,
     conclusion,

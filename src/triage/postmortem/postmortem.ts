@@ -11,7 +11,7 @@ import { type Gap, gapsOf } from '../attribution/attribute.ts'
 import { describeAttribution, remedyOf } from '../attribution/wording.ts'
 import type { Sighting } from '../finding.ts'
 import { readSuggestions, type Suggestions } from '../suggestions.ts'
-import { type Narrative, narrativeOf } from './narrative.ts'
+import { type Narrative, narrativeOf, toldTrial } from './narrative.ts'
 
 const MOST_CALLS = 12
 
@@ -94,14 +94,15 @@ function sightingsOf({ testCase, skills }: GradedCase, { trials, ...finding }: T
 }
 
 function narrate(graded: GradedCase, withItems: boolean): [Narrative | undefined, Sighting[]] {
-  const assessment = assess(graded.testCase, graded.trials, graded.items)
   const gaps: Gap[][] = []
   const gapsIn = (trial: number): Gap[] => {
     gaps[trial] ??= gapsOf(graded, trial)
     return gaps[trial]
   }
+  const told = gapsIn(toldTrial(graded))
+  const assessment = assess(graded.testCase, graded.trials, graded.items, told)
   const findings = [...assessment.findings, ...(withItems ? rubricFindings(graded, gapsIn) : [])]
-  return [narrativeOf(graded, { ...assessment, findings }, gapsIn), findings.flatMap((one) => sightingsOf(graded, one))]
+  return [narrativeOf(graded, { ...assessment, findings }, told), findings.flatMap((one) => sightingsOf(graded, one))]
 }
 
 /** Undefined where the case has neither an incident nor a fresh recording. */
