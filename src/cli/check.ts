@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { Session } from '../run/session.ts'
-import { connect } from '../target/investibook/connect.ts'
+import { locateWorkspace } from '../target/investibook/names.ts'
 import { readWorkspace } from '../target/investibook/workspace.ts'
 import { type Imported, readTranscriptFile } from '../transcript/import.ts'
 import type { Transcript } from '../transcript/transcript.ts'
@@ -10,10 +10,15 @@ import { openSession } from './context.ts'
 import { type ExitCode, sayJson, tell } from './output.ts'
 
 /** Reads, and redacts, what a FILE|WS argument names. A mistyped path is not sent to a backend as a workspace's ID. */
-export async function readConversation(session: Session, source: string, profile?: string): Promise<Imported> {
+export async function readConversation(
+  session: Session,
+  source: string,
+  profile?: string,
+): Promise<Imported & { case?: string }> {
   const isFile = /[/\\]|\.(jsonl?|txt|md)$/i.test(source) || fs.existsSync(source)
   if (isFile) return readTranscriptFile(path.resolve(source), session.redact)
-  return readWorkspace(session, connect(session.project, { profile }), source)
+  const { api, workspace, case: id } = locateWorkspace(session.project, source, { profile })
+  return { ...(await readWorkspace(session, api, workspace)), case: id }
 }
 
 /** On standard error, since scripts read the audit. */

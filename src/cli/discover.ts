@@ -1,7 +1,8 @@
 import { upsertComment } from '../github/comments.ts'
 import { NO_TOKEN } from '../github/token.ts'
 import { messageOf } from '../system/errors.ts'
-import { LINK_BACK, linkBack, listReports, type Triaged, triageReport } from '../triage/discovery/discover.ts'
+import { listReports, type Triaged, triageReport } from '../triage/discovery/discover.ts'
+import { LINK_BACK, linkBack } from '../triage/discovery/link-back.ts'
 import { fileIssues } from '../triage/filing.ts'
 import { readRegistry } from '../triage/registry/entries.ts'
 import { connectGitHub, openSession } from './context.ts'
@@ -10,7 +11,8 @@ import { type ExitCode, say, tell } from './output.ts'
 function show({ issue, complaintId, inquiry }: Triaged): void {
   const head = `#${issue.number}: the complaint is ${complaintId}.`
   if ('reason' in inquiry) {
-    say(`${head} No postmortem, because ${inquiry.reason}.`)
+    const kept = inquiry.isAnswered ? ' The comment on its earlier postmortem stays.' : ''
+    say(`${head} No postmortem, because ${inquiry.reason}.${kept}`)
     return
   }
   const { file, issueIds, warnings } = inquiry.incident
@@ -38,9 +40,10 @@ export async function run({ publish }: { publish?: boolean }): Promise<ExitCode>
   for (const issue of reports) {
     try {
       const triaged = await triageReport(session, github, issue)
-      done.push(triaged)
+      const none = 'reason' in triaged.inquiry ? triaged.inquiry : undefined
+      if (!none?.isAnswered) done.push(triaged)
       show(triaged)
-      if ('failure' in triaged.inquiry) fail(`#${issue.number}`, triaged.inquiry.failure)
+      if (none?.failure) fail(`#${issue.number}`, none.failure)
     } catch (error) {
       fail(`#${issue.number} was not triaged`, error)
     }

@@ -6,6 +6,7 @@ import { importedTrial } from '../recording/imported-trial.ts'
 import { readRecording, salvageRecording, writeRecording } from '../recording/recording.ts'
 import { type Trial, transcriptDigest } from '../recording/trial-file.ts'
 import { draftRubric } from '../rubric/draft.ts'
+import { storeWithPrompt } from '../run/prompt.ts'
 import { staleness } from '../run/replay.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { shown } from '../system/files/read.ts'
@@ -120,11 +121,14 @@ export async function run(paths: string[], options: Options): Promise<ExitCode> 
           tell(`warning: ${shown(files[index] ?? '')}: not read, and may be a call or a message: ${what}`)
       })
       const earlier = { trials: salvageRecording(testCase), redact }
-      const trials = imported.map((one) => importedTrial(testCase, one, checkout, earlier))
-      if (trials.length > 1) warnOfCopies(files, trials)
-      warnOfLostPins(testCase, earlier.trials)
-      writeRecording(testCase, trials)
+      const prompted = storeWithPrompt(testCase, imported, earlier, () => {
+        const trials = imported.map((one) => importedTrial(testCase, one, checkout, earlier))
+        if (trials.length > 1) warnOfCopies(files, trials)
+        warnOfLostPins(testCase, earlier.trials)
+        writeRecording(testCase, trials)
+      })
       say(`${id}: ${imported.map(({ format, transcript }) => describe(format, transcript)).join('; ')}`)
+      if (prompted) say(`  ${prompted}`)
       if (earlier.trials.length) warnIfStillStale(checkout, testCase)
       if (createFile(testCase.rubricFile, draftRubric(id)))
         say(`  Write its checklist in ${shown(testCase.rubricFile)}`)

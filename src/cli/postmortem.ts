@@ -1,6 +1,5 @@
 import path from 'node:path'
 import { requireCaseId } from '../config/cases.ts'
-import type { Project } from '../config/project.ts'
 import type { Truth } from '../rubric/draft.ts'
 import { MOST_RUBRIC_BYTES } from '../rubric/rubric.ts'
 import type { Session } from '../run/session.ts'
@@ -8,8 +7,9 @@ import { messageOf, ReplayerError } from '../system/errors.ts'
 import { requireText } from '../system/files/read.ts'
 import { forShell } from '../system/text/escape.ts'
 import { oneLine } from '../system/text/shorten.ts'
-import type { Imported } from '../transcript/import.ts'
-import { takeIncident, truthFrom } from '../triage/incident.ts'
+import { registerComplaint } from '../triage/discovery/complaint.ts'
+import { type TakenIncident, takeIncident, truthFrom } from '../triage/incident.ts'
+import { ticketsIn } from '../triage/ticket-key.ts'
 import { readConversation, warnOfUnread } from './check.ts'
 import { openSession } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
@@ -21,10 +21,21 @@ interface Options {
   complaint?: string
 }
 
-function caseIdOf({ entries }: Project, source: string, { workspace, transcript }: Imported): string {
-  if (!workspace) return path.parse(source).name
-  const listed = [...entries.values()].find((entry) => entry.workspace === workspace)
-  return listed?.id ?? /\b[A-Z][A-Z0-9]+-\d{3,}\b/.exec(transcript.rounds[0]?.message ?? '')?.[0] ?? workspace
+/** The case of a workspace that has none yet. */
+export function caseIdOf(firstMessage: string, workspace: string): string {
+  return ticketsIn(firstMessage)[0] ?? workspace
+}
+
+/** Of a rerun it shows that run, and not the case's incident. */
+export function showWritten(id: string, written: TakenIncident, isRerun = false): void {
+  const { postmortem, file, issueIds, warnings, drafted, prompted } = written
+  const { conclusion, findings } = isRerun ? (postmortem.latest ?? postmortem.subject) : postmortem.subject
+  say(`${file}\n  The agent concluded: ${oneLine(conclusion) || 'nothing'}`)
+  for (const { cites, title } of findings) say(`  ${cites}: ${title}`)
+  if (issueIds.length) say(`  Issues: ${issueIds.join(', ')}`)
+  if (prompted) say(prompted)
+  if (drafted) say(`Finish the TODO items in cases/${id}/expected.md, then run: npx vitest run cases/${forShell(id)}`)
+  for (const warning of warnings) tell(`warning: ${warning}`)
 }
 
 async function readTruth(session: Session, file: string): Promise<Truth> {
@@ -38,26 +49,22 @@ async function readTruth(session: Session, file: string): Promise<Truth> {
 
 export async function run(source: string, options: Options): Promise<ExitCode> {
   const session = openSession('grade')
-  const imported = await readConversation(session, source, options.profile)
-  const id = requireCaseId(options.case ?? caseIdOf(session.project, source, imported))
+  const { case: listed, ...imported } = await readConversation(session, source, options.profile)
+  const { workspace, transcript } = imported
+  const asked = transcript.rounds[0]?.message ?? ''
+  const id = requireCaseId(options.case ?? listed ?? (workspace ? caseIdOf(asked, workspace) : path.parse(source).name))
   const truth = options.truth === undefined ? undefined : await readTruth(session, options.truth)
-  const complaint = options.complaint ? { text: options.complaint } : undefined
-  const { postmortem, file, issueIds, warnings, drafted } = await takeIncident(session, {
-    id,
-    imported,
-    truth,
-    complaint,
-  })
-  const rubric = `cases/${id}/expected.md`
-  say(`${file}\n  The agent concluded: ${oneLine(postmortem.subject.conclusion) || 'nothing'}`)
-  for (const { cites, title } of postmortem.subject.findings) say(`  ${cites}: ${title}`)
-  if (issueIds.length) say(`  Issues: ${issueIds.join(', ')}`)
-  if (drafted) say(`Finish the TODO items in ${rubric}, then run: npx vitest run cases/${forShell(id)}`)
-  else if (truth) {
-    tell(`warning: ${rubric} exists, so the write-up was not put in it.`)
+  const text = session.redact(options.complaint ?? '').trim()
+  const taken = await takeIncident(session, { id, imported, truth, complaint: text ? { text } : undefined })
+  const details = `${text} (The agent was asked: ${oneLine(asked, 600) || `Diagnose ${id}`})`
+  const complaintIds = text
+    ? [await registerComplaint(session.project.root, { text, details, case: id, workspace })]
+    : []
+  showWritten(id, { ...taken, issueIds: [...new Set([...taken.issueIds, ...complaintIds])] })
+  if (truth && !taken.drafted) {
+    tell(`warning: cases/${id}/expected.md exists, so the write-up was not put in it.`)
     for (const item of truth.items ?? []) say(`- [ ] TODO: ${oneLine(item, 400)}`)
   }
-  warnOfUnread(imported.transcript)
-  for (const warning of warnings) tell(`warning: ${warning}`)
+  warnOfUnread(transcript)
   return 0
 }

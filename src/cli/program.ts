@@ -75,7 +75,7 @@ export function program(): Command {
 
   replayer
     .command('replay')
-    .description('clear a workspace and run its first message again, or evaluate it as it is')
+    .description('run a diagnosis again and write its postmortem, or evaluate a workspace as it is')
     .argument('<workspace>')
     .addOption(
       new Option('--eval-only', 'evaluate the conversation as it is').conflicts(['check', 'followup', 'create']),
@@ -97,7 +97,7 @@ export function program(): Command {
     .option('--case <id>', 'the case (default: from cases.yaml, the ticket in the first message, or the name)')
     .option(...profile)
     .option('--truth <file>', "what really happened, such as the on-call's write-up")
-    .option('--complaint <text>', 'what the reporter said was wrong')
+    .option('--complaint <text>', 'what the reporter said was wrong, which becomes an issue')
     .action(lazily(() => import('./postmortem.ts')))
 
   replayer

@@ -9,14 +9,14 @@ import { contentDigest } from './seal.ts'
 import { contentOfTrial, type Trial, transcriptDigest } from './trial-file.ts'
 
 /** What a case has stored, and today's redaction, which may differ from that of its time. */
-interface Earlier {
+export interface Earlier {
   trials: readonly Trial[]
   redact: Redact
 }
 
 const release = (): string => createRequire(import.meta.url)('vitest-replayer/package.json').version
 
-function sameRun({ transcript, format }: Imported, { trials, redact }: Earlier): Trial | undefined {
+export function sameRun({ transcript, format }: Imported, { trials, redact }: Earlier): Trial | undefined {
   const wanted = trials.length ? transcriptDigest(transcript) : undefined
   const wasBeforeEdit = (trial: Trial): boolean =>
     trial.stored?.isEdited === true &&

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { caseOf, requireCaseId } from '../config/cases.ts'
+import type { GradedCase } from '../grade/graded-case.ts'
 import { consult } from '../judge/consult.ts'
 import { incidentFile } from '../recording/recording.ts'
 import type { Truth } from '../rubric/draft.ts'
@@ -43,28 +44,40 @@ export interface TakenIncident {
   issueIds: string[]
   warnings: string[]
   /** Whether expected.md was written now. */
-  drafted: boolean
+  drafted?: boolean
+  /** What there is to say of prompt.md, if it was written now. */
+  prompted?: string
+}
+
+/** Writes a graded case's postmortem, and enters its findings in the registry. */
+export async function writeFindings(
+  { project: { root } }: Session,
+  graded: GradedCase,
+  template = readTemplate(root),
+): Promise<TakenIncident> {
+  const { id } = graded.testCase
+  const postmortem = postmortemOf(graded)
+  if (!postmortem) throw new ReplayerError(graded.fault ?? `The incident of ${id} cannot be read back.`)
+  const ids = await registerFindings(root, [postmortem])
+  const file = `cases/${id}/postmortem.md`
+  const warnings = graded.warnings.map(({ line, message }) => `cases/${id}/expected.md:${line}: ${message}`)
+  if (!writePostmortem(root, template, postmortem, ids))
+    warnings.push(`${file} was written by a person, so it is kept. Move it away to get a new one.`)
+  const issueIds = [...new Set(postmortem.sightings.flatMap(({ finding }) => ids.get(finding.fingerprint) ?? []))]
+  return { postmortem, file, issueIds, warnings }
 }
 
 async function take(session: Session, incident: Incident): Promise<TakenIncident> {
-  const { root } = session.project
-  const { id } = incident
-  const template = readTemplate(root)
-  const { graded, drafted } = await addIncident(session, incident)
-  const warnings = graded.warnings.map(({ line, message }) => `cases/${id}/expected.md:${line}: ${message}`)
+  const template = readTemplate(session.project.root)
+  const { graded, drafted, prompted } = await addIncident(session, incident)
+  const warnings: string[] = []
   for (const trial of graded.incident?.trials ?? []) {
     await suggest(session, graded.testCase, trial, graded.rubric.rootCause).catch((error: unknown) =>
       warnings.push(`No suggestions were added. ${messageOf(error)}`),
     )
   }
-  const postmortem = postmortemOf(graded)
-  if (!postmortem) throw new ReplayerError(graded.fault ?? `The incident of ${id} cannot be read back.`)
-  const ids = await registerFindings(root, [postmortem])
-  const file = `cases/${id}/postmortem.md`
-  if (!writePostmortem(root, template, postmortem, ids))
-    warnings.push(`${file} was written by a person, so it is kept. Move it away to get a new one.`)
-  const issueIds = [...new Set(postmortem.sightings.flatMap(({ finding }) => ids.get(finding.fingerprint) ?? []))]
-  return { postmortem, file, issueIds, warnings, drafted }
+  const written = await writeFindings(session, graded, template)
+  return { ...written, warnings: [...written.warnings, ...warnings], drafted, prompted }
 }
 
 /** Makes a diagnosis a case's incident, and writes its postmortem and its issues. */

@@ -1,5 +1,8 @@
+import { execFile } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
 import { expect, test } from 'vitest'
-import { project, put, rubric } from '../support/project.ts'
+import { project, put, REPO, rubric, temporaryFolder } from '../support/project.ts'
 import { storedRound, workspaceBackend } from '../support/workspace-backend.ts'
 
 async function setUp(options = {}) {
@@ -68,4 +71,103 @@ test('check takes a file too, and does not take a mistyped path for a workspace'
   p.write({ 'run.json': { messages: storedRound('Done.') } })
   expect(JSON.parse((await p.cli(['check', 'run.json'])).stdout).workspace_id).toBe('run')
   expect([(await p.cli(['check', 'rnu.json', '--profile', 'dev'])).code, backend.seen]).toEqual([2, []])
+})
+
+const FAILING = () => ({ answer: 'Root cause: a disk.', calls: [['jira_search', {}, 'error', 'HTTP 410: gone']] })
+
+async function onTarget(files = {}, agent = FAILING, options = {}) {
+  const backend = await workspaceBackend(agent, options)
+  return {
+    backend,
+    p: project({ 'replayer.yaml': { target: { type: 'investibook', baseUrl: backend.url } }, ...files }),
+  }
+}
+
+test('--create takes a new ticket to a red draft case, and its name serves the later commands', async () => {
+  const { backend, p } = await onTarget()
+  await p.cli(['replay', 'mine', '--create', 'TCOC-7'])
+  expect(p.read('cases/TCOC-7/postmortem.md')).toContain('HTTP 410')
+  expect(p.read('issues/issues.yaml')).toMatch(/jira_search[\s\S]*TCOC-7/)
+  expect(p.read('cases/cases.yaml')).toContain('ws-1')
+  expect((await p.replay()).outcomes('TCOC-7')).not.toContain('pass')
+
+  expect(JSON.parse((await p.cli(['replay', 'mine', '--check'])).stdout).workspace_id).toBe('ws-1')
+  expect(JSON.parse((await p.cli(['replay', 'mine', '--followup', 'More.'])).stdout).human_interventions).toBe(1)
+  expect((await p.cli(['postmortem', 'mine'])).stdout).toContain('cases/TCOC-7/postmortem.md')
+  p.write({ 'cases/TCOC-7/expected.md': rubric('`says: disk`') })
+  expect((await p.cli(['record', 'TCOC-7', '--workspace', 'mine', '--yes'])).code).toBe(0)
+  expect(Object.keys(backend.spaces)).toEqual(['ws-1'])
+})
+
+test('a name means its newest workspace, and nothing on another backend', async () => {
+  const { p } = await onTarget()
+  const other = await workspaceBackend(undefined, { spaces: { 'ws-2': storedRound('Not ours.') } })
+  put(p.home, { '.investibook/config.json': { profiles: { dev: { api: other.url, token: 'profile-credential' } } } })
+  await p.cli(['replay', 'mine', '--create', 'TCOC-7'])
+  await p.cli(['replay', 'mine', '--create', 'TCOC-8'])
+  expect(JSON.parse((await p.cli(['replay', 'mine', '--check'])).stdout).workspace_id).toBe('ws-2')
+  expect((await p.cli(['replay', 'mine', '--yes', '--profile', 'dev'])).code).toBe(2)
+  expect(other.seen.map(({ workspace }) => workspace)).toEqual(['mine'])
+})
+
+test('a bare replay writes the case of the ticket that it was asked about; the reading modes write nothing', async () => {
+  const { p } = await onTarget({}, FAILING, { spaces: { 'ws-9': storedRound('Memory.', [], 'Why did INC-157 page?') } })
+  for (const flag of ['--check', '--eval-only']) await p.cli(['replay', 'ws-9', flag])
+  expect(p.has('cases/INC-157')).toBe(false)
+  await p.cli(['replay', 'ws-9', '--yes'])
+  expect(p.read('cases/INC-157/prompt.md')).toBe('Why did INC-157 page?\n')
+  expect(p.read('cases/INC-157/postmortem.md')).toContain('a disk')
+})
+
+test('a rerun is graded and triaged, and replaces neither the incident nor the rubric', async () => {
+  const spaces = { 'ws-9': storedRound('It is memory.', [['logs']]) }
+  const { p } = await onTarget({ 'cases/A/expected.md': rubric('`says: disk`') }, FAILING, { spaces })
+  await p.cli(['postmortem', 'ws-9', '--case', 'A'])
+  const stored = () => [p.tree('fixtures'), p.read('cases/A/expected.md')]
+  const before = stored()
+  expect((await p.cli(['replay', 'ws-9', '--yes'])).code).toBe(0)
+  expect(stored()).toEqual(before)
+  expect(p.read('issues/issues.yaml')).toContain('jira_search')
+})
+
+test('a run that meets the rubric does not turn an unrecorded case green', async () => {
+  const { p } = await onTarget({ 'cases/A/expected.md': rubric('`says: disk`') })
+  expect((await p.cli(['replay', 'mine', '--create', 'A'])).code).toBe(0)
+  expect([p.has('cases/A/postmortem.md'), p.has('fixtures/A/incident.json')]).toEqual([true, false])
+})
+
+test('a rubric with no items is not met', async () => {
+  const { p } = await onTarget({ 'cases/A/expected.md': '# A\n' })
+  expect((await p.cli(['replay', 'mine', '--create', 'A'])).code).not.toBe(0)
+})
+
+test('a ticket that cannot name a case is refused before a workspace is made, unless --case names one', async () => {
+  const { backend, p } = await onTarget()
+  const run = await p.cli(['replay', 'mine', '--create', '../ops#7'])
+  expect([run.code, run.stderr, backend.seen]).toEqual([2, expect.stringContaining('--case'), []])
+  await p.cli(['replay', 'mine', '--create', '../ops#7', '--case', 'OPS-7'])
+  expect(p.read('cases/OPS-7/prompt.md')).toBe('Diagnose ../ops#7\n')
+})
+
+test('replay.sh finds its project from any folder, installed, linked or copied', async () => {
+  const { p } = await setUp()
+  const elsewhere = temporaryFolder()
+  const installed = path.join(p.root, 'node_modules/vitest-replayer/replay.sh')
+  const copy = path.join(p.root, 'tools/replayer/replay.sh')
+  const link = path.join(elsewhere, 'a link')
+  fs.cpSync(path.join(REPO, 'replay.sh'), copy)
+  fs.symlinkSync(copy, link)
+  const env = { PATH: process.env.PATH, HOME: p.home }
+  for (const [script, cwd] of [
+    [installed, elsewhere],
+    [link, elsewhere],
+    [copy, path.dirname(copy)],
+  ]) {
+    const stdout = await new Promise((resolve) =>
+      execFile(script, ['ws-old', '--eval-only', '--profile', 'dev'], { cwd, env }, (_, out, err) =>
+        resolve(out || err),
+      ),
+    )
+    expect(stdout).toContain('Finds the index')
+  }
 })

@@ -119,3 +119,70 @@ test('discovery and filing work against emulate', async () => {
   expect(comments).toHaveLength(1)
   for (const { html_url } of filed) expect(comments[0].body).toContain(html_url)
 })
+
+async function discovering(title, conversation) {
+  const backend = await workspaceBackend(undefined, { spaces: { 'ws-1': conversation } })
+  const hub = await loopbackGitHub({ issues: [report(title, backend.url, 'ws-1')] })
+  const checkout = () =>
+    project({ 'replayer.yaml': { target: { type: 'investibook', baseUrl: backend.url } } }, hub.env)
+  return { backend, hub, checkout }
+}
+
+test.each([
+  ['deleted', undefined],
+  ['cleared', []],
+  ['used again', storedRound('Another answer.')],
+])('a postmortem and its link-back outlast a workspace that is %s', async (_, later) => {
+  const { backend, hub, checkout } = await discovering('A-1: Wrong root cause', BAD_RUN)
+  const user = checkout()
+  await user.cli(['discover', '--publish'])
+  expect(hub.comments[0].body).toMatch(/Diagnosis quality: [1-5]\/5, provisional/)
+  const before = [user.tree(), hub.writes()]
+  backend.spaces['ws-1'] = later
+  expect(await user.cli(['discover', '--publish'])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('stored conversation'),
+  })
+  expect([user.tree(), hub.writes()]).toEqual(before)
+})
+
+test('a scheduled run that keeps no files leaves the link-back of a workspace that is gone', async () => {
+  const { backend, hub, checkout } = await discovering('A-1: Wrong root cause', BAD_RUN)
+  await checkout().cli(['discover', '--publish'])
+  const { body } = hub.comments[0]
+  delete backend.spaces['ws-1']
+  expect((await checkout().cli(['discover', '--publish'])).code).toBe(0)
+  expect(hub.comments.map((comment) => comment.body)).toEqual([body])
+})
+
+test('a link to an unknown host does not join the incident that has the same workspace ID', async () => {
+  const backend = await workspaceBackend(undefined, { spaces: { 'ws-1': BAD_RUN } })
+  const foreign = await workspaceBackend()
+  const hub = await loopbackGitHub({
+    issues: [report('A-1: Wrong root cause', backend.url, 'ws-1'), report('A-1: Wrong too', foreign.url, 'ws-1')],
+  })
+  const user = project({ 'replayer.yaml': { target: { type: 'investibook', baseUrl: backend.url } } }, hub.env)
+  await user.cli(['discover'])
+  expect(user.read('fixtures/A-1/incident.json')).not.toContain('Wrong too')
+})
+
+const SMALL_TALK = storedRound('Here is a haiku about spring.', [], 'Write me a haiku')
+
+test('an unrelated conversation is triaged from the title alone', async () => {
+  const { hub, checkout } = await discovering('A-1: Incorrect OOM without verifying', SMALL_TALK)
+  const user = checkout()
+  expect((await user.cli(['discover', '--publish'])).code).toBe(0)
+  expect([user.has('cases/A-1'), user.read('issues/issues.yaml').includes('Incorrect OOM')]).toEqual([false, true])
+  expect(hub.comments[0].body).toContain('about something else')
+})
+
+test.each([
+  ['Incorrect OOM without verifying', storedRound('A slow disk.', [['metrics']], 'Why is checkout slow?'), true],
+  ['诊断不对', storedRound('A slow disk.', [], 'Diagnose TCOC-1042'), true],
+  ['The haiku is wrong', SMALL_TALK, true],
+  ['Missed the hot region', storedRound('A slow disk.', [['metrics']], 'Diagnose TCOC-9999'), false],
+])('%j: whether the conversation gets a postmortem', async (complaint, conversation, gets) => {
+  const user = (await discovering(`TCOC-1042: ${complaint}`, conversation)).checkout()
+  await user.cli(['discover'])
+  expect(user.has('cases/TCOC-1042/postmortem.md')).toBe(gets)
+})

@@ -13,10 +13,10 @@ export async function newWorkspace(
   name: string,
   ticket: string,
   signal: AbortSignal,
-  onCreated?: (workspace: Workspace) => void,
+  onCreated?: (workspace: Workspace) => Promise<void>,
 ): Promise<Workspace> {
   const workspace = await api.create(name, signal)
-  onCreated?.(workspace)
+  await onCreated?.(workspace)
   try {
     await api.addSource(workspace.id, ticket, signal)
     await api.prepare(workspace.id, signal)

@@ -11,6 +11,7 @@ import type { Transcript } from '../../transcript/transcript.ts'
 import type { Target, TargetContext } from '../target.ts'
 import { connect } from './connect.ts'
 import { existingConversation } from './conversation.ts'
+import { workspaceId } from './names.ts'
 import type { WorkspaceApi } from './workspace-api.ts'
 
 /** What a command lends to work on an existing workspace. */
@@ -89,10 +90,11 @@ export async function clearWorkspace(
 export async function reusedWorkspace(
   context: WorkspaceContext,
   target: TargetSettings,
-  workspace: string,
+  given: string,
   consent: Consent,
 ): Promise<Target<Transcript>> {
   const api = connect(context.project, { target })
+  const workspace = workspaceId(context.project.root, api, given)
   await clearWorkspace(context, api, workspace, consent)
   return { open: () => existingConversation(api, workspace, 0) }
 }

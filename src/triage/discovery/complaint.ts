@@ -3,6 +3,7 @@ import { digest } from '../../system/files/hash.ts'
 import { printable } from '../../system/text/escape.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import type { Finding, Sighting } from '../finding.ts'
+import { register } from '../registry/register.ts'
 
 /** What a GitHub issue reports. */
 export interface Report {
@@ -80,14 +81,12 @@ export function classifyComplaint(complaint: string): ComplaintKind {
   return FAILURE.test(text) ? 'tool' : 'diagnosis'
 }
 
-/** A complaint that a GitHub issue reports. */
+/** A complaint, from a GitHub issue or from `--complaint`. */
 export interface Reported {
   text: string
-  kind: ComplaintKind
-  /** owner/name#number */
-  source: string
-  url: string
-  /** The GitHub issue's body. */
+  /** `source` is owner/name#number. */
+  issue?: { source: string; url: string }
+  /** The GitHub issue's body, or what the agent was asked. */
   details: string
   case: string
   workspace?: string
@@ -100,7 +99,7 @@ const GRADES: Record<ComplaintKind, Pick<Finding, 'type' | 'severity'>> = {
   diagnosis: { type: 'REASONING', severity: 'P1-high' },
 }
 
-function stepsFor({ kind, case: id }: Reported): string[] {
+function stepsFor(kind: ComplaintKind, id: string): string[] {
   const postmortem = `cases/${id}/postmortem.md`
   return {
     product: [
@@ -120,10 +119,11 @@ function stepsFor({ kind, case: id }: Reported): string[] {
   }[kind]
 }
 
-/** A complaint as the registry takes it. It belongs to its GitHub issue, so rewording the title makes no second one. */
-export function sightingOf(complaint: Reported): Sighting {
-  const { text, kind, url, workspace } = complaint
-  const source = complaint.source.toLowerCase()
+/** A complaint belongs to its GitHub issue, if it has one, so rewording the title makes no second one. */
+function sightingOf(complaint: Reported): Sighting {
+  const { text, issue, workspace } = complaint
+  const kind = classifyComplaint(text)
+  const source = (issue?.source ?? `${complaint.case} ${text}`).toLowerCase()
   const details = oneLine(complaint.details, LONGEST_DETAILS)
   return {
     finding: {
@@ -131,13 +131,13 @@ export function sightingOf(complaint: Reported): Sighting {
       fingerprint: digest(`complaint ${source}`),
       ...GRADES[kind],
       title: text,
-      description: `A user reported this in ${url}`,
+      description: issue ? `A user reported this in ${issue.url}` : `A user said of ${complaint.case}: ${text}`,
       cites: 'the title',
       plan: {
         observed: text,
         sequence: [],
         cause: "Not known yet: this is the reporter's account, and nobody has reproduced it.",
-        steps: stepsFor(complaint),
+        steps: stepsFor(kind, complaint.case),
       },
     },
     case: complaint.case,
@@ -146,4 +146,10 @@ export function sightingOf(complaint: Reported): Sighting {
     background: details || text,
     workspace,
   }
+}
+
+/** Enters a redacted complaint in the registry, and returns its issue's ID. */
+export async function registerComplaint(root: string, complaint: Reported): Promise<string> {
+  const sighting = sightingOf(complaint)
+  return (await register(root, [sighting])).get(sighting.finding.fingerprint) ?? ''
 }
