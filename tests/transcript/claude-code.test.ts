@@ -90,9 +90,7 @@ describe('side files', () => {
     const { folder } = copyOf('large-result')
     fs.cpSync(pathOf('claude-code/subagent'), path.join(folder, 'more'), { recursive: true })
     const { stdout } = await project().cli(['import', folder, '--case', 'A'])
-    expect(stdout.match(/[\w-]+(?=, 1 round)/g).sort()).toEqual(
-      ['session', 'session', 'stream-json', 'stream-json'].map((name) => `claude-code-${name}`),
-    )
+    expect(stdout.match(/[\w-]+(?=, 1 round)/g)).toEqual(['claude-code-session', 'claude-code-session'])
   })
 
   test('a missing result is named, and a path that leads elsewhere is not followed', async () => {
