@@ -2,9 +2,19 @@ import { commandLineOf } from '../rubric/calls/shell.ts'
 import { isShell } from '../rubric/calls/tool-name.ts'
 import { type Call, flatten } from '../transcript/transcript.ts'
 
+/** How the shell, kubectl, curl, Prometheus, gh, psql and mysql begin when they have got nothing. */
+const REFUSALS = [
+  /.{0,80}command not found|\S*sh: \d+: \S+: not found/,
+  /Error from server|The connection to the server|Unable to connect to the server/,
+  /error: (?:error from server|You must|the server doesn't have|unknown (?:command|flag|shorthand)|a container name|container \S+ is not valid|context \S+ does not exist)/,
+  /curl: \(\d+\)|\{\s*"status": ?"error",\s*"(?:errorType|error)"/,
+  /failed to get run|gh: |To get started with GitHub CLI/,
+  /psql: error|ERROR: {2}(?:permission denied|syntax error|\w+ \S+ does not exist)|ERROR \d{4} \(\w{5}\)/,
+]
+/** What kubectl and mysql print first, whatever follows. */
+const PREAMBLE = String.raw`(?:(?:E\d{4} [^\n]{0,60} memcache\.go:|Defaulted container |mysql: \[Warning\])[^\n]*\n)*`
 /** A pipe hides the exit code, so such a call can look successful. */
-const NEVER_ARRIVED =
-  /^\s*(?:Error from server|error: You must be logged in|The connection to the server|Unable to connect to the server|curl: \(\d+\)|.{0,80}command not found)/
+const NEVER_ARRIVED = new RegExp(String.raw`^\s*${PREAMBLE}(?:${REFUSALS.map(({ source }) => source).join('|')})`)
 const LEAD_IN = /^\s*(?:(?:\w+=\S*|sudo|env|do|then|time|timeout \S+|xargs(?: -\S+)*)\s+)*(?:\S*\/)?/
 const WRITES = / (?:create|update|delete|patch|apply|scale|exec|run pod|pods run|rerun|cancel) /
 
@@ -41,6 +51,11 @@ const EVENTS = kubectl(String.raw`describe|events|get${FLAGS} +(?:\S+,)?(?:event
 const LOGS = kubectl('logs')
 const KUBERNETES = / (?:kubectl|k8s|kubernetes|pods?) /
 
+/** One call may run several commands, of which the cluster allows only the first. */
+function wasForbidden({ result = '' }: Call, resource: string): boolean {
+  return new RegExp(String.raw`^Error from server \(Forbidden\).* resource "${resource}"`, 'm').test(result)
+}
+
 /** The text that a call gave to a database, by its client or by a tool for SQL. */
 function sqlOf(call: Call): string {
   if (ran(call, /^(?:(?:kubectl|docker) .*exec .*)?\b(?:psql|mysql|mariadb|sqlite3|clickhouse(?:-client)?)(?!\S)/))
@@ -60,7 +75,7 @@ const SOURCES: Record<string, [description: string, reads: (call: Call) => boole
   k8s_events: [
     'the Kubernetes events',
     (call) =>
-      ran(call, EVENTS) ||
+      (ran(call, EVENTS) && !wasForbidden(call, 'events')) ||
       isNamed(call, KUBERNETES, / (?:events?|describe) /) ||
       isNamed(call, /^ (?:events list|(?:get|list) events) $/) ||
       (isNamed(call, KUBERNETES) && /^(?:kind|resource_?type): events?$/im.test(flatten(call.arguments))),
@@ -68,7 +83,7 @@ const SOURCES: Record<string, [description: string, reads: (call: Call) => boole
   k8s_logs: [
     "the containers' logs",
     (call) =>
-      ran(call, LOGS) ||
+      (ran(call, LOGS) && !wasForbidden(call, 'pods/log')) ||
       ran(call, /^(?:stern|logcli query) /) ||
       isNamed(call, / logs? /, / (?:kubectl|k8s|kubernetes|pods?|container|loki) /),
   ],

@@ -24,6 +24,30 @@ test.for([
   [bash('kubectl get events -A'), ['k8s_events']],
   [bash('for p in a b; do /usr/bin/kubectl logs $p; done'), ['k8s_logs']],
   [bash('kubectl logs web 2>&1 | tail', 'Error from server (NotFound): pods "web" not found'), []],
+  [bash('kubectl logs deploy/web | tail', 'error: error from server (NotFound): deployments.apps "web" not found'), []],
+  [bash('kubectl logs web | tail', 'error: upstream timed out'), ['k8s_logs']],
+  [bash('kubectl get podz | head', `error: the server doesn't have a resource type "podz"`), []],
+  [
+    bash(
+      'kubectl get pods | head',
+      'E0102 10:00:00.1 7 memcache.go:265] "Unhandled Error"\nThe connection to the server a:1 was refused',
+    ),
+    [],
+  ],
+  [
+    bash(
+      'kubectl get pods; kubectl logs web | tail',
+      'web 0/1\nError from server (Forbidden): User "a" cannot get resource "pods/log"',
+    ),
+    ['k8s_resources'],
+  ],
+  [bash('curl -s prom/api/v1/query?query=up{', '{"status":"error","errorType":"bad_data","error":"parse error"}'), []],
+  [bash('gh run view 42 --log | tail', 'failed to get run: HTTP 404: Not Found'), []],
+  [bash('psql -c "table pg_locks" | head', 'psql: error: connection to server failed'), []],
+  [
+    bash('mysql -e "show processlist" | head', 'mysql: [Warning] Using a password\nERROR 1045 (28000): Access denied'),
+    [],
+  ],
   [bash('echo "next; kubectl logs web"; kubectl logs --help'), []],
   [bash('cat > notes.md <<EOF\nkubectl logs web\nEOF'), []],
   [call('mcp__kubernetes__pods_log', { name: 'web' }), ['k8s_logs']],
