@@ -3,10 +3,10 @@ import { outline, splitMarkers } from '../../rubric/outline.ts'
 const MOST_STATEMENTS = 40
 const TELLS_WHAT_WAS = /root[ -]cause|evidence|根因|根本原因|证据/i
 const TELLS_WHAT_TO_DO =
-  /rubric|recommend|action|remedia|mitigat|resolution|\bfix|follow[ -]?up|lesson|prevent|next step|impact|评分|建议|措施|改进|修复|处理|影响/i
-/** Advice is not evidence, and nor is what was not the cause. */
+  /rubric|recommend|action|remedia|mitigat|resolution|\bfix|follow[ -]?up|lesson|prevent|next step|impact|went well|got lucky|评分|建议|措施|改进|修复|处理|影响/i
+/** Advice is not evidence, and nor is what was not the cause, or was only suspected. */
 const NO_FACT =
-  /^\W*(?:recommend|suggest|propos|advis|avoid|(?:do|does|must|should)(?: not|n't)|never\b|we (?:fixed|should|will))|\brul(?:es?|ed) out|red herring|unrelated|not (?:the|a) (?:root )?cause|建议|排除|无关|^不/i
+  /^\W*(?:recommend|suggest|propos|advis|avoid|(?:do|does|must|should)(?: not|n't)|never\b|we (?:fixed|should|will))|\brul(?:es?|ed) out|red herring|\b(?:first|initially|wrongly) (?:suspect|thought|assum|blam|believ)|unrelated|not (?:the|a) (?:root )?cause|建议|排除|无关|^不/i
 
 /** Whether a rubric item or a sentence states something that a tool could have shown. */
 export const statesFact = (text: string): boolean => !NO_FACT.test(text)

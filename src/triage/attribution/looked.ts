@@ -80,9 +80,23 @@ export function failedLook({ observations }: Observed, text: string): Observatio
 const isBroad = ({ request }: Observation): boolean =>
   /^\{\}$|^null$|\*|\.\+|--all|\s-[Al]\b|\$\w|\$[({]/.test(JSON.stringify(request.arguments))
 
-/** The place that a text names and that no call read, as in "the logs of geo". */
+const POINTS_TO =
+  /\b(?:in|from|per|according to|(?:read|check|inspect|examin|review|look|quer|search|fetch|consult|cit|quot|us)(?:e?[sd]?|ing|y|ies)) (?:\S+ ){0,4}$|(?:查|看|读|根据|通过|从|引用)[^，。；]{0,20}$/i
+const BEARS_WITNESS =
+  /^(?: \S+){0,4}? (?:show|sa(?:y|id)|ha[sd]\b|have|contain|report|record|reveal|confirm|indicat|mention|list|print|point|(?:are|were|is|was) full of)|^\s*[:：]|^[里中上]|^[^，。；]{0,6}(?:显示|表明|记录|报|出现|可见)/i
+const FOUND_NOTHING = /\bnothing\b|\bshow\w* no\b|没有(?:异常|任何)/i
+
+/** "The logs show" names evidence. "Old logs filled the disk" and "it dropped order events" do not. */
+function isCited(text: string, { said }: Place): boolean {
+  const found = said.exec(text)
+  if (!found || FOUND_NOTHING.test(text)) return false
+  const end = found.index + found[0].length
+  return POINTS_TO.test(text.slice(0, found.index)) || BEARS_WITNESS.test(text.slice(end))
+}
+
+/** The place that a text cites and that no call read, as in "the logs of geo". */
 export function placeNotRead({ observations, messages }: Observed, text: string): string | undefined {
-  for (const place of placesIn(text)) {
+  for (const place of placesIn(text).filter((one) => isCited(text, one))) {
     const reads = observations.filter(
       ({ asked, call }) => place.asked.test(asked) || place.printed.test(call.result ?? ''),
     )

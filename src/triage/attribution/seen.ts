@@ -17,6 +17,10 @@ export interface Sight {
 const ALARMS = /error|fatal|panic|fail|warn|denied|refused|错误|失败/i
 const DENIES = /\b(?:not|no|never|without|neither)\b|n't\b|没有|并未|未发生/i
 const NOTHING_THERE = /^\w*["']?\s*[:=]?\s*["']?(?:false|0|none|null)\b(?![./])/i
+/** A comment in code and an alert's rule name a fault that may never have happened, and a series at 0 denies one. */
+const SHOWS_NO_FAULT = /^(?:\d+[\t→:]\s*)?(?:\/\/ |\/\* |(?:- )?(?:expr|alert): )|^[\w:]+\{.*\} 0$/
+/** Code that handles an error names it too. */
+const HANDLES_IT = /^(?:\d+[\t→:]\s*)?(?:\} else )?(?:if|elif|case|except|catch)\b.*[{:]$/
 const MOST_CANDIDATES = 2000
 
 /** The line that says most of what is expected. Of equals it is the first, and one that the agent saw itself. */
@@ -103,6 +107,7 @@ function bySymptom(observed: Observed, clause: string): Sight[] {
       .slice(0, MOST_CANDIDATES)
       .filter(isShown)
       .filter(({ observation, line }) => {
+        if (SHOWS_NO_FAULT.test(line) || HANDLES_IT.test(line)) return false
         const about = observation.asked + stemmed(line)
         return !subjects.length || subjects.some((name) => has(about, name)) || !namesIn(line).length
       })
@@ -115,7 +120,8 @@ const namesIn = (line: string): Term[] => termsOf(line).filter(({ written }) => 
 const GOES_WRONG = /\b(?:fail|error|cannot|unable|not\b|broke|missing|lost|reject|wrong)|n't\b|失败|无法|错误/i
 const WENT_WRONG =
   /fail|err|fatal|panic|warn|denied|refused|unable|missing|lost|reject|invalid|not\b|\bno\b|n't\b|false|失败|无法|错误|异常/i
-const IS_OFF = /[:=]\s*"?(?:false|0|<?none>?|null)"?,?$/i
+/** Its value is nothing, or it is a row of conditions such as `DiskPressure False`. */
+const IS_OFF = /[:=]\s*"?(?:false|0 ?(?:m?s|seconds|bytes)?|<?none>?|null)"?,?$|^\w+(?:Pressure|Unavailable)\s+False\s/i
 
 /** "Pulling the image failed" has nearly all the words of a line that tells of a pull which worked. */
 function contradicts(line: string, clause: string): boolean {
@@ -148,7 +154,7 @@ function byWords(observed: Observed, clause: string): Sight[] {
   return linesWith(observed, new RegExp(starts.join('|'), 'i'))
     .slice(0, MOST_CANDIDATES)
     .filter(({ observation, line }) => {
-      if (contradicts(line, clause)) return false
+      if (contradicts(line, clause) || SHOWS_NO_FAULT.test(line)) return false
       const text = stemmed(line)
       if (value && !has(text, value)) return false
       const isNews = (term: Term): boolean =>

@@ -6,15 +6,15 @@ export interface Symptom {
 
 export const SYMPTOMS: readonly Symptom[] = [
   {
-    said: /\b(?:disk|volume|file ?system|partition|storage|pvc)s?\b[^.,]{0,40}\b(?:full(?! (?:table|scan))|filled|fills|exhaust)|\b(?:full|fill(?:ed|s|ing)(?: up)?(?: the| its)?)(?: \w+)? (?:disk|volume|partition)|out of (?:disk|space|storage)|(?:磁盘|硬盘|存储|数据盘|卷)[^，。]{0,10}(?:满|耗尽|空间不足)|[写占打]满了?(?:磁盘|数据盘)/i,
+    said: /\b(?:disk|volume|file ?system|partition|storage|pvc)s?\b[^.,]{0,40}\b(?:full(?! (?:table|scan))|filled|fills|exhaust)|\b(?:full|fill(?:ed|s|ing)(?: up)?(?: the| its)?)(?: \w+)? (?:disk|volume|partition)|out of (?:disk|space|storage)|\bno free (?:disk|space|bytes)|(?:磁盘|硬盘|存储|数据盘|卷)[^，。]{0,10}(?:满|耗尽|空间不足)|[写占打]满了?(?:磁盘|数据盘)/i,
     printed: /no space left on device|\bENOSPC\b|disk (?:is )?full|disk quota exceeded|磁盘已满|空间不足/i,
   },
   {
-    said: /\bOOM|out[ -]of[ -]memory|exceed\w* (?:its |the )?memory limit|内存(?:溢出|耗尽|不足|超限)/i,
+    said: /\bOOM|out[ -]of[ -]memory|(?:exceed\w*|more than|hit|reached) (?:its |the )?(?:\w+ )?memory limit|内存(?:溢出|耗尽|不足|超限)/i,
     printed: /OOMKill(?:ed|ing)|out of memory|OutOfMemory|oom-kill|cannot allocate memory|内存溢出/i,
   },
   {
-    said: /\bcert\w*[^.,]{0,40}\b(?:expir|lapsed)|\b(?:expired|lapsed)(?: \w+){0,2} cert|证书[^，。]{0,8}(?:过期|到期|失效)/i,
+    said: /\bcert\w*[^.,]{0,40}\b(?:expir|lapsed|notAfter|no longer valid)|\b(?:expired|lapsed)(?: \w+){0,2} cert|证书[^，。]{0,8}(?:过期|到期|失效)/i,
     printed: /certificate (?:has |is )?expired|CERT_HAS_EXPIRED|证书已?过期/i,
   },
   {
@@ -69,14 +69,15 @@ export const PLACES: readonly Place[] = [
   {
     name: 'logs',
     said: /\blogs\b|\b(?:the|its|error|'s) (?:[\w-]+ )?log\b|日志/i,
-    asked: / (?:\w*log|logql|journalctl|dmesg|loki|splunk|elasticsearch|kibana|stern) |日志/,
-    printed: LOG_LINE,
+    asked:
+      / (?:\w*log|logql|journalctl|dmesg|loki|splunk|elasticsearch|kibana|stern) | (?:command|cmd) (?:sudo )?tail |日志/,
+    printed: new RegExp(`${LOG_LINE.source}|"hits" ?:`, 'm'),
   },
   { name: 'events', said: /\bevents\b|事件/i, asked: / (?:event|describ) |事件/, printed: /^Events:|LAST SEEN/m },
   {
     name: 'metrics',
     said: /\b(?:metrics?|dashboards?)\b|指标|监控/i,
-    asked: / (?:metric|prom\w*|grafana|datadog|cloudwatch|top|9090|query rang) |指标|监控/,
+    asked: / (?:metric|prom\w*|grafana|datadog|cloudwatch|top|vmstat|iostat|mpstat|sar|9090|query rang) |指标|监控/,
     printed: /"resultType"|^# TYPE /m,
   },
   {
