@@ -7,12 +7,15 @@ import { messageOf, ReplayerError } from '../system/errors.ts'
 import { requireText } from '../system/files/read.ts'
 import { forShell } from '../system/text/escape.ts'
 import { oneLine } from '../system/text/shorten.ts'
+import { describeAttribution } from '../triage/attribution/wording.ts'
 import { registerComplaint } from '../triage/discovery/complaint.ts'
 import { type TakenIncident, takeIncident, truthFrom } from '../triage/incident.ts'
 import { ticketsIn } from '../triage/ticket-key.ts'
 import { readConversation, warnOfUnread } from './check.ts'
 import { openSession } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
+
+const MOST_EXPLAINED = 3
 
 interface Options {
   case?: string
@@ -29,8 +32,10 @@ export function caseIdOf(firstMessage: string, workspace: string): string {
 /** Of a rerun it shows that run, and not the case's incident. */
 export function showWritten(id: string, written: TakenIncident, isRerun = false): void {
   const { postmortem, file, issueIds, warnings, drafted, prompted } = written
-  const { conclusion, findings } = isRerun ? (postmortem.latest ?? postmortem.subject) : postmortem.subject
+  const { conclusion, findings, gaps } = isRerun ? (postmortem.latest ?? postmortem.subject) : postmortem.subject
   say(`${file}\n  The agent concluded: ${oneLine(conclusion) || 'nothing'}`)
+  const explained = new Set(gaps.map(({ attribution }) => describeAttribution(attribution)))
+  for (const sentence of [...explained].slice(0, MOST_EXPLAINED)) say(`  ${oneLine(sentence, 400)}`)
   for (const { cites, title } of findings) say(`  ${cites}: ${title}`)
   if (issueIds.length) say(`  Issues: ${issueIds.join(', ')}`)
   if (prompted) say(prompted)

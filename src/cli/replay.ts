@@ -18,6 +18,7 @@ import { clearWorkspace, readWorkspace } from '../target/investibook/workspace.t
 import { verifySkills } from '../target/reported-skills.ts'
 import type { Imported } from '../transcript/import.ts'
 import { assess } from '../triage/assess.ts'
+import { gapsOf } from '../triage/attribution/attribute.ts'
 import { auditOf } from '../triage/audit.ts'
 import { takeIncident, writeFindings } from '../triage/incident.ts'
 import { printAudit } from './check.ts'
@@ -100,7 +101,7 @@ async function evaluate(session: Session, place: Place, { transcript }: Imported
   const verdicts = new CaseVerdicts(testCase, session.judge)
   const skills = checkout.skillsOf(testCase)
   const graded = await gradeCase({ testCase, rubric: readRubric(testCase), trials, skills }, verdicts.grade)
-  say(describeEvaluation(audit, graded, assess(testCase, trials, graded.items)))
+  say(describeEvaluation(audit, graded, assess(testCase, trials, graded.items, gapsOf(graded, 0))))
   return { code: graded.items.every(({ green }) => green) ? 0 : 1, rubric: { graded, verdicts } }
 }
 

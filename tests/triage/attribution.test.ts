@@ -124,12 +124,14 @@ test.for([
 
 async function postmortem(files, ...flags) {
   const p = project(files)
-  await p.cli(['postmortem', p.outside('A.json', transcript(round(BLAME, [PODS, LOGS]))), ...flags])
-  return { p, first: p.read('cases/A/postmortem.md').split(/^## /m)[1] }
+  const { stdout } = await p.cli(['postmortem', p.outside('A.json', transcript(round(BLAME, [PODS, LOGS]))), ...flags])
+  return { p, stdout, first: p.read('cases/A/postmortem.md').split(/^## /m)[1] }
 }
 
 test('a write-up alone is enough, with a draft rubric and no judge', async () => {
-  const { first } = await postmortem({ 'truth.md': WRITE_UP }, '--truth', 'truth.md')
+  const { p, first, stdout } = await postmortem({ 'truth.md': WRITE_UP }, '--truth', 'truth.md')
+  expect(stdout).toContain(`did not use it: ${FULL}`)
+  expect(p.read('cases/A/postmortem.md')).toContain('Evidence 3/5')
   expect(first).toMatch(
     /^Where it went wrong\n\nIt saw this in call 2 .*\n\n```text\nPANIC.*\n```\n\n- The write-up says: The disk/,
   )
