@@ -128,6 +128,16 @@ describe('replayer diagnose', () => {
       ['a person'],
     ],
     ['the failure, not what fail-fast cancelled', { others: siblings({ ...CANCELLED, steps: STEPS }) }, []],
+    [
+      'a job that timed out, where the job that gates on it then failed',
+      {
+        job: { ...CANCELLED, steps: STEPS, completed_at: '2026-03-01T10:30:00Z' },
+        others: [
+          { id: 1, name: 'gate', status: 'completed', conclusion: 'failure', completed_at: '2026-03-01T10:30:09Z' },
+        ],
+      },
+      ['a person'],
+    ],
     ['a failed job of a run that is still going', { run: GOING, others: siblings(GOING) }, ['not finished']],
     ['a public repository under owner/*', { body: IN_APP, autopilot: ANY }, []],
     ['a private one, on a private issue', { body: IN_APP, autopilot: ANY, secret: ['app', 'agent'] }, []],

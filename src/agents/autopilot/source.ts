@@ -50,25 +50,35 @@ export interface Source {
 
 /**
  * The jobs to explain. A job that meets `timeout-minutes` ends as cancelled, but so do those that fail-fast stopped, so
- * these count only where none failed outright. The first to end comes first, and those that never started last.
+ * these count only where none failed outright, or where they ended before any did: a job that gates on the others fails
+ * after one of them times out. The first to end comes first, and those that never started last.
  */
 export function failedJobs({ jobs }: FullRun): Job[] {
   const failed = jobs.filter(({ conclusion }) => conclusion === 'failure' || conclusion === 'timed_out')
-  if (failed.length) return failed
-  return jobs
+  const cancelled = jobs
     .filter(({ conclusion }) => conclusion === 'cancelled')
     .sort(
       (a, b) =>
         Number(!a.steps.length) - Number(!b.steps.length) || (a.completed_at ?? '').localeCompare(b.completed_at ?? ''),
     )
+  if (!failed.length) return cancelled
+  const earlier = cancelled.filter(
+    ({ steps, completed_at: ended }) =>
+      steps.length && ended && failed.every(({ completed_at }) => ended < (completed_at ?? '')),
+  )
+  return [...earlier, ...failed]
 }
 
 /** What both the model and the report's readers must know about a run that did not simply fail. */
 export function caveatsOf(run: FullRun): string[] {
+  const wasCancelled = failedJobs(run).map(({ conclusion }) => conclusion === 'cancelled')
+  const subject = wasCancelled.every(Boolean)
+    ? 'No job failed outright: this is about a cancelled job.'
+    : 'A job was cancelled before any failed.'
   return [
-    ...(failedJobs(run)[0]?.conclusion === 'cancelled'
+    ...(wasCancelled[0]
       ? [
-          'No job failed outright: this is about a cancelled job. A time limit cancels a job, but a person or a newer run may have stopped it, and then there may be nothing to mend.',
+          `${subject} A time limit cancels a job, but a person or a newer run may have stopped it, and then there may be nothing to mend.`,
         ]
       : []),
     ...(run.status === 'completed' ? [] : ['The run had not finished, so this covers only the jobs that had.']),
