@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { type Case, caseIds, caseOf, requireCaseId } from '../config/cases.ts'
+import { type Case, caseIds, caseOf, requireCaseId, twinOf } from '../config/cases.ts'
 import { redactorOf } from '../config/credentials.ts'
 import { Checkout } from '../recording/checkout.ts'
 import { importedTrial } from '../recording/imported-trial.ts'
@@ -105,14 +105,13 @@ export async function run(paths: string[], options: Options): Promise<ExitCode> 
   const redact = redactorOf(project)
   const checkout = new Checkout(project.root)
   const cases = byCase(paths, options.case)
-  const spellings = new Map(caseIds(project.root).map((id) => [id.toLowerCase(), id]))
+  const known = caseIds(project.root)
   let refused = 0
   for (const [id, files] of cases) {
     try {
       const testCase = caseOf(project, requireCaseId(id))
-      const twin = spellings.get(id.toLowerCase()) ?? id
-      if (twin !== id)
-        tell(`warning: ${id} and ${twin} differ only in letter case, and are one folder on macOS and Windows.`)
+      const twin = twinOf(id, known)
+      if (twin) tell(`warning: ${twin}`)
       // One bad file spoils its case: dropping it would drop a trial.
       const imported = await Promise.all(files.map((file) => readTranscriptFile(file, redact, options.format)))
       for (const { warning } of imported) if (warning) tell(`warning: ${warning}`)

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { requireCaseId } from '../config/cases.ts'
+import { caseIds, requireCaseId } from '../config/cases.ts'
 import type { Truth } from '../rubric/draft.ts'
 import { MOST_RUBRIC_BYTES } from '../rubric/rubric.ts'
 import type { Session } from '../run/session.ts'
@@ -24,9 +24,10 @@ interface Options {
   complaint?: string
 }
 
-/** The case of a workspace that has none yet. */
-export function caseIdOf(firstMessage: string, workspace: string): string {
-  return ticketsIn(firstMessage)[0] ?? workspace
+/** The case of a workspace that has none yet. An ID that is unlike a ticket's key, such as OPS-20, counts where a case has it. */
+export function caseIdOf(root: string, firstMessage: string, workspace: string): string {
+  const named = caseIds(root).find((id) => firstMessage.trim() === `Diagnose ${id}`)
+  return named ?? ticketsIn(firstMessage)[0] ?? workspace
 }
 
 /** Of a rerun it shows that run, and not the case's incident. */
@@ -57,7 +58,9 @@ export async function run(source: string, options: Options): Promise<ExitCode> {
   const { case: listed, ...imported } = await readConversation(session, source, options.profile)
   const { workspace, transcript } = imported
   const asked = transcript.rounds[0]?.message ?? ''
-  const id = requireCaseId(options.case ?? listed ?? (workspace ? caseIdOf(asked, workspace) : path.parse(source).name))
+  const id = requireCaseId(
+    options.case ?? listed ?? (workspace ? caseIdOf(session.project.root, asked, workspace) : path.parse(source).name),
+  )
   const truth = options.truth === undefined ? undefined : await readTruth(session, options.truth)
   const text = session.redact(options.complaint ?? '').trim()
   const taken = await takeIncident(session, { id, imported, truth, complaint: text ? { text } : undefined })

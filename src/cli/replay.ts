@@ -75,7 +75,7 @@ async function rerun(session: Session, place: Place, { yes }: Options): Promise<
   const { api, workspace } = place
   const { transcript } = await api.read(workspace, session.signal)
   const first = transcript.rounds[0]?.message ?? ''
-  const id = requireCaseId(place.case ?? caseIdOf(session.redact(first), workspace))
+  const id = requireCaseId(place.case ?? caseIdOf(session.project.root, session.redact(first), workspace))
   const testCase = existingCase(session, id)
   const message = first || (testCase && promptOf(testCase))
   if (!message)

@@ -41,6 +41,12 @@ export function requireCaseId(id: string): string {
   return id
 }
 
+/** A warning, where one of these IDs differs from `id` only in letter case. */
+export function twinOf(id: string, others: readonly string[]): string | undefined {
+  const twin = others.find((other) => other !== id && other.toLowerCase() === id.toLowerCase())
+  return twin && `${id} and ${twin} differ only in letter case, and are one folder on macOS and Windows.`
+}
+
 export function caseOf({ root, settings, entries }: Project, id: string): Case {
   const entry = entries.get(id)
   const folder = path.join(root, 'cases', id)

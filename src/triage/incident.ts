@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { caseOf, requireCaseId } from '../config/cases.ts'
+import { caseIds, caseOf, requireCaseId, twinOf } from '../config/cases.ts'
 import type { GradedCase } from '../grade/graded-case.ts'
 import { consult } from '../judge/consult.ts'
 import { incidentFile } from '../recording/recording.ts'
@@ -87,5 +87,9 @@ export async function takeIncident(session: Session, incident: Incident): Promis
   if (!incident.imported.transcript.rounds.length)
     throw new ReplayerError('The conversation is empty, so there is no diagnosis to review.')
   // The incident is read back to be graded. If another run replaced it first, its issues would be lost.
-  return withLock(project.root, incidentFile(caseOf(project, id)), () => take(session, { ...incident, id }))
+  const taken = await withLock(project.root, incidentFile(caseOf(project, id)), () =>
+    take(session, { ...incident, id }),
+  )
+  const twin = twinOf(id, caseIds(project.root))
+  return twin ? { ...taken, warnings: [...taken.warnings, twin] } : taken
 }

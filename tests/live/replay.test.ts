@@ -83,6 +83,20 @@ async function onTarget(files = {}, agent = FAILING, options = {}) {
   }
 }
 
+test('a rerun finds the case that its first message names, however short the ID', async () => {
+  const spaces = { 'ws-c': storedRound('DNS.', [['logs']], 'Diagnose OPS-20') }
+  const { p } = await onTarget({ 'cases/OPS-20/expected.md': rubric('`says: disk`') }, FAILING, { spaces })
+  expect([(await p.cli(['replay', 'ws-c', '--yes'])).code, p.has('cases/ws-c')]).toEqual([0, false])
+})
+
+test.skipIf(process.platform !== 'linux')(
+  'a new case that differs from another only in letter case is warned of',
+  async () => {
+    const { p } = await onTarget({ 'cases/OPS-9/expected.md': rubric('`says: disk`') })
+    expect((await p.cli(['replay', 'mine', '--create', 'ops-9'])).stderr).toContain('ops-9 and OPS-9 differ only')
+  },
+)
+
 test('--create takes a new ticket to a red draft case, and its name serves the later commands', async () => {
   const { backend, p } = await onTarget()
   await p.cli(['replay', 'mine', '--create', 'TCOC-7'])
