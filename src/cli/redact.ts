@@ -10,11 +10,16 @@ import { isFolder, namesIn, relativeTo } from '../system/files/walk.ts'
 import { plural } from '../system/text/shorten.ts'
 import { NOTES } from '../triage/postmortem/template.ts'
 import { editRegistry, planFile, REGISTRY_PATH, readRegistry } from '../triage/registry/entries.ts'
+import { followRedaction } from '../triage/registry/redacted.ts'
 import { openSession } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
 
 /** Redacts what triage wrote from the case's transcripts, and returns the files that changed. */
-async function redactWriteUps(root: string, { id, folder }: Case, { scrub, trialIds }: Redaction): Promise<string[]> {
+async function redactWriteUps(
+  root: string,
+  { id, folder }: Case,
+  { scrub, trialIds, transcripts }: Redaction,
+): Promise<string[]> {
   const aboveNotes = (text = ''): string | undefined => {
     const at = text.search(NOTES)
     return at < 0 ? undefined : scrub(text.slice(0, at)) + text.slice(at)
@@ -28,8 +33,10 @@ async function redactWriteUps(root: string, { id, folder }: Case, { scrub, trial
   }
   const registry = path.join(root, REGISTRY_PATH)
   const before = readText(registry)
+  const keepMatching = followRedaction(transcripts)
   await editRegistry(root, (entries) => {
     for (const entry of entries.filter(({ found_in }) => found_in.includes(id))) {
+      keepMatching(entry)
       entry.title = scrub(entry.title)
       if (entry.description) entry.description = scrub(entry.description)
       // Under a new ID, the same trial would reopen a fixed issue.

@@ -11,6 +11,7 @@ import { ReplayerError } from '../system/errors.ts'
 import { readVersioned, versionedJson } from '../system/files/versioned-json.ts'
 import { namesIn, statOf } from '../system/files/walk.ts'
 import type { Redact } from '../system/redact/redact.ts'
+import type { Transcript } from '../transcript/transcript.ts'
 
 /** What today's redaction makes of a case's fixtures. Nothing is written until `write` is called. */
 export interface Redaction {
@@ -20,6 +21,7 @@ export interface Redaction {
   scrub: Redact
   /** Each trial's new ID, by its old one. */
   trialIds: Map<string, string>
+  transcripts: [old: Transcript, now: Transcript][]
   write(): void
 }
 
@@ -74,6 +76,7 @@ export function planRedaction(testCase: Case, redact: Redact): Redaction {
     names: files.map(([name]) => name),
     scrub,
     trialIds: renamed((trial) => [trialId(trial)]),
+    transcripts: before.map(({ transcript }, index) => [transcript, after[index]?.transcript ?? transcript]),
     write: () => (files.length ? swapFixtures(fixtures, files, requireUnchanged) : undefined),
   }
 }

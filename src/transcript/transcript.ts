@@ -55,6 +55,13 @@ export function isClosingTool(name: string): boolean {
   return CLOSING_TOOLS.includes(name) || name.startsWith('final_result_')
 }
 
+/** What pydantic-ai and LangChain return for an output tool, whatever its name. */
+const OUTPUT_ACCEPTED = /^(?:Final result processed\.$|Returning structured response: )/
+
+export function isClosingCall({ name, result = '' }: Call): boolean {
+  return isClosingTool(name) || OUTPUT_ACCEPTED.test(result)
+}
+
 /** Calls in order. Messages and reports number them from 1 in this order. */
 export function callsOf(rounds: readonly Round[]): Call[] {
   const calls: Call[] = []

@@ -9,8 +9,12 @@ export interface Finding {
   origin: DetectorId | 'rubric' | 'complaint'
   /** Equal for the same fault, in whatever case and run it occurs. */
   fingerprint: string
-  /** The fault's other fingerprints: under each further tool that showed it, and as older releases made them. */
+  /** The fault's fingerprints under each further tool that showed it, and under its MCP server. */
   aliases?: string[]
+  /** Its fingerprints as older releases made them. They find an entry, and are never stored. */
+  formerly?: string[]
+  /** A mistake with a client's own tools, which the agent put right. It is an issue only once two cases show it. */
+  isSlip?: true
   type: IssueType
   severity: Severity
   /** One line that holds for every occurrence. */

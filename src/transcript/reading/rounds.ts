@@ -1,6 +1,6 @@
 import {
   type Call,
-  isClosingTool,
+  isClosingCall,
   type Json,
   type Remark,
   type Round,
@@ -86,9 +86,6 @@ export function buildTranscript(entries: Iterable<Entry>): Built {
   for (const entry of entries) builder.add(entry)
   return builder.transcript()
 }
-
-/** What pydantic-ai and LangChain return for an output tool, whatever its name. */
-const OUTPUT_ACCEPTED = /^(?:Final result processed\.$|Returning structured response: )/
 
 class RoundBuilder {
   readonly #drafts: Draft[] = []
@@ -266,7 +263,7 @@ function keyOf(name: string | null | undefined, delegated = false): string {
 }
 
 function closes(call: Call): boolean {
-  return (isClosingTool(call.name) || OUTPUT_ACCEPTED.test(call.result ?? '')) && call.status !== 'error'
+  return isClosingCall(call) && call.status !== 'error'
 }
 
 const CUT_SHORT =

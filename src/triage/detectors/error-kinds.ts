@@ -5,6 +5,8 @@ export interface ErrorKind {
   origin: 'D1' | 'D2'
   type: IssueType
   severity: Severity
+  /** `agent`: a mistake in one call can cause it. `access`: no retry, and no success at something else, mends it. */
+  blames?: 'agent' | 'access'
   cause: string
   steps: string[]
 }
@@ -16,6 +18,7 @@ const PASSING = { origin: 'D1', type: 'TOOLING', severity: 'P2-medium' } as cons
 const WRONG_PATH: ErrorKind = {
   ...WRONG_NAME,
   severity: 'P3-low',
+  blames: 'agent',
   cause: 'The path does not exist from where the agent runs. It was guessed, or the file has moved.',
   steps: [
     'Search the skills for the path in the error, and correct it.',
@@ -25,6 +28,7 @@ const WRONG_PATH: ErrorKind = {
 
 export const UNKNOWN_KIND: ErrorKind = {
   ...PASSING,
+  blames: 'agent',
   cause:
     'The error is of no known kind, so the transcript does not show whether the tool or its arguments are at fault.',
   steps: [
@@ -37,6 +41,7 @@ export const UNKNOWN_KIND: ErrorKind = {
 const KINDS: (ErrorKind & { status?: RegExp; words?: RegExp })[] = [
   {
     ...LASTING,
+    blames: 'access',
     status: /401/,
     words:
       /unauthori[sz]ed|unauthenticated|authentication (?:failed|required)|(?:token|credentials?)\b.{0,20}(?:expired|invalid)|(?:invalid|expired) (?:token|api key|credential)|未授权|认证失败|未登录/i,
@@ -49,6 +54,7 @@ const KINDS: (ErrorKind & { status?: RegExp; words?: RegExp })[] = [
   },
   {
     ...LASTING,
+    blames: 'access',
     status: /403/,
     words: /forbidden|(?:permission|access|command) denied|not permitted|EACCES|无权|权限不足|没有权限|拒绝访问/i,
     cause: "The agent's account may not use this resource.",
@@ -106,7 +112,7 @@ const KINDS: (ErrorKind & { status?: RegExp; words?: RegExp })[] = [
   {
     ...PASSING,
     words:
-      /connection (?:refused|reset|closed)|ECONN|ENOTFOUND|no such host|could not resolve|(?:failed|unable) to connect|lost connection|unreachable|no route to host|certificate|连接(?:失败|被拒绝)|无法连接/i,
+      /connection (?:refused|reset|closed)|ECONN|ENOTFOUND|no such host|could not resolve|(?:failed|unable) to connect|lost connection|unreachable|no route to host|x509|(?:ssl|tls|signed|issuer)\b.{0,30}certificate|certificate.{0,30}(?:verif|expired|signed|valid)|连接(?:失败|被拒绝)|无法连接/i,
     cause: 'The tool could not reach the service, or lost its connection.',
     steps: [
       "From the agent's environment, check the address, DNS, proxy and certificate that the tool uses.",
@@ -144,6 +150,7 @@ const KINDS: (ErrorKind & { status?: RegExp; words?: RegExp })[] = [
   {
     ...PASSING,
     type: 'KNOWLEDGE',
+    blames: 'agent',
     status: /400|422/,
     words:
       /syntax|parse error|validation ?error|(?:invalid|unknown|unexpected|unrecognized|missing|required) (?:\w+ )?(?:argument|param|flag|option|value)|is required|语法错误|参数(?:错误|无效)|缺少参数/i,

@@ -87,6 +87,21 @@ export function withoutParticulars(gist: string): string {
     .replace(/^(?:…|error:|[\s:])+/i, '')
 }
 
+/** An error with `…` where it repeats the call's command or query. One word may be the name at fault, and stays. */
+export function withoutEcho(result: string, sent: readonly string[]): string {
+  return sent
+    .map((text) => text.trim())
+    .filter((text) => text.length >= 6 && text.length <= 4000 && /\s/.test(text))
+    .flatMap((text) => [JSON.stringify(text).slice(1, -1), text])
+    .sort((a, b) => b.length - a.length)
+    .reduce((text, echo) => text.replaceAll(echo, '…'), result)
+}
+
+/** An error with `…` for each ID that the call itself gave, such as an order's or a host's. */
+export function withoutGivenIds(gist: string, args: string): string {
+  return gist.replace(/\b[a-z][a-z_-]{0,40}\d{3}[\w-]{0,40}/gi, (id) => (args.includes(id) ? '…' : id))
+}
+
 /** Equal for errors that differ only in case, punctuation, or the plural after a count. */
 export function faultKey(general: string): string {
   return general

@@ -1,15 +1,15 @@
-import { groupBy } from '../../system/group.ts'
-import { clip, oneLine } from '../../system/text/shorten.ts'
-import { describeCall, isClosingTool } from '../../transcript/transcript.ts'
-import type { Finding, Severity } from '../finding.ts'
+import { resultOf } from '../../transcript/reading/failure.ts'
+import { type Call, flatten } from '../../transcript/transcript.ts'
+import type { Severity } from '../finding.ts'
 import { type ErrorKind, kindOf, UNKNOWN_KIND } from './error-kinds.ts'
-import { faultKey, gistOf, withoutParticulars } from './error-text.ts'
-import { commandOf, isHarmlessExit, toolOf } from './shell.ts'
-import { cite, finding, type PlacedCall, sequenceAround, type Timeline } from './timeline.ts'
+import { errorLines, gistOf, withoutEcho, withoutGivenIds } from './error-text.ts'
+import { commandOf, isClientTool, isHarmlessExit, scriptOf, toolOf } from './shell.ts'
+import type { PlacedCall, Timeline } from './timeline.ts'
 
 /** A failed call that is a fault. */
 export interface Failure extends PlacedCall {
   tool: string
+  /** Without any echo of the call. */
   gist: string
   kind: ErrorKind
   severity: Severity
@@ -17,112 +17,115 @@ export interface Failure extends PlacedCall {
   isAdHoc: boolean
   /** The next call of the same tool that succeeded. */
   recovery?: number
+  /** A mistake with the client's own file or shell tools, which the agent put right. */
+  isSlip?: boolean
 }
 
 const NO_FAULT =
   /^(?:error: )?no (?:matches|results?|rows|data|logs|files)(?: (?:were )?(?:found|returned)\b|\.?$)|user doesn't want to|(?:interrupted|rejected|cancell?ed) by (?:the )?user|sibling tool call errored|^(?:没有|无)(?:匹配|结果|数据)/i
 const STATES_FAILURE = /error|exception|fatal|panic|fail|错误|失败|异常/i
-const SCRIPT = /\.(?:py|sh|[cm]?[jt]s|rb)$/
+const RETURNS_LOGS = /(?:^|[^a-z])(?:logs?|read|cat|tail)(?:$|[^a-z])/i
+const REFUSED_BY_SERVER = /^(?:Error from server \((?:Forbidden|Unauthorized)\)|error: You must be logged in)/
+const SENT = /^(?:command|cmd|query|sql|jql|promql|expr|code|script)$/i
+/** How many calls the agent may take to put a slip right. */
+const AT_ONCE = 5
 
-function failureOf(placed: PlacedCall): Failure | undefined {
-  const { result = '' } = placed.call
-  const command = commandOf(placed.call)
-  if (command !== undefined && isHarmlessExit(command, result)) return undefined
-  const gist = gistOf(result)
+export const serverOf = ({ name }: Call): string | undefined => /^mcp__.+?__/.exec(name)?.[0]
+
+/** A client calls it a success where a pipe hides the exit code, or a server returns its error as text. */
+function failsUnflagged(call: Call): boolean {
+  const { result = '' } = call
+  if (!/error|exception|traceback|fail|false/i.test(result.slice(0, 400))) return false
+  const command = serverOf(call) ? undefined : commandOf(call)
+  const lines = errorLines(result)
+  if (command && REFUSED_BY_SERVER.test(lines[0] ?? '')) return true
+  const tool = command ? scriptOf(command) : serverOf(call) && call.name
+  // The error at the top of a log is the diagnosed system's.
+  return Boolean(tool) && !RETURNS_LOGS.test(tool ?? '') && Boolean(resultOf(undefined, lines.join('\n')).failed)
+}
+
+/** The texts of a call that its error may repeat. */
+function sentBy({ arguments: args }: Call): string[] {
+  if (!args || typeof args !== 'object') return []
+  return Object.entries(args).flatMap(([key, value]) => {
+    const parts = SENT.test(key) ? [value].flat().filter((part) => typeof part === 'string') : []
+    return [parts.join(' '), ...parts.slice(-1)]
+  })
+}
+
+/** The names of the files that a call writes. A script that the agent wrote itself is none of the project's. */
+function writtenBy(call: Call): string[] {
+  const isWrite = isClientTool(call) && /write|patch|change|editor/i.test(call.name)
+  const text = isWrite ? flatten(call.arguments).slice(0, 100_000) : (commandOf(call) ?? '')
+  const paths = text.matchAll(isWrite ? /(?:^(?:file_?)?path|\*\*\* Add File): (\S{1,300})/gim : /> ?(\S{1,300})/g)
+  return [...paths].map(([, file = '']) => file.split('/').at(-1) ?? '')
+}
+
+function failureOf(placed: PlacedCall, written: ReadonlySet<string>): Failure | undefined {
+  const { call, inner } = placed
+  const { result = '' } = call
+  const command = inner ? undefined : commandOf(call)
+  const isMcp = serverOf(call) !== undefined
+  if (command !== undefined && isHarmlessExit(command, result) && !(isMcp && /^MCP error/.test(result)))
+    return undefined
+  const gist = gistOf(withoutEcho(result, sentBy(call)))
   if (NO_FAULT.test(gist)) return undefined
-  const [tool, kind] = [toolOf(placed.call), kindOf(gist)]
-  if (command !== undefined && kind === UNKNOWN_KIND && !STATES_FAILURE.test(gist)) return undefined
-  const isAdHoc = command !== undefined && !SCRIPT.test(tool) && kind.origin === 'D1'
-  const severity = isAdHoc && kind.severity !== 'P1-high' ? 'P3-low' : kind.severity
-  return { ...placed, tool, gist, kind, severity, isAdHoc }
+  const kind = kindOf(gist)
+  const script = command && scriptOf(command)
+  const isProjects = isMcp || Boolean(script && !written.has(script))
+  if (command !== undefined && !isProjects && kind === UNKNOWN_KIND && !STATES_FAILURE.test(gist)) return undefined
+  const isAdHoc = (command !== undefined || Boolean(inner)) && !isProjects
+  // An error that quotes the whole command line comes from the shell, whichever program it was to run.
+  const isShells = isAdHoc && (inner || gist !== gistOf(result))
+  const severity = isAdHoc && kind.origin === 'D1' && kind.severity !== 'P1-high' ? 'P3-low' : kind.severity
+  // A wrong name is the fault itself.
+  const general = kind.origin === 'D2' ? gist : withoutGivenIds(gist, flatten(call.arguments))
+  return { ...placed, tool: isShells ? call.name : toolOf(call), gist: general, kind, severity, isAdHoc }
+}
+
+/** A refusal or a wrong column is about the system under diagnosis, whichever tool met it. */
+function isSlip({ call, number, kind, isAdHoc, recovery }: Failure, worked: ReadonlyMap<number, Call>): boolean {
+  const isClients = isClientTool(call)
+  if (!(isAdHoc || isClients) || kind.blames === 'access' || (kind.origin === 'D2' && !kind.blames)) return false
+  if (recovery && recovery - number <= AT_ONCE) return true
+  const next = Array.from({ length: AT_ONCE }, (_, index) => worked.get(number + 1 + index) ?? []).flat()
+  return isClients ? next.some(isClientTool) : kind.blames === 'agent' && next.some((one) => commandOf(one))
 }
 
 export function failuresOf({ calls }: Timeline): Failure[] {
+  const failed = new Set(
+    calls.filter(
+      ({ call, inner }) => call.status === 'error' || (call.status === 'ok' && !inner && failsUnflagged(call)),
+    ),
+  )
+  if (!failed.size) return []
   const failures: Failure[] = []
   const unrecovered = new Map<string, Failure[]>()
   const shellResults = new Set<string | undefined>()
+  const worked = new Map<number, Call>()
+  const written = new Set<string>()
   for (const placed of calls) {
-    const { call } = placed
-    if (call.status === 'ok' && unrecovered.size) {
-      const tool = toolOf(call)
-      for (const failure of unrecovered.get(tool) ?? []) failure.recovery = placed.number
+    const { call, inner, number } = placed
+    for (const file of writtenBy(call)) written.add(file)
+    if (!failed.has(placed)) {
+      if (call.status !== 'ok') continue
+      worked.set(number, call)
+      const tool = inner ? call.name : toolOf(call)
+      for (const failure of unrecovered.get(tool) ?? []) failure.recovery = number
       unrecovered.delete(tool)
+      continue
     }
-    if (call.status !== 'error') continue
-    // Polling a shell session repeats the failure of the command that it runs.
+    // A script fails with the call that it made, and polling a shell session repeats its command's failure.
+    if (inner?.some((one) => failed.has(one))) continue
     const command = commandOf(call)
     const opening = call.result?.slice(0, 1000)
     if (command === '' && shellResults.has(opening)) continue
     if (command) shellResults.add(opening)
-    const failure = failureOf(placed)
+    const failure = failureOf(placed, written)
     if (!failure) continue
     failures.push(failure)
-    const waiting = unrecovered.get(failure.tool) ?? []
-    waiting.push(failure)
-    unrecovered.set(failure.tool, waiting)
+    const tool = inner ? call.name : toolOf(call)
+    if (!unrecovered.get(tool)?.push(failure)) unrecovered.set(tool, [failure])
   }
-  return failures
-}
-
-/** The exact error. A long one keeps its end too, where a stack trace names the fault. */
-export function observedIn({ call: { result = '' } }: PlacedCall): string {
-  if (result.length <= 3000) return result.trim() || 'The call failed with no message.'
-  return `${clip(result, 2000)}\n${result.slice(-1000).replace(/^[\udc00-\udfff]/, '')}`
-}
-
-/** D1 and D2. */
-export function failedCalls(timeline: Timeline, failures: readonly Failure[], origin: 'D1' | 'D2'): Finding[] {
-  const own = failures
-    .filter(({ kind }) => kind.origin === origin)
-    .map((failure) => {
-      const general = withoutParticulars(failure.gist)
-      return { ...failure, general, fault: `${failure.tool}\n${faultKey(general)}` }
-    })
-  return [...groupBy(own, ({ fault }) => fault).values()].map((group) => {
-    const [first] = group
-    const { tool, kind, call } = first
-    const recovery = group.at(-1)?.recovery
-    const eased = first.isAdHoc ? 'P3-low' : 'P2-medium'
-    const times = group.length > 1 ? ` It failed this way ${group.length} times.` : ''
-    const later = recovery ? ` A later call of it succeeded (call ${recovery}).` : ''
-    return finding(origin, first.fault, {
-      type: kind.type,
-      severity: recovery && first.severity === 'P1-high' ? eased : first.severity,
-      title: `${oneLine(tool, 60)} fails${first.general ? `: ${oneLine(first.general, 110)}` : ' with no message'}`,
-      description: `${describeCall(call)} failed: ${first.gist.replace(/[.。]$/, '') || 'no message'}.${times}${later}`,
-      ...cite('call', group),
-      plan: {
-        observed: observedIn(first),
-        sequence: sequenceAround(timeline, first.number),
-        cause: kind.cause,
-        steps: [...kind.steps],
-      },
-    })
-  })
-}
-
-/** D5. */
-export function stuckCalls(timeline: Timeline): Finding[] {
-  const stuck = timeline.calls.filter(({ call }) => call.status === 'stuck' && !isClosingTool(call.name))
-  return [...groupBy(stuck, ({ call }) => toolOf(call))].map(([tool, group]) => {
-    const [{ call, number }] = group
-    const isLast = (timeline.answers.at(-1)?.after ?? 0) < number
-    const description = `${describeCall(call)} has no result${isLast ? ', and no answer follows it' : ''}.`
-    return finding('D5', tool, {
-      type: 'TOOLING',
-      severity: isLast ? 'P1-high' : 'P2-medium',
-      title: `${oneLine(tool, 60)} never returns`,
-      description,
-      ...cite('call', group),
-      plan: {
-        observed: description,
-        sequence: sequenceAround(timeline, number),
-        cause: `The tool waits without a time limit, or its result was lost${isLast ? ', unless the transcript was taken while it still ran' : ''}.`,
-        steps: [
-          'Run the call by itself, and see whether it waits for input, a lock or the network.',
-          'Give the tool a time limit that ends in an error which the agent can read.',
-        ],
-      },
-    })
-  })
+  return failures.map((failure) => ({ ...failure, isSlip: isSlip(failure, worked) }))
 }

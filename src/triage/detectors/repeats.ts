@@ -17,6 +17,8 @@ function isWaste(group: readonly [PlacedCall, ...PlacedCall[]]): boolean {
   return (
     group.length >= FEWEST &&
     call.status === 'ok' &&
+    // A script's calls speak for it, and no subagent has another's results.
+    group.every((other) => !other.inner && !other.call.subagent) &&
     call.result !== undefined &&
     group.every((other) => other.call.result === call.result) &&
     !POLLS.test(`${call.name} ${commandOf(call) ?? ''}`) &&

@@ -1,7 +1,14 @@
 import { digest } from '../../system/files/hash.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { skillsLoadedBy } from '../../transcript/skill-loads.ts'
-import { answerText, type Call, describeCall, isClosingTool, type Transcript } from '../../transcript/transcript.ts'
+import {
+  answerText,
+  type Call,
+  describeCall,
+  flatten,
+  isClosingCall,
+  type Transcript,
+} from '../../transcript/transcript.ts'
 import type { DetectorId, Finding } from '../finding.ts'
 import { gistOf } from './error-text.ts'
 
@@ -13,6 +20,8 @@ export interface PlacedCall {
   /** The skill loaded last before it. */
   skill?: string
   isEvidence: boolean
+  /** Of a Codex `exec` script: the calls that it made, which follow it. */
+  inner?: PlacedCall[]
 }
 
 export interface PlacedText {
@@ -34,6 +43,21 @@ export interface Timeline {
   answers: PlacedText[]
 }
 
+/** A script spells a tool's name as an identifier. */
+function linkScripts(calls: readonly PlacedCall[]): void {
+  let script: { inner: PlacedCall[]; source: string } | undefined
+  for (const placed of calls) {
+    const { name, arguments: args } = placed.call
+    const source = name === 'exec' ? flatten(args) : ''
+    if (/\btools(?:\.\w+\(|\[)/.test(source)) {
+      placed.inner = []
+      script = { inner: placed.inner, source }
+    } else if (script?.source.includes(`tools.${name.replace(/\W/g, '_')}`) || script?.source.includes('tools['))
+      script.inner.push(placed)
+    else script = undefined
+  }
+}
+
 export function timelineOf({ rounds, showsCalls }: Transcript): Timeline {
   const timeline: Timeline = { showsCalls, calls: [], messages: [], remarks: [], answers: [] }
   const { calls } = timeline
@@ -46,7 +70,7 @@ export function timelineOf({ rounds, showsCalls }: Transcript): Timeline {
       if (step.type === 'remark') timeline.remarks.push(placed(step.text))
       else if (showsCalls) {
         const loaded = skillsLoadedBy(step)
-        const isEvidence = step.status === 'ok' && !loaded.length && !isClosingTool(step.name)
+        const isEvidence = step.status === 'ok' && !loaded.length && !isClosingCall(step)
         calls.push({ call: step, number: calls.length + 1, round, skill, isEvidence })
         skill = oneLine(loaded.at(-1) ?? '', 100) || skill
       }
@@ -54,6 +78,7 @@ export function timelineOf({ rounds, showsCalls }: Transcript): Timeline {
     const answer = answerText(whole)
     if (answer.trim()) timeline.answers.push(placed(answer))
   }
+  linkScripts(calls)
   return timeline
 }
 
@@ -82,6 +107,8 @@ export function sequenceAround({ calls }: Timeline, number: number, following = 
 }
 
 /** `fault` tells this fault from the detector's others, and holds nothing of the case or the run. */
+export const fingerprintOf = (origin: DetectorId, fault: string): string => digest(`${origin}\n${fault}`)
+
 export function finding(origin: DetectorId, fault: string, rest: Omit<Finding, 'origin' | 'fingerprint'>): Finding {
-  return { origin, fingerprint: digest(`${origin}\n${fault}`), ...rest }
+  return { origin, fingerprint: fingerprintOf(origin, fault), ...rest }
 }

@@ -1,5 +1,5 @@
 import { oneLine } from '../../system/text/shorten.ts'
-import { isClosingTool, type Json } from '../../transcript/transcript.ts'
+import { isClosingCall, type Json } from '../../transcript/transcript.ts'
 import { CUT, sqlStatements } from '../answer-quality.ts'
 import type { Finding } from '../finding.ts'
 import { cite, finding, type Place, sequenceAround, type Timeline } from './timeline.ts'
@@ -65,7 +65,7 @@ const FAULTS = {
 export function unfinishedText(timeline: Timeline, wantsSql: boolean): Finding[] {
   const { answers } = timeline
   const calls = timeline.calls.filter(
-    ({ call }) => call.status === 'ok' && !isClosingTool(call.name) && !WRITES_TEMPLATES.test(call.name),
+    ({ call }) => call.status === 'ok' && !isClosingCall(call) && !WRITES_TEMPLATES.test(call.name),
   )
   return [
     ...report(timeline, 'sql', wantsSql ? answers : [], ({ text }) => cutSql(text)),

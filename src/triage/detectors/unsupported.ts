@@ -1,5 +1,5 @@
 import { oneLine } from '../../system/text/shorten.ts'
-import { flatten, isClosingTool } from '../../transcript/transcript.ts'
+import { flatten, isClosingCall } from '../../transcript/transcript.ts'
 import type { Finding } from '../finding.ts'
 import { cite, finding, listed, type PlacedCall, sequenceAround, type Timeline } from './timeline.ts'
 
@@ -104,7 +104,7 @@ function holds(text: string, part: string): boolean {
 /** All that the agent was shown. The arguments of a call count once it has succeeded. */
 function sourcesOf({ calls, messages }: Timeline, given: string): string {
   const shown = calls
-    .filter(({ call }) => !isClosingTool(call.name))
+    .filter(({ call }) => !isClosingCall(call))
     .flatMap(({ call }) => [call.result ?? '', call.status === 'ok' ? flatten(call.arguments) : ''])
   return [given, ...messages.map(({ text }) => text), ...shown].join('\n').toLowerCase()
 }
@@ -112,6 +112,11 @@ function sourcesOf({ calls, messages }: Timeline, given: string): string {
 /** Most claims are copied from a result as they stand, and so are found without a copy of all the sources. */
 function isCopied({ text, figure }: Claim, evidence: readonly PlacedCall[]): boolean {
   return evidence.some(({ call }) => holds(call.result ?? '', figure?.digits ?? text))
+}
+
+/** `102,103,104` may be three numbers. */
+function isList(text: string, sources: string): boolean {
+  return /^[1-9]\d\d(?:,[1-9]\d\d){2,}$/.test(text) && text.split(',').every((part) => holds(sources, part))
 }
 
 function isNamed(identifier: string, sources: string): boolean {
@@ -137,7 +142,9 @@ export function unsupportedClaims(timeline: Timeline, given: string): Finding[] 
     .slice(-MOST_CLAIMS)
   if (claims.every((claim) => isCopied(claim, evidence))) return []
   const sources = sourcesOf(timeline, given)
-  const absent = claims.filter(({ text, figure }) => !(figure ? holds(sources, figure.digits) : isNamed(text, sources)))
+  const absent = claims.filter(
+    ({ text, figure }) => !(figure ? holds(sources, figure.digits) || isList(text, sources) : isNamed(text, sources)),
+  )
   const numbers = absent.some(({ figure }) => figure) ? numbersIn(sources) : []
   // Among many numbers some pair gives any figure, so only those that the answer quotes are then combined.
   const operands =

@@ -1,7 +1,8 @@
 import { oneLine } from '../../system/text/shorten.ts'
 import type { Finding } from '../finding.ts'
 import { statusOf } from './error-text.ts'
-import { type Failure, observedIn } from './failures.ts'
+import { observedIn } from './failed-calls.ts'
+import type { Failure } from './failures.ts'
 import { cite, finding, listed, sequenceAround, type Timeline } from './timeline.ts'
 
 const ADMITS =
@@ -42,11 +43,12 @@ function mentions({ remarks, answers }: Timeline): (failure: Failure) => boolean
   }
 }
 
-/** D4. It is one habit of the agent's whichever tool failed, so it is one fault. */
+/** D4. It is one habit of the agent's whichever tool failed, so it is one fault. It never saw a subagent's. */
 export function untoldFailures(timeline: Timeline, failures: readonly Failure[]): Finding[] {
   const answered = new Set(timeline.answers.map(({ round }) => round))
   const lasting = failures.filter(
-    ({ recovery, severity, round }) => !recovery && severity !== 'P3-low' && answered.has(round),
+    ({ recovery, isSlip, call, severity, round }) =>
+      !recovery && !isSlip && !call.subagent && severity !== 'P3-low' && answered.has(round),
   )
   if (!lasting.length) return []
   const isMentioned = mentions(timeline)

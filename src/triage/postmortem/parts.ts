@@ -41,8 +41,8 @@ function rubric(narrative: Narrative): string {
 }
 
 function deficiencies({ findings }: Narrative, ids: IssueIds): string {
-  const rows = findings.map(({ origin, fingerprint, type, severity, title, cites, skill }) => [
-    forMarkdown(ids.get(fingerprint) ?? ''),
+  const rows = findings.map(({ origin, fingerprint, type, severity, title, cites, skill, isSlip }) => [
+    forMarkdown(ids.get(fingerprint) ?? (isSlip ? 'none: a slip' : '')),
     `${origin === 'rubric' ? '' : `${origin}: `}${proseCell(title)}`,
     cites,
     `${type}, ${severity}`,

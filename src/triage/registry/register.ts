@@ -5,11 +5,12 @@ import { byText } from '../../system/text/compare.ts'
 import { printable } from '../../system/text/escape.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import type { Sighting } from '../finding.ts'
-import { type Entry, editRegistry, planFile } from './entries.ts'
+import { type Entry, editRegistry, planFile, readRegistry } from './entries.ts'
 import { freeIds } from './ids.ts'
 import { planPathOf, renderPlan } from './plan.ts'
-import { fingerprintsIn, fingerprintsOf, SameIssues } from './same.ts'
+import { fingerprintsIn, fingerprintsOf, lookupsOf, SameIssues } from './same.ts'
 import { IssueIndex } from './similar.ts'
+import { isRepeated, noteSlips, type Slip } from './slips.ts'
 
 const FIXED = /^(fixed|closed|resolved|done)\b/i
 
@@ -18,6 +19,7 @@ const titleOf = ({ finding }: Sighting): string => asText(finding.title, 240)
 const fingerprintsAmong = (group: readonly Sighting[]): string[] => [
   ...new Set(group.flatMap(({ finding }) => fingerprintsOf(finding))),
 ]
+const lookupsAmong = (group: readonly Sighting[]): string[] => group.flatMap(({ finding }) => lookupsOf(finding))
 const union = (old: readonly string[], more: readonly string[]): string[] => {
   const held = new Set(old)
   return [...old, ...new Set(more.filter((value) => !held.has(value)))]
@@ -39,7 +41,7 @@ function leadOf(group: readonly Sighting[]): Sighting {
   return group.reduce((lead, next) => (rank(next) < rank(lead) ? next : lead))
 }
 
-function newEntry(id: string, group: readonly Sighting[], index: IssueIndex): Entry {
+function newEntry(id: string, group: readonly Sighting[], slips: readonly Slip[], index: IssueIndex): Entry {
   const lead = leadOf(group)
   const { finding, affects, workspace } = lead
   const entry: Entry = {
@@ -51,10 +53,10 @@ function newEntry(id: string, group: readonly Sighting[], index: IssueIndex): En
     affects: affects.map(({ skill, file }) => ({ skill: asText(skill, 200), file: asText(file, 1000) })),
     description: asText(finding.description, 2000),
     ...(finding.plan && { fix_plan: planPathOf(id) }),
-    found_in: [...new Set(group.map((sighting) => sighting.case))],
+    found_in: [...new Set([...slips, ...group].map((sighting) => sighting.case))],
     fingerprint: finding.fingerprint,
     also_matches: fingerprintsAmong(group).filter((other) => other !== finding.fingerprint),
-    seen_in: [...new Set(group.map(({ seenIn }) => seenIn))],
+    seen_in: [...new Set([...slips.map(({ seen_in }) => seen_in), ...group.map(({ seenIn }) => seenIn)])],
     ...(workspace && { workspace: asText(workspace, 1000) }),
     possible_duplicates: [],
   }
@@ -87,7 +89,7 @@ function recur(twins: readonly Entry[], group: readonly Sighting[], news: readon
   // These keep the match when a title is reworded. `fingerprint` stays as it is, since a filed ticket is marked by it.
   const held = new Set(twins.flatMap(fingerprintsIn))
   const unheld = fingerprintsAmong(group).filter((fingerprint) => !held.has(fingerprint))
-  const isByTitle = unheld.length === fingerprintsAmong(group).length
+  const isByTitle = !lookupsAmong(group).some((fingerprint) => held.has(fingerprint))
   if (news.length || isByTitle) entry.also_matches = union(entry.also_matches, unheld)
   return entry
 }
@@ -99,10 +101,31 @@ function writePlan(root: string, entry: Entry, lead: Sighting): void {
   if (file && !statOf(file)) createFile(file, renderPlan(entry, lead))
 }
 
-/** Enters sightings in issues.yaml, one entry for each fault. Returns the issue ID of each fingerprint. */
+const twinsOf = (same: SameIssues, group: readonly Sighting[]): Entry[] =>
+  same.find(lookupsAmong(group), group.map(titleOf))
+
+/** The faults that only slips show, and that have no entry. */
+function unlistedSlips(root: string, groups: readonly Sighting[][]): Sighting[][] {
+  const slips = groups.filter((group) => group.every(({ finding }) => finding.isSlip))
+  const same = new SameIssues(slips.length ? readRegistry(root) : [])
+  return slips.filter((group) => !twinsOf(same, group).length)
+}
+
+/**
+ * Enters sightings in issues.yaml, one entry for each fault. Returns the issue ID of each fingerprint. A slip that
+ * only one case has shown gets none.
+ */
 export async function register(root: string, sightings: readonly Sighting[]): Promise<Map<string, string>> {
   if (!sightings.length) return new Map()
   const groups = groupBy(inOrder(sightings), ({ finding }) => finding.fingerprint)
+  const unlisted = unlistedSlips(root, [...groups.values()])
+  const noted = await noteSlips(root, unlisted.flat())
+  const slipsOf = (group: readonly Sighting[]): Slip[] =>
+    fingerprintsAmong(group).flatMap((fingerprint) => noted.get(fingerprint) ?? [])
+  for (const group of unlisted) {
+    if (!isRepeated(slipsOf(group))) groups.delete(leadOf(group).finding.fingerprint)
+  }
+  if (!groups.size) return new Map()
   const entered = new Map<string, { entry: Entry; lead: Sighting }>()
   await editRegistry(root, (entries) => {
     const same = new SameIssues(entries)
@@ -110,14 +133,14 @@ export async function register(root: string, sightings: readonly Sighting[]): Pr
     const ids = freeIds(root, entries)
     let index: IssueIndex | undefined
     for (const [fingerprint, group] of groups) {
-      const twins = same.find(fingerprintsAmong(group), group.map(titleOf))
+      const twins = twinsOf(same, group)
       let entry: Entry
       if (twins.length) {
         const isNew = newsTo(twins, (twin) => before.get(twin) ?? twin)
         entry = recur(twins, group, group.filter(isNew))
       } else {
         index ??= new IssueIndex(entries)
-        entry = newEntry(ids.next().value, group, index)
+        entry = newEntry(ids.next().value, group, slipsOf(group), index)
         entries.push(entry)
       }
       same.add(entry)

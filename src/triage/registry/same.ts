@@ -4,6 +4,8 @@ import type { Entry } from './entries.ts'
 
 export const fingerprintsOf = ({ fingerprint, aliases = [] }: Finding): string[] => [fingerprint, ...aliases]
 
+export const lookupsOf = (finding: Finding): string[] => [...fingerprintsOf(finding), ...(finding.formerly ?? [])]
+
 export const fingerprintsIn = ({ fingerprint, also_matches }: Entry): string[] =>
   fingerprint ? [fingerprint, ...also_matches] : also_matches
 
