@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { choice } from './choice.ts'
 import { investigateSettings } from './investigate-settings.ts'
 import { argumentList, list, repo, seconds, section, text, url } from './schema-parts.ts'
+import { toolsSettings } from './tools-settings.ts'
 
 const pattern = text
   .refine((source) => {
@@ -84,6 +85,7 @@ const settings = section({
   trials: caseSettings.trials.default(1),
   followUps: caseSettings.followUps.default(3),
   judge: z.custom<JudgeSettings>(),
+  tools: toolsSettings.prefault({}),
   agent: agent.optional(),
   autopilot: autopilot.prefault({}),
   investigate: investigateSettings.prefault({}),

@@ -6,11 +6,13 @@ import { skillPins } from '../recording/pins.ts'
 import { targetTexts } from '../recording/target-files.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Rubric } from '../rubric/rubric.ts'
+import { realTools } from '../sandbox/toolset.ts'
+import { openTrialSandbox, type TrialSandbox } from '../sandbox/trial-sandbox.ts'
 import { attempt, withDeadline } from '../system/deadline.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { digest } from '../system/files/hash.ts'
 import { verifySkills } from '../target/reported-skills.ts'
-import { type OpenTarget, readsDefaultSources, targetPins, targetWords } from '../target/target-types.ts'
+import { type OpenTarget, readsDefaultSources, sandboxWish, targetPins, targetWords } from '../target/target-types.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 import { Dialogue, keepPartial } from './dialogue.ts'
 import { askForCall, nextFollowUp } from './follow-ups.ts'
@@ -43,7 +45,13 @@ async function followUp(sampling: Sampling, transcript: Transcript): Promise<str
   return nextFollowUp(items, grades, transcript, gaps)
 }
 
-async function sampleTrial(session: Session, sampling: Sampling, trial: number, activity: Activity): Promise<Trial> {
+async function converse(
+  session: Session,
+  sampling: Sampling,
+  trial: number,
+  activity: Activity,
+  sandbox?: TrialSandbox,
+): Promise<Trial> {
   const { testCase, target } = sampling
   const { id, folder, settings } = testCase
   // Hashed before the agent runs, so that an edit made meanwhile leaves the trial stale.
@@ -53,10 +61,10 @@ async function sampleTrial(session: Session, sampling: Sampling, trial: number, 
   const targetFiles = isOwn ? session.checkout.pinTarget(testCase, words) : undefined
   const texts = targetTexts(session.project.root, words, session.checkout.targetFiles(testCase, words))
   const conversation = await withDeadline(settings.timeout, session.signal, (signal) =>
-    target.open({ case: id, trial, folder, signal }),
+    target.open({ case: id, trial, folder, signal, ...(sandbox && { sandbox: sandbox.folder }) }, sandbox),
   )
   try {
-    const skillsVerified = verifySkills(target.skills, conversation.skills)
+    const skillsVerified = verifySkills(target.skills, conversation.skills) || sandbox !== undefined
     const dialogue = new Dialogue(session, conversation, activity)
     await dialogue.say(prompt)
     for (let left = sampling.followUps ?? settings.followUps; left > 0; left--) {
@@ -77,6 +85,20 @@ async function sampleTrial(session: Session, sampling: Sampling, trial: number, 
     }
   } finally {
     await attempt(() => conversation.close?.())
+  }
+}
+
+async function sampleTrial(session: Session, sampling: Sampling, trial: number, activity: Activity): Promise<Trial> {
+  const { project } = session
+  const { settings, skills } = sampling.target
+  const wish = sandboxWish(settings)
+  const tools = realTools(project.settings.tools, project.env)
+  const sandbox =
+    wish && (await openTrialSandbox({ ...wish, project, skills, tools, caseFolder: sampling.testCase.folder }))
+  try {
+    return await converse(session, sampling, trial, activity, sandbox)
+  } finally {
+    await sandbox?.close()
   }
 }
 

@@ -3,20 +3,20 @@ import { TypeList } from '../config/schema-parts.ts'
 import type { Settings, TargetSettings } from '../config/settings.ts'
 import type { Hashes } from '../recording/pins.ts'
 import type { SkillSet } from '../recording/skills.ts'
+import type { SandboxWish } from '../sandbox/trial-sandbox.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { digest } from '../system/files/hash.ts'
-import type { Transcript } from '../transcript/transcript.ts'
 import { autopilot } from './autopilot.ts'
 import { command } from './command.ts'
 import { investibook } from './investibook/investibook.ts'
 import { investigation } from './investigate.ts'
 import { userModule } from './module.ts'
-import type { Target, TargetContext, TargetType } from './target.ts'
+import type { Agent, TargetContext, TargetType } from './target.ts'
 
 export const TARGETS = new TypeList<TargetType>([command, investibook, userModule, autopilot, investigation])
 
 /** A target that is ready to run a set of skills. */
-export interface OpenTarget extends Target<Transcript> {
+export interface OpenTarget extends Agent {
   settings: TargetSettings
   skills: SkillSet
 }
@@ -37,6 +37,10 @@ export function targetPins(settings: Settings): Hashes {
 
 export function targetWords({ target }: Settings): readonly string[] {
   return (target && TARGETS.of(target).words?.(target)) ?? []
+}
+
+export function sandboxWish(target: TargetSettings): SandboxWish | undefined {
+  return TARGETS.of(target).sandbox?.(target)
 }
 
 export function targetSecrets(env: Env): string[] {

@@ -2,6 +2,7 @@ import type { Env, Project } from '../config/project.ts'
 import type { TypedSection } from '../config/schema-parts.ts'
 import type { Settings, TargetSettings } from '../config/settings.ts'
 import type { SkillSet } from '../recording/skills.ts'
+import type { SandboxWish, TrialSandbox } from '../sandbox/trial-sandbox.ts'
 import type { Observation } from '../system/observation.ts'
 import type { Redact } from '../system/redact/redact.ts'
 import type { Round, Transcript } from '../transcript/transcript.ts'
@@ -13,6 +14,8 @@ export interface TrialContext {
   trial: number
   /** The case's folder, which holds its `inputs/`. */
   folder: string
+  /** The trial's own copy of the project, where the target has `isolate: true`. */
+  sandbox?: string
   /** Aborts on a timeout, Ctrl-C or `--bail`. */
   signal: AbortSignal
 }
@@ -49,6 +52,12 @@ export interface Target<Reply = string | object> {
   open(context: TrialContext): Conversation<Reply> | Promise<Conversation<Reply>>
 }
 
+/** A target as the product holds it. Its conversations give transcripts, so whatever the agent sent is imported once. */
+export interface Agent {
+  /** `sandbox` is there where the target's type asked for one. The caller closes it. */
+  open(context: TrialContext, sandbox?: TrialSandbox): Conversation<Transcript> | Promise<Conversation<Transcript>>
+}
+
 /** What a target is opened with. `skills` are those that the agent is to run, which need not be the working tree's. */
 export interface TargetContext {
   project: Project
@@ -63,8 +72,9 @@ export interface TargetType<Own extends TargetSettings = TargetSettings> {
   identity(own: Own, settings: Settings): Record<string, unknown>
   /** The words of its settings that may name files of the project. A live recording depends on those files too. */
   words?(own: Own): readonly string[]
-  /** Its conversations give transcripts, so whatever the agent sent is imported once. */
-  open(own: Own, context: TargetContext): Promise<Target<Transcript>>
+  /** The sandbox that each of its trials runs in, if any. */
+  sandbox?(own: Own): SandboxWish | undefined
+  open(own: Own, context: TargetContext): Promise<Agent>
   /** For `doctor`, where there is more to test than that it opens. */
   examine?(own: Own, project: Project): AsyncIterable<Observation>
   /** Credentials that it keeps in files of its own. They are redacted whichever target is in use. */

@@ -43,6 +43,16 @@ export const storedRound = z.object({
   answer: storedAnswer.optional(),
 })
 
+const amount = z.number().nonnegative().optional()
+
+export const storedUsage = z.object({
+  inputTokens: amount,
+  cachedTokens: amount,
+  outputTokens: amount,
+  cost: amount,
+  seconds: amount,
+})
+
 /**
  * Decodes a transcript from a trial's file, and encodes one for it. Keys are written in this order, and verdicts are
  * keyed on the encoded rounds: so move no key, and make a new one optional.
@@ -54,6 +64,7 @@ export const storedTranscript = z.object({
   skillsLoaded: z.array(z.string()).optional(),
   skillsInjected: z.array(z.string()).optional(),
   unread: z.array(z.string()).optional(),
+  usage: storedUsage.optional(),
   rounds: z.array(storedRound),
 })
 

@@ -1,6 +1,6 @@
 import type { z } from 'zod'
 import { oneLine } from '../system/text/shorten.ts'
-import type { storedAnswer, storedCall, storedRemark, storedRound, storedTranscript } from './schema.ts'
+import type { storedAnswer, storedCall, storedRemark, storedRound, storedTranscript, storedUsage } from './schema.ts'
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json }
 
 // Fields are described here, since the published types drop the comments inside a schema.
@@ -26,6 +26,12 @@ export interface Round extends z.output<typeof storedRound> {
   steps: Step[]
   answer?: Answer
 }
+
+/**
+ * What all of a transcript took. A figure that the source does not give is absent, and never zero.
+ * `inputTokens` includes `cachedTokens`, `outputTokens` includes reasoning, and `cost` is in US dollars.
+ */
+export interface Usage extends z.output<typeof storedUsage> {}
 
 /**
  * A conversation with an agent, whatever format it came in.

@@ -1,0 +1,36 @@
+import type { Env } from '../config/project.ts'
+import type { McpSettings, ToolsSettings } from '../config/tools-settings.ts'
+
+/** An MCP server, ready to be started or reached. Its variables and headers may hold credentials. */
+export type McpServer =
+  { command: string; args: string[]; env: Record<string, string> } | { url: string; headers: Record<string, string> }
+
+/** What the agent of one trial may use. Targets read this, and never the `tools` setting. */
+export interface Toolset {
+  /** Programs that it may run, beside those that only read and filter text. */
+  commands: readonly string[]
+  mcp: Record<string, McpServer>
+  /** Variables that lead to the tools. They outrank all others. */
+  env: Record<string, string>
+  /** Folders that come first on its PATH. */
+  path: readonly string[]
+}
+
+/** Those of the named variables that are set. */
+export function variablesOf(env: Env, names: readonly string[] = []): Record<string, string> {
+  return Object.fromEntries(names.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]])))
+}
+
+function serverOf(
+  { command: [command = '', ...args] = [], url, env: names, tokenEnv }: McpSettings,
+  env: Env,
+): McpServer {
+  if (!url) return { command, args, env: variablesOf(env, names) }
+  return { url, headers: tokenEnv && env[tokenEnv] ? { Authorization: `Bearer ${env[tokenEnv]}` } : {} }
+}
+
+/** The real tools that the setting lists. */
+export function realTools({ commands, mcp }: ToolsSettings, env: Env): Toolset {
+  const servers = Object.entries(mcp).map(([name, server]) => [name, serverOf(server, env)] as const)
+  return { commands, mcp: Object.fromEntries(servers), env: {}, path: [] }
+}
