@@ -3,6 +3,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { z } from 'zod'
 import { argumentList, section } from '../config/schema-parts.ts'
+import type { TrialSandbox } from '../sandbox/trial-sandbox.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { withLf } from '../system/files/read.ts'
 import { statOf } from '../system/files/walk.ts'
@@ -13,9 +14,15 @@ import { decode } from '../system/text/encoding.ts'
 import { FORMATS } from '../transcript/formats.ts'
 import { loadImporter, MOST_TRANSCRIPT_BYTES } from '../transcript/import.ts'
 import { answerText, type Round, type Transcript } from '../transcript/transcript.ts'
+import { checkIsolation, isolateKeys, isolationIdentity, isolationWish } from './isolate.ts'
 import type { Conversation, TargetContext, TargetType, TrialContext } from './target.ts'
 
-const schema = section({ type: z.literal('command'), command: argumentList, format: z.enum(FORMATS).optional() })
+const schema = section({
+  type: z.literal('command'),
+  command: argumentList,
+  format: z.enum(FORMATS).optional(),
+  ...isolateKeys,
+}).superRefine(checkIsolation)
 type Own = z.infer<typeof schema>
 
 /** Runs `work` with the rounds so far in a file that only this user can read. */
@@ -35,27 +42,25 @@ function converse(
   { command, format }: Own,
   { project, redact }: TargetContext,
   trial: TrialContext,
+  sandbox?: TrialSandbox,
 ): Conversation<Transcript> {
   const name = `the output of \`${command[0]}\``
   let printed = ''
   return {
     async send(message, { round, history, signal }): Promise<Transcript> {
       const importTranscript = await loadImporter()
-      const result = await withHistory(history, (file) =>
-        runCommand(command, {
-          cwd: project.root,
-          env: {
-            ...project.env,
-            REPLAYER_CASE: trial.case,
-            REPLAYER_TRIAL: String(trial.trial),
-            REPLAYER_ROUND: String(round),
-            REPLAYER_HISTORY: file,
-          },
-          input: message,
-          mostBytes: MOST_TRANSCRIPT_BYTES,
-          signal,
-        }),
-      )
+      const result = await withHistory(history, (file) => {
+        const env = {
+          REPLAYER_CASE: trial.case,
+          REPLAYER_TRIAL: String(trial.trial),
+          REPLAYER_ROUND: String(round),
+          REPLAYER_HISTORY: file,
+        }
+        const call = { input: message, mostBytes: MOST_TRANSCRIPT_BYTES, signal }
+        return sandbox
+          ? sandbox.run(command, { ...call, env, shows: [file] })
+          : runCommand(command, { ...call, cwd: project.root, env: { ...project.env, ...env } })
+      })
       printed = result.stdout.toString('utf8', 0, 1 << 20)
       if (result.failure) throw new ReplayerError(describeFailure(command[0] ?? '', result, redact))
       return importTranscript(withLf(decode(result.stdout, name)), { name, format, plainFallback: true }).transcript
@@ -67,9 +72,10 @@ function converse(
 /** An agent that is a program: it reads a round's message on standard input, and prints the round. */
 export const command: TargetType<Own> = {
   schema,
-  identity: (own) => ({ command: own.command }),
+  identity: (own) => ({ command: own.command, ...isolationIdentity(own) }),
+  sandbox: isolationWish,
   words: (own) => own.command,
-  open: async (own, context) => ({ open: (trial) => converse(own, context, trial) }),
+  open: async (own, context) => ({ open: (trial, sandbox) => converse(own, context, trial, sandbox) }),
   async *examine({ command: [program = ''] }, { root, env }): AsyncIterable<Observation> {
     const found = /[/\\]/.test(program) ? statOf(path.resolve(root, program)) : findProgram(program, env)
     yield found

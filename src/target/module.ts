@@ -7,9 +7,10 @@ import { shown } from '../system/files/read.ts'
 import { firstFault } from '../system/files/schema-fault.ts'
 import { loadImporter } from '../transcript/import.ts'
 import type { Transcript } from '../transcript/transcript.ts'
+import { checkIsolation, isolateKeys, isolationIdentity, isolationWish } from './isolate.ts'
 import type { Conversation, Target, TargetType } from './target.ts'
 
-const schema = section({ type: z.literal('module'), path: text })
+const schema = section({ type: z.literal('module'), path: text, ...isolateKeys }).superRefine(checkIsolation)
 
 const method = z.custom((value) => typeof value === 'function', 'expected a function')
 const targetShape = z.object({ open: method })
@@ -60,7 +61,8 @@ function importing(own: Conversation): Conversation<Transcript> {
 /** An agent behind a file of the user's, whose default export is a target. */
 export const userModule: TargetType<z.infer<typeof schema>> = {
   schema,
-  identity: (own) => ({ path: path.posix.normalize(own.path) }),
+  identity: (own) => ({ path: path.posix.normalize(own.path), ...isolationIdentity(own) }),
+  sandbox: isolationWish,
   words: (own) => [own.path],
   async open(own, { project: { root, env } }): Promise<Target<Transcript>> {
     const file = path.resolve(root, own.path)
