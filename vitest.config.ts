@@ -1,11 +1,12 @@
 import os from 'node:os'
-import { defineConfig } from 'vitest/config'
+import { defaultExclude, defineConfig } from 'vitest/config'
 import { replayer } from 'vitest-replayer'
 
 export default defineConfig({
   plugins: [replayer()],
   test: {
     include: ['tests/**/*.test.ts'],
+    exclude: [...defaultExclude, 'tests/real/**'],
     globalSetup: 'tests/support/global-setup.ts',
     setupFiles: 'tests/support/setup.ts',
     // Commands run in the test's process, and only a fork can change its folder.

@@ -14,6 +14,8 @@ export interface Toolset {
   env: Record<string, string>
   /** Folders that come first on its PATH. */
   path: readonly string[]
+  /** What a client is told about these tools, outside the prompt. */
+  briefing?: string
 }
 
 /** Those of the named variables that are set. */

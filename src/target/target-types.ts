@@ -7,13 +7,21 @@ import type { SandboxWish } from '../sandbox/trial-sandbox.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { digest } from '../system/files/hash.ts'
 import { autopilot } from './autopilot.ts'
+import { CLIENT_TARGETS } from './clients/clients.ts'
 import { command } from './command.ts'
 import { investibook } from './investibook/investibook.ts'
 import { investigation } from './investigate.ts'
 import { userModule } from './module.ts'
 import type { Agent, TargetContext, TargetType } from './target.ts'
 
-export const TARGETS = new TypeList<TargetType>([command, investibook, userModule, autopilot, investigation])
+export const TARGETS = new TypeList<TargetType>([
+  command,
+  ...CLIENT_TARGETS,
+  investibook,
+  userModule,
+  autopilot,
+  investigation,
+])
 
 /** A target that is ready to run a set of skills. */
 export interface OpenTarget extends Agent {
@@ -35,8 +43,9 @@ export function targetPins(settings: Settings): Hashes {
   return Object.fromEntries(Object.entries(identity).map(([key, value]) => [key, digest(JSON.stringify(value))]))
 }
 
-export function targetWords({ target }: Settings): readonly string[] {
-  return (target && TARGETS.of(target).words?.(target)) ?? []
+export function targetWords(settings: Settings): readonly string[] {
+  const { target } = settings
+  return (target && TARGETS.of(target).words?.(target, settings)) ?? []
 }
 
 export function sandboxWish(target: TargetSettings): SandboxWish | undefined {

@@ -71,7 +71,7 @@ export interface TargetType<Own extends TargetSettings = TargetSettings> {
   /** What a recording depends on, beside the type. A change to one of these values makes it stale. */
   identity(own: Own, settings: Settings): Record<string, unknown>
   /** The words of its settings that may name files of the project. A live recording depends on those files too. */
-  words?(own: Own): readonly string[]
+  words?(own: Own, settings: Settings): readonly string[]
   /** The sandbox that each of its trials runs in, if any. */
   sandbox?(own: Own): SandboxWish | undefined
   open(own: Own, context: TargetContext): Promise<Agent>

@@ -12,6 +12,8 @@ export interface FormatModule {
   marks: RegExp[]
   /** Throws `Damage` where the file is not whole. A command's output has no `beside`. */
   readTranscript(rows: Row[], beside?: SideFiles): Transcript
+  /** Why a client's run failed, in its own words: a refused key, a limit, or a server that did not start. */
+  faultIn?(objects: Fields[]): string | undefined
 }
 
 /** Where two formats fit, the later wins. Only the names load with this file, which `replayer --help` imports. */

@@ -29,6 +29,8 @@ export interface Imported {
   transcript: Transcript
   /** The workspace that held it, where it came from a backend and not from a file. */
   workspace?: string
+  /** Why the run failed, where the client that printed it says so. It is not redacted. */
+  fault?: string
 }
 
 /** Reads a transcript in any supported format. Nothing is redacted here. */
@@ -44,9 +46,9 @@ export function loadImporter(): Promise<Importer> {
 
 function importAmong(formats: LoadedFormat[], text: string, options: ImportOptions): Imported {
   try {
-    const { format, transcript } = convert(formats, text, options)
+    const { format, transcript, fault } = convert(formats, text, options)
     if (transcript.model === undefined) delete transcript.model
-    return { format, transcript }
+    return { format, transcript, ...(fault && { fault }) }
   } catch (error) {
     if (!(error instanceof Damage)) throw error
     throw new ReplayerError(
@@ -81,6 +83,7 @@ function convert(
   try {
     return {
       format: found.name,
+      fault: found.faultIn?.(rows.map(({ value }) => fieldsOf(value))),
       transcript: found.readTranscript(rows, file ? sideFiles(file, MOST_TRANSCRIPT_BYTES, warn) : undefined),
     }
   } catch (error) {

@@ -31,6 +31,7 @@ export const storedCall = z.object({
   status: z.enum(['ok', 'error', 'stuck']),
   result: text.optional(),
   subagent: z.literal(true).optional(),
+  refused: z.literal(true).optional(),
 })
 
 export const storedRemark = z.object({ type: z.literal('remark'), text })

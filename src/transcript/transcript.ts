@@ -8,6 +8,7 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 /**
  * One use of a tool. `result` is what it returned, or its error. A `stuck` call never returned.
  * `subagent` marks a call that the agent's subagent made, and that the agent itself did not see.
+ * `refused` marks a call that the client did not permit, so that the tool never ran.
  */
 export interface Call extends z.output<typeof storedCall> {}
 

@@ -4,7 +4,7 @@ import path from 'node:path'
 import { inject } from 'vitest'
 import { replaceEnv } from './in-process.ts'
 
-const KEPT = /^(VITEST.*|FUZZ_.*|REQUIRE_ALL_TESTS|CHROMIUM_PATH|CI|NODE_ENV|TMPDIR|LANG)$/
+const KEPT = /^(VITEST.*|REAL_.*|FUZZ_.*|REQUIRE_ALL_TESTS|CHROMIUM_PATH|CI|NODE_ENV|TMPDIR|LANG)$/
 const { scratch, PATH } = inject('machine')
 
 replaceEnv({

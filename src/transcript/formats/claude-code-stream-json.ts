@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { claudeModel, isClaudeMessage, isFromMachine, isSubagent } from '../reading/claude-code-event.ts'
 import { type Line, lineOf, reconcile } from '../reading/claude-code-run.ts'
 import { buildTranscript, type Entry, stopEntries } from '../reading/rounds.ts'
-import { anyJson, type Fields, fieldsOf, maybeText, type Row, read } from '../reading/rows.ts'
+import { anyJson, type Fields, fieldsOf, listed, maybeText, type Row, read, textOf } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
 
 const resultSchema = z.object({
@@ -23,6 +23,9 @@ interface Turn {
   result?: Row
 }
 
+/** A tool that the client has, and was told not to offer. */
+const WITHHELD = /No such tool available: .*(?:not enabled|is disabled)/
+
 export const marks = [
   /"type"\s*:\s*"assistant"/,
   /"type"\s*:\s*"(?:system|result|user)"\s*,\s*"(?:subtype|message|is_error)/,
@@ -42,6 +45,7 @@ export function readTranscript(rows: Row[]): Transcript {
   const types = new Set(rows.map(({ value }) => fieldsOf(value).type))
   const lines = rows.map(lineOf)
   reconcile(lines)
+  markRefusals(lines)
   const turns = turnsOf(lines)
   const namesOrigins = turns.some(({ result }) => isFromMachine(fieldsOf(result?.value)))
   const woken = turns.map(({ result, notified }) =>
@@ -57,6 +61,29 @@ export function readTranscript(rows: Row[]): Transcript {
     ...buildTranscript(entries),
     showsCalls: types.has('assistant') || !types.has('result'),
     model: claudeModel(rows),
+  }
+}
+
+export function faultIn(objects: Fields[]): string | undefined {
+  const result = objects.findLast(({ type }) => type === 'result')
+  if (result && (result.is_error || (result.subtype ?? 'success') !== 'success')) {
+    const errors = Array.isArray(result.errors) ? result.errors.map(textOf).join(' ') : ''
+    return textOf(result.result) || errors || textOf(result.subtype) || 'an error with no message'
+  }
+  const servers = listed(objects.findLast(({ subtype }) => subtype === 'init') ?? {}, 'mcp_servers')
+  const failed = servers.find(({ status }) => status === 'failed')
+  return failed && `the MCP server ${textOf(failed.name)} did not start (failed).`
+}
+
+function markRefusals(lines: Line[]): void {
+  const denials = lines.flatMap(({ row }) => {
+    const event = fieldsOf(row.value)
+    return event.subtype === 'permission_denied' ? [event] : listed(event, 'permission_denials')
+  })
+  const ids = new Set(denials.flatMap(({ tool_use_id }) => textOf(tool_use_id) ?? []))
+  for (const entry of lines.flatMap(({ entries }) => entries)) {
+    if (entry.kind !== 'result' || !entry.failed) continue
+    if (ids.has(entry.id ?? '') || WITHHELD.test(entry.text ?? '')) entry.refused = true
   }
 }
 

@@ -14,6 +14,7 @@ const textSchema = z.string()
 
 const EVENTS = /^(?:(?:thread|turn|item)\.(?:started|updated|completed|failed)|session\.created|error)$/
 const CALLS = ['command_execution', 'file_change', 'mcp_tool_call', 'collab_tool_call', 'web_search']
+const UNAPPROVED = /requires approval|user (?:cancelled|rejected) MCP tool call/
 
 export const marks = [/"type"\s*:\s*"(?:thread|turn|item)\.(?:started|completed|failed)/]
 
@@ -25,6 +26,13 @@ export function detect(objects: Fields[]): boolean {
 
 export function readTranscript(rows: Row[]): Transcript {
   return { ...buildTranscript(entriesOf(rows)), showsCalls: true }
+}
+
+/** An `error` that the turn outlives was a retry. */
+export function faultIn(objects: Fields[]): string | undefined {
+  const last = objects.findLast(({ type }) => type === 'turn.completed' || type === 'turn.failed' || type === 'error')
+  if (!last || last.type === 'turn.completed') return undefined
+  return textOf(fieldsOf(last.error).message ?? last.message) ?? 'the turn failed'
 }
 
 function* entriesOf(rows: Row[]): Generator<Entry> {
@@ -93,7 +101,8 @@ function* itemEntries(row: Row, completed: boolean, started: Set<string>): Gener
     Boolean(fields.error) ||
     flagsFailure(fields) ||
     flagsFailure(result)
-  yield { kind: 'result', id, text: contentText(output), failed }
+  const refused = item.status === 'declined' || UNAPPROVED.test(textOf(fieldsOf(fields.error).message) ?? '')
+  yield { kind: 'result', id, text: contentText(output), failed, refused }
 }
 
 function callOf(type: string, item: Fields): { name: string; arguments: Json } {

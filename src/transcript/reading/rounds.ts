@@ -28,6 +28,8 @@ export interface ResultEntry {
   name?: string | null
   text?: string
   failed: boolean
+  /** The client did not permit the call. */
+  refused?: boolean
   delegated?: boolean
 }
 
@@ -218,6 +220,7 @@ class RoundBuilder {
     const call = waiting?.calls[waiting.next]
     if (call) Object.assign(call, { status: failed ? 'error' : 'ok' }, text !== undefined && { result: text })
     else if (!id || !waiting) this.#note('a tool result with no call', id ?? undefined)
+    if (call && result.refused) Object.assign(call, { status: 'error', refused: true })
     if (delegated) return
     this.#batch++
     // The agent had not seen this result when it wrote what came before.
