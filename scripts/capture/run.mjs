@@ -14,7 +14,11 @@ import readline from 'node:readline'
 import { clientModel } from '../../tests/support/client-model.ts'
 import { CLIENTS } from './clients.mjs'
 import { keep } from './keep.mjs'
+import * as opencode from './opencode.mjs'
 import { FILES, QUESTION, SCENES, TASK } from './scenes.mjs'
+
+CLIENTS.opencode = opencode.client
+SCENES.opencode = opencode.scenes
 
 const [bin, pattern = ''] = process.argv.slice(2)
 if (!bin) throw new Error('Usage: node scripts/capture/run.mjs BIN [PATTERN]')
@@ -74,7 +78,8 @@ async function capture(type, name, { files, replies, subagent = [], play = ({ as
   await model.close()
   const stream = runs.flatMap(({ events }) => events)
   const saved = path.join(home, client.saves)
-  keep({ root, saved, stream, type, formats: client.formats, name })
+  const program = path.resolve(bin, client.program)
+  ;(client.keep ?? keep)({ root, saved, stream, type, formats: client.formats, name, program, options: { cwd, env } })
   if (process.env.UNCUT) {
     const uncut = path.join(process.env.UNCUT, `${type}.${name}`)
     fs.cpSync(saved, uncut, { recursive: true })
