@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { type Stretch, unknownKind, withRewoundCalls } from '../reading/client-lines.ts'
-import { finishEntries, partEntries, startsSubagent, subagentOf, usageOf } from '../reading/opencode-part.ts'
+import { amount, finishEntries, partEntries, startsSubagent, subagentOf, usageOf } from '../reading/opencode-part.ts'
 import { buildTranscript, delegated, type Entry } from '../reading/rounds.ts'
 import {
   child,
@@ -43,8 +43,8 @@ export function readTranscript(rows: Row[], beside?: SideFiles): Transcript {
     .map(infoOf)
     .filter(({ role }) => role === 'assistant')
   const milliseconds = replies
-    .map(({ time }) => Number(fieldsOf(time).completed) - Number(fieldsOf(time).created))
-    .reduce((total, one) => total + (one || 0), 0)
+    .map(({ time }) => amount(fieldsOf(time).completed) - amount(fieldsOf(time).created))
+    .reduce((total, one) => total + amount(one), 0)
   const model = textOf(replies.findLast(({ summary }) => !summary)?.modelID)
   return { ...built, showsCalls: true, model, ...usageOf(reader.steps, milliseconds) }
 }

@@ -57,18 +57,20 @@ export function subagentOf({ state }: Fields): string | undefined {
   return textOf(fieldsOf(fieldsOf(state).metadata).sessionId)
 }
 
+export const amount = (figure: unknown): number => (typeof figure === 'number' ? Math.max(figure, 0) : 0)
+
 /** Adds up steps. OpenCode counts cached tokens apart from input, and reasoning apart from output. */
 export function usageOf(steps: readonly Fields[], milliseconds = 0): Pick<Transcript, 'usage'> {
   const sum = (figures: (step: Fields, tokens: Fields, cache: Fields) => unknown[]): number =>
     steps
       .flatMap((step) => figures(step, fieldsOf(step.tokens), fieldsOf(fieldsOf(step.tokens).cache)))
-      .reduce<number>((total, figure) => total + (typeof figure === 'number' && figure > 0 ? figure : 0), 0)
+      .reduce<number>((total, figure) => total + amount(figure), 0)
   const all: Usage = {
     inputTokens: sum((_, { input }, { read, write }) => [input, read, write]),
     cachedTokens: sum((_, __, { read }) => [read]),
     // `total`, where there is one, shows whether a version counted reasoning in the output already.
     outputTokens: sum((_, { total, input, output, reasoning }, { read, write }) =>
-      total === Number(input) + Number(output) + Number(read) + Number(write) ? [output] : [output, reasoning],
+      total === amount(input) + amount(output) + amount(read) + amount(write) ? [output] : [output, reasoning],
     ),
     cost: Number(sum(({ cost }) => [cost]).toFixed(8)),
     seconds: milliseconds / 1000,
