@@ -6,13 +6,21 @@ import { MIXED_ENCODINGS, readText, shown } from '../system/files/read.ts'
 import { isFolder } from '../system/files/walk.ts'
 import { createRedactor, type Redact, secretsIn } from '../system/redact/redact.ts'
 import type { Project } from './project.ts'
+import { listedVariables } from './tools-settings.ts'
+
+/** A long run of both cases and digits, which no path, host or cluster's name is. */
+const TOKEN = /^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)\w[\w+=.-]{19,}$|^[\da-f]{32,}$/
 
 /** Removes the credentials that this process holds, well-known secrets, and the project's own patterns. */
-export function redactorOf({ root, env, settings, secrets }: Project, more: readonly string[] = []): Redact {
+export function redactorOf({ root, env, settings, secrets, entries }: Project, more: readonly string[] = []): Redact {
   const { agent, judge } = settings
-  const named = [agent?.apiKeyEnv, judge.apiKeyEnv].flatMap((name) => (name && env[name]) || [])
+  const servers = Object.values(settings.tools.mcp)
+  const valuesOf = (names: (string | undefined)[]): string[] => names.flatMap((name) => (name && env[name]) || [])
+  const named = valuesOf([agent?.apiKeyEnv, judge.apiKeyEnv, ...servers.map(({ tokenEnv }) => tokenEnv)])
+  const targets = [settings, ...entries.values()].flatMap(({ target }) => target ?? [])
+  const passedOn = valuesOf([...targets, ...servers].flatMap(listedVariables)).filter((value) => TOKEN.test(value))
   return createRedactor({
-    secrets: [...secretsIn(env), ...named, ...secrets, ...heldFileTokens(root), ...more],
+    secrets: [...secretsIn(env), ...named, ...passedOn, ...secrets, ...heldFileTokens(root), ...more],
     patterns: settings.redact.map((source) => new RegExp(source, 'g')),
   })
 }

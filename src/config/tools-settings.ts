@@ -31,6 +31,11 @@ export const toolsSettings = section({
     .default({}),
 })
 
+/** The variables that a target's settings pass on to its agent. */
+export function listedVariables(target: unknown): string[] {
+  return z.object({ env: variables }).safeParse(target).data?.env ?? []
+}
+
 export type SandboxSettings = z.infer<z.ZodObject<typeof sandboxKeys>>
 export type McpSettings = z.infer<typeof mcpServer>
 export type ToolsSettings = z.infer<typeof toolsSettings>

@@ -6,6 +6,7 @@ import { forShell } from '../system/text/escape.ts'
 import { breaksOff, type Transcript } from '../transcript/transcript.ts'
 import type { Grade, GradedCase, TrialGrades } from './graded-case.ts'
 import { reduceItem, ungradedItem } from './reduce.ts'
+import { sawAnswers } from './saw-answers.ts'
 
 /** Grades prose items on the first `roundCount` rounds, giving one grade for each, in order. */
 export type GradeProse = (items: Item[], transcript: Transcript, roundCount: number) => Promise<Grade[]>
@@ -43,12 +44,16 @@ export async function gradeRound(
 }
 
 async function gradeTrial(
-  { testCase, rubric: { items } }: Ungraded,
+  { testCase, rubric }: Ungraded,
   transcript: Transcript,
   gradeProse: GradeProse,
 ): Promise<TrialGrades[]> {
-  if (breaksOff(transcript)) {
-    const reason = `The transcript breaks off before the agent's answer, so nothing can be graded.\n${recordAdvice(testCase)}`
+  const { items } = rubric
+  const fault = breaksOff(transcript)
+    ? "The transcript breaks off before the agent's answer, so nothing can be graded."
+    : sawAnswers(testCase.id, rubric, transcript)
+  if (fault) {
+    const reason = `${fault}\n${recordAdvice(testCase)}`
     const cut = (item: Item): Grade => ({ result: 'error', reason: item.problem ?? reason })
     return items.map((item) => ({ first: cut(item), last: cut(item) }))
   }

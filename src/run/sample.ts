@@ -1,12 +1,14 @@
 import { type Case, promptOf } from '../config/cases.ts'
+import { listedVariables } from '../config/tools-settings.ts'
 import type { CaseVerdicts } from '../grade/case-verdicts.ts'
 import { dataSources } from '../grade/data-sources.ts'
 import { gradeRound } from '../grade/grade-case.ts'
+import { sawAnswers } from '../grade/saw-answers.ts'
 import { skillPins } from '../recording/pins.ts'
 import { targetTexts } from '../recording/target-files.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Rubric } from '../rubric/rubric.ts'
-import { realTools } from '../sandbox/toolset.ts'
+import { realTools, requireVariables } from '../sandbox/toolset.ts'
 import { openTrialSandbox, type TrialSandbox } from '../sandbox/trial-sandbox.ts'
 import { attempt, withDeadline } from '../system/deadline.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
@@ -30,6 +32,7 @@ export interface Sampling {
 }
 
 async function followUp(sampling: Sampling, transcript: Transcript): Promise<string | undefined> {
+  if (sawAnswers(sampling.testCase.id, sampling.rubric, transcript)) return undefined
   const { items } = sampling.rubric
   const { coverage } = sampling.testCase.settings
   const grades = await gradeRound(items, transcript, transcript.rounds.length, sampling.verdicts.grade)
@@ -64,7 +67,9 @@ async function converse(
     target.open({ case: id, trial, folder, signal, ...(sandbox && { sandbox: sandbox.folder }) }, sandbox),
   )
   try {
-    const skillsVerified = verifySkills(target.skills, conversation.skills) || sandbox !== undefined
+    // An agent in this process may read the checkout instead, which is the same only where the skills are its own.
+    const mayStray = sandboxWish(target.settings)?.isInProcess && target.skills !== session.checkout.skillsOf(testCase)
+    const skillsVerified = verifySkills(target.skills, conversation.skills) || (!!sandbox?.holdsSkills && !mayStray)
     const dialogue = new Dialogue(session, conversation, activity)
     await dialogue.say(prompt)
     for (let left = sampling.followUps ?? settings.followUps; left > 0; left--) {
@@ -88,13 +93,17 @@ async function converse(
   }
 }
 
-async function sampleTrial(session: Session, sampling: Sampling, trial: number, activity: Activity): Promise<Trial> {
-  const { project } = session
-  const { settings, skills } = sampling.target
-  const wish = sandboxWish(settings)
+async function sandboxFor({ project }: Session, { testCase, target }: Sampling): Promise<TrialSandbox | undefined> {
+  const wish = sandboxWish(target.settings)
+  if (!wish) return undefined
+  requireVariables(project.env, listedVariables(target.settings), `The target's "env"`)
   const tools = realTools(project.settings.tools, project.env)
-  const sandbox =
-    wish && (await openTrialSandbox({ ...wish, project, skills, tools, caseFolder: sampling.testCase.folder }))
+  const { folder: caseFolder, settings } = testCase
+  return openTrialSandbox({ ...wish, project, skills: target.skills, tracked: settings.skills, tools, caseFolder })
+}
+
+async function sampleTrial(session: Session, sampling: Sampling, trial: number, activity: Activity): Promise<Trial> {
+  const sandbox = await sandboxFor(session, sampling)
   try {
     return await converse(session, sampling, trial, activity, sandbox)
   } finally {

@@ -1,5 +1,6 @@
 import type { Env } from '../config/project.ts'
 import type { McpSettings, ToolsSettings } from '../config/tools-settings.ts'
+import { ReplayerError } from '../system/errors.ts'
 
 /** An MCP server, ready to be started or reached. Its variables and headers may hold credentials. */
 export type McpServer =
@@ -23,6 +24,15 @@ export function variablesOf(env: Env, names: readonly string[] = []): Record<str
   return Object.fromEntries(names.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]])))
 }
 
+/** An agent that lacks a variable fails in ways that look like the skill's fault. */
+export function requireVariables(env: Env, names: readonly string[], setting: string): void {
+  const unset = names.find((name) => env[name] === undefined)
+  if (!unset) return
+  throw new ReplayerError(
+    `${setting} names ${unset}, which is not set. Set it in the environment or in .env, or take it out of replayer.yaml.`,
+  )
+}
+
 function serverOf(
   { command: [command = '', ...args] = [], url, env: names, tokenEnv }: McpSettings,
   env: Env,
@@ -33,6 +43,8 @@ function serverOf(
 
 /** The real tools that the setting lists. */
 export function realTools({ commands, mcp }: ToolsSettings, env: Env): Toolset {
+  for (const [name, server] of Object.entries(mcp))
+    requireVariables(env, [server.env ?? [], server.tokenEnv ?? []].flat(), `tools.mcp.${name}`)
   const servers = Object.entries(mcp).map(([name, server]) => [name, serverOf(server, env)] as const)
   return { commands, mcp: Object.fromEntries(servers), env: {}, path: [] }
 }

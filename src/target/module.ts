@@ -62,7 +62,7 @@ function importing(own: Conversation): Conversation<Transcript> {
 export const userModule: TargetType<z.infer<typeof schema>> = {
   schema,
   identity: (own) => ({ path: path.posix.normalize(own.path), ...isolationIdentity(own) }),
-  sandbox: isolationWish,
+  sandbox: (own) => (own.isolate ? { ...isolationWish(own), isInProcess: true } : undefined),
   words: (own) => [own.path],
   async open(own, { project: { root, env } }): Promise<Target<Transcript>> {
     const file = path.resolve(root, own.path)

@@ -1,6 +1,7 @@
 import { type GradedCase, isFresh } from '../../grade/graded-case.ts'
+import { sawAnswers } from '../../grade/saw-answers.ts'
 import { skillNamed } from '../../recording/skills.ts'
-import { type Complaint, trialId } from '../../recording/trial-file.ts'
+import { type Complaint, type Trial, trialId } from '../../recording/trial-file.ts'
 import { messageOf, ReplayerError } from '../../system/errors.ts'
 import { digest } from '../../system/files/hash.ts'
 import { oneLine } from '../../system/text/shorten.ts'
@@ -118,6 +119,10 @@ export function postmortemOf(graded: GradedCase): Postmortem | undefined {
   const [past, seenThen = []] = incident ? narrate(incident, isOnlyIncident) : []
   const [current, seenNow = []] = isFresh(graded) && !isOnlyIncident ? narrate(graded, true) : []
   const subject = past ?? current
+  // What an agent does once it has the answers says nothing about its skills.
+  const isFair = (run: readonly Trial[] = []): boolean =>
+    !run.some(({ transcript }) => sawAnswers(testCase.id, rubric, transcript))
+  const sightings = [...(isFair(incident?.trials) ? seenThen : []), ...(isFair(trials) ? seenNow : [])]
   return (
     subject && {
       id: testCase.id,
@@ -127,7 +132,7 @@ export function postmortemOf(graded: GradedCase): Postmortem | undefined {
       latest: past && current,
       complaints: happened?.complaints ?? [],
       suggestions: happened && readSuggestions(testCase, happened),
-      sightings: [...seenThen, ...seenNow].map((sighting) => structuredClone(sighting)),
+      sightings: sightings.map((sighting) => structuredClone(sighting)),
     }
   )
 }
