@@ -13,6 +13,7 @@ const CONTEXT =
   /^(?:api-request.*|last-prompt|atis-latch|cost-state|tools-used|mode|init|world_state|turn_context|token_\w+|thread_settings_applied|additional_tools|developer)$/
 const MESSAGE_ATTACHMENTS = /^(?:queued_command|structured_output|invoked_skills|file|max_turns_reached)$/
 const PROMPTS = [
+  /(?<=<session_context>).*(?=<\/session_context>)/s,
   /(?<=<environment_context>).*(?=<\/environment_context>)/s,
   /(?<=<local-command-caveat>).*(?=<\/local-command-caveat>)/s,
   /(?<=^This session is being continued from a previous conversation).*/s,

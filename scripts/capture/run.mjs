@@ -13,12 +13,15 @@ import path from 'node:path'
 import readline from 'node:readline'
 import { clientModel } from '../../tests/support/client-model.ts'
 import { CLIENTS } from './clients.mjs'
+import { GEMINI, GEMINI_SCENES } from './gemini.mjs'
 import { keep } from './keep.mjs'
 import * as opencode from './opencode.mjs'
 import { FILES, QUESTION, SCENES, TASK } from './scenes.mjs'
 
 CLIENTS.opencode = opencode.client
 SCENES.opencode = opencode.scenes
+CLIENTS.gemini = GEMINI
+SCENES.gemini = GEMINI_SCENES
 
 const [bin, pattern = ''] = process.argv.slice(2)
 if (!bin) throw new Error('Usage: node scripts/capture/run.mjs BIN [PATTERN]')

@@ -8,6 +8,28 @@ const flat = (content) => (typeof content === 'string' ? content : (content ?? [
 
 /** Each API says what a request holds, and spells a reply as a list of events. */
 const APIS = {
+  ':streamGenerateContent': {
+    read({ tools = [], contents }) {
+      const sent = contents.filter(({ role }) => role === 'user').flatMap(({ parts }) => parts)
+      return {
+        tools: tools.flatMap((tool) => tool.functionDeclarations ?? []).map(({ name }) => name),
+        messages: sent.flatMap(({ text }) => text ?? []),
+        results: sent.flatMap(({ functionResponse: one }) => (one ? (one.response.output ?? one.response.error) : [])),
+      }
+    },
+    events({ thinking, text = '', calls = [], cut, stall, tokens = USAGE.input_tokens }) {
+      const parts = [
+        ...(thinking ? [{ thought: true, text: thinking }] : []),
+        ...(text.match(/\S+\s*/g) ?? []).map((word) => ({ text: word })),
+        ...calls.map(([name, args]) => ({ functionCall: { name, args } })),
+      ]
+      const usageMetadata = { promptTokenCount: tokens, candidatesTokenCount: 10, totalTokenCount: tokens + 10 }
+      const chunks = parts.map((part) => ({ candidates: [{ content: { role: 'model', parts: [part] } }] }))
+      if (stall) return [...chunks, { type: 'message_delta' }]
+      const last = { ...chunks.pop()?.candidates[0], finishReason: cut ? 'MAX_TOKENS' : 'STOP' }
+      return [...chunks, { candidates: [last], usageMetadata }]
+    },
+  },
   '/v1/messages': {
     read: ({ tools = [], messages }) => ({
       tools: tools.map(({ name }) => name),
@@ -90,7 +112,7 @@ const APIS = {
 }
 
 /**
- * A model for real clients, on loopback: Anthropic's Messages and OpenAI's Responses, streamed. Close it when done.
+ * A model for real clients, on loopback: Anthropic's Messages, OpenAI's Responses and Gemini, streamed. Close it when done.
  *
  * `reply({ tools, messages, results, body })` is given the names of the tools on offer, the user's messages and the
  * results of the calls so far. It returns, or resolves to, the answer's text or an object of:
@@ -102,7 +124,7 @@ const APIS = {
 export async function clientModel(reply) {
   const seen = []
   const server = http.createServer(async (request, response) => {
-    const api = request.method === 'POST' && APIS[request.url.split('?')[0]]
+    const api = request.method === 'POST' && APIS[request.url.split('?')[0].replace(/.*:(?:streamG|g)/, ':streamG')]
     if (!api) return response.writeHead(404).end()
     const body = JSON.parse(Buffer.concat(await request.toArray()).toString())
     const asked = { ...api.read(body), body }
@@ -114,10 +136,14 @@ export async function clientModel(reply) {
       response.writeHead(scripted.status, { 'content-type': 'application/json' })
       return response.end(JSON.stringify({ type: 'error', error }))
     }
+    if (request.url.includes(':generateContent')) {
+      const whole = { candidates: [{ content: { role: 'model', parts: [{ text: scripted.text }] }, finishReason: 'STOP' }] }
+      return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(whole))
+    }
     response.writeHead(200, { 'content-type': 'text/event-stream' })
     for (const event of api.events(scripted, id, body)) {
       if (scripted.stall && /^(?:message_delta|response\.completed)$/.test(event.type)) return
-      response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
+      response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`)
     }
     response.end()
   })
