@@ -13,8 +13,8 @@ function drive(start) {
   let client
   return {
     kill: () => client.kill(),
-    ask(prompt) {
-      client = start(['-m', 'gemini-2.5-pro', '-o', 'stream-json', client ? '--resume' : '--session-id', session])
+    ask(prompt, output = 'stream-json') {
+      client = start(['-m', 'gemini-2.5-pro', '-o', output, client ? '--resume' : '--session-id', session])
       return client.end(prompt)
     },
   }
@@ -67,15 +67,23 @@ const scenes = {
   mention: { replies: [ANSWER], play: ({ ask }) => ask('Follow @.agents/skills/triage/SKILL.md') },
   resume: { replies: [{ thinking: 'Disks?', ...look }, 'A lock.', shell('cat missing.txt'), ANSWER], play: twice },
   compression: {
-    files: settings({ model: { compressionThreshold: 0.01 } }),
-    replies: [look, { text: 'A lock.', tokens: 90_000 }, SUMMARY, SUMMARY, ANSWER],
+    files: { ...settings({ model: { compressionThreshold: 0.05 } }), 'slow.log': 'a slow query, again\n'.repeat(400) },
+    replies: [shell('cat slow.log'), 'A lock.', { ...look, tokens: 90_000 }, SUMMARY, SUMMARY, ANSWER],
     play: twice,
   },
   subagent: {
     replies: [call('invoke_agent', { agent_name: 'generalist', prompt: TASK }), ANSWER],
-    subagent: [shell('cat plan.txt'), call('complete_task', { result: 'It scans the table.' })],
+    subagent: [shell('cat plan.txt'), call('complete_task', { result: { response: 'It scans the table.' } })],
   },
+  json: { replies: [look, ANSWER], play: ({ ask }) => ask(QUESTION, 'json') },
   'api-error': { replies: [look, { status: 400, error: 'The scripted model refuses.' }] },
+  rollback: {
+    replies: ['A lock.', { status: 400 }, ANSWER],
+    play: async (client) => {
+      await twice(client)
+      await client.ask(HINT)
+    },
+  },
   'turn-limit': { files: settings({ model: { maxSessionTurns: 1 } }), replies: [look] },
   'token-limit': { replies: [{ text: 'The cause is stale', cut: true }] },
   killed: {

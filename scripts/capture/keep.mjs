@@ -13,6 +13,7 @@ const CONTEXT =
   /^(?:api-request.*|last-prompt|atis-latch|cost-state|tools-used|mode|init|world_state|turn_context|token_\w+|thread_settings_applied|additional_tools|developer)$/
 const MESSAGE_ATTACHMENTS = /^(?:queued_command|structured_output|invoked_skills|file|max_turns_reached)$/
 const PROMPTS = [
+  /(?<=^This tool executes a given shell command|^Activates a specialized agent skill|^Invoke a subagent|^Call this tool to submit|^Reads and returns the content).*/s,
   /(?<=<session_context>).*(?=<\/session_context>)/s,
   /(?<=<environment_context>).*(?=<\/environment_context>)/s,
   /(?<=<local-command-caveat>).*(?=<\/local-command-caveat>)/s,
@@ -56,6 +57,7 @@ function trimmed(lines, hide, whole) {
         uuid,
         attachment: whole ? hollow(attachment) : { type: attachment.type },
       }
+    if (type === 'init') return line
     if (kind === 'init')
       return {
         type,

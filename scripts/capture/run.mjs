@@ -33,8 +33,13 @@ if (!process.env.CAPTURE_ISOLATED) {
 function launch(program, args, options, onEvent) {
   const child = spawn(program, args, { ...options, detached: true, stdio: ['pipe', 'pipe', 'inherit'] })
   const events = []
+  let text = ''
   readline.createInterface({ input: child.stdout }).on('line', (line) => {
-    events.push(JSON.parse(line))
+    text += line
+    // An indented object takes many lines.
+    if (line === '{' || line.startsWith(' ')) return
+    events.push(JSON.parse(text))
+    text = ''
     onEvent?.(events.at(-1))
   })
   const kill = () => process.kill(-child.pid, 'SIGKILL')

@@ -137,7 +137,9 @@ export async function clientModel(reply) {
       return response.end(JSON.stringify({ type: 'error', error }))
     }
     if (request.url.includes(':generateContent')) {
-      const whole = { candidates: [{ content: { role: 'model', parts: [{ text: scripted.text }] }, finishReason: 'STOP' }] }
+      const whole = {
+        candidates: [{ content: { role: 'model', parts: [{ text: scripted.text }] }, finishReason: 'STOP' }],
+      }
       return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(whole))
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' })

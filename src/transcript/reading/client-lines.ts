@@ -1,4 +1,4 @@
-// What the readers of Claude Code and Codex share.
+// What the readers of agent clients share.
 import type { Json } from '../transcript.ts'
 import type { Entry } from './rounds.ts'
 import { fieldsOf, type Row, textOf } from './rows.ts'
