@@ -49,7 +49,7 @@ describe('samples', () => {
   test.each(names.filter((name) => !/structured|test-model/.test(name)))('%s gives its calls and answer', (name) => {
     const { rounds } = load(sample(name))
     expect(rounds.map(answerText)).toEqual(['Stale statistics.'])
-    expect(rounds[0]?.message).toBe(/run-json|stream|exec/.test(name) ? '' : 'Why is it slow?')
+    expect(rounds[0]?.message).toBe(/run-json|code-stream|exec/.test(name) ? '' : 'Why is it slow?')
     expect(callsOf(rounds)).toMatchObject([
       { arguments: { column: 'plan' }, status: 'error' },
       { arguments: { column: 'decoded_plan' }, status: 'ok', result: expect.stringContaining('TableFullScan') },

@@ -3,7 +3,7 @@ import { strayCalls } from '../reading/call-signs.ts'
 import { tagged, textsOf, timeOf, unknownKind, withRewoundCalls } from '../reading/client-lines.ts'
 import { contentText } from '../reading/content.ts'
 import { resultOf } from '../reading/failure.ts'
-import { AGENT_TOOL, SHELL_TOOL, toolName, usageOf } from '../reading/gemini-cli.ts'
+import { AGENT_TOOL, count, SHELL_TOOL, toolName, usageOf } from '../reading/gemini-cli.ts'
 import { isReply, type Message, readLog } from '../reading/gemini-log.ts'
 import { buildTranscript, delegated, type Entry, type ResultEntry } from '../reading/rounds.ts'
 import { argumentsOf, elementsAt, type Fields, fieldsOf, maybeText, type Row, read, textOf } from '../reading/rows.ts'
@@ -119,7 +119,7 @@ class Session {
     this.#clock = timeOf(row)
     // A reply with no words makes no answer of the one before it.
     yield text.trim() ? { kind: 'text', text } : { kind: 'unfinished' }
-    if (Number(tokens.output) + Number(tokens.thoughts ?? 0) >= MOST_OUTPUT) yield { kind: 'cut' }
+    if (count(tokens.output) + count(tokens.thoughts) >= MOST_OUTPUT) yield { kind: 'cut' }
 
     const saved = elementsAt(row, 'toolCalls')
     const ids = new Set(saved.map(({ value }) => fieldsOf(value).id))

@@ -3,7 +3,7 @@ import { strayCalls } from '../reading/call-signs.ts'
 import { unknownKind } from '../reading/client-lines.ts'
 import { contentText } from '../reading/content.ts'
 import { resultOf } from '../reading/failure.ts'
-import { AGENT_TOOL, SHELL_TOOL, toolName, usageOf } from '../reading/gemini-cli.ts'
+import { AGENT_TOOL, count, SHELL_TOOL, toolName, usageOf } from '../reading/gemini-cli.ts'
 import { buildTranscript, type Entry } from '../reading/rounds.ts'
 import { argumentsOf, type Fields, fieldsOf, isFields, type Row, read, textOf } from '../reading/rows.ts'
 import { unread } from '../reading/unread.ts'
@@ -54,7 +54,7 @@ export function readTranscript(rows: Row[]): Transcript {
     model: textOf(events.findLast(({ type }) => type === 'init')?.model),
     ...usageOf(
       tokens,
-      stats.reduce((all, { duration_ms }) => all + Number(duration_ms ?? 0), 0),
+      stats.reduce((all, { duration_ms }) => all + count(duration_ms), 0),
     ),
   }
 }

@@ -16,7 +16,7 @@ export function toolName(name: string, label = ''): string {
   return server ? `mcp__${server}__${tool}` : name.replace(/^mcp_([^_]+)_([^_]+)$/, 'mcp__$1__$2')
 }
 
-const count = (value: Json | undefined): number => (typeof value === 'number' && value > 0 ? value : 0)
+export const count = (value: Json | undefined): number => (typeof value === 'number' && value > 0 ? value : 0)
 
 /** Adds up the tokens of replies. The client's `output` leaves out thoughts, and its `total` does not. */
 export function usageOf(replies: Partial<Fields>[], milliseconds: number): { usage?: Usage } {
