@@ -1,5 +1,5 @@
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
-import { describeUsage } from '../src/judge/judge.ts'
+import { describeJudgeUsage } from '../src/judge/judge.ts'
 import { type RanTest, summarise } from '../src/report/run-summary.ts'
 import { forTerminal } from '../src/system/text/escape.ts'
 import { metasOf } from '../src/vitest/test-results.ts'
@@ -17,8 +17,8 @@ export class SummaryReporter implements Reporter {
     const ran = metasOf(modules).flatMap(({ replayer, replayerFlags = [], replayerNotes = [] }): RanTest[] =>
       replayer ? [{ ...replayer, flags: replayerFlags, notes: replayerNotes }] : [],
     )
-    const costs = suitesOf(modules).flatMap(({ session: { usage } }) =>
-      usage.calls ? `  judge: ${describeUsage(usage)}` : [],
+    const costs = suitesOf(modules).flatMap(({ session: { judgeUsage: usage } }) =>
+      usage.calls ? `  judge: ${describeJudgeUsage(usage)}` : [],
     )
     // Standard error, because a JSON or JUnit reporter may own standard output.
     if (ran.length) this.#vitest?.logger.error(forTerminal(`${[...summarise(ran), ...costs].join('\n')}\n`))

@@ -43,7 +43,10 @@ function hollow(fields, depth = 0) {
   return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, emptied(value)]))
 }
 
-function trimmed(lines, hide, whole) {
+/** Only the scenes about usage keep these. */
+const FIGURES = /^(?:usage|modelUsage|cost-state|token_count)$/
+
+function trimmed(lines, hide, whole, figures) {
   const kinds = new Set()
   const kept = lines.flatMap((line) => {
     const { type, uuid, parentUuid, isSidechain, agentId, attachment } = line
@@ -66,14 +69,14 @@ function trimmed(lines, hide, whole) {
         model: line.model,
         claude_code_version: line.claude_code_version,
       }
-    if (!CONTEXT.test(kind)) return line
+    if (!CONTEXT.test(kind) || (figures && FIGURES.test(kind))) return line
     // One of each kind is enough, and in one scene.
     if (!whole || kinds.has(kind)) return []
     kinds.add(kind)
     return hollow(line, line.payload ? 1 : 0)
   })
   const cut = (key, value) => {
-    if (BULK.test(key)) return undefined
+    if (BULK.test(key) && !(figures && FIGURES.test(key))) return undefined
     if (typeof value !== 'string') return value
     return PROMPTS.reduce((text, prompt) => text.replace(prompt, CUT), shortened(value))
   }
@@ -92,7 +95,7 @@ export function keep({ root, saved, stream, type, formats, name }) {
   const [streamFile, sessionFile] = name
     ? ['stream.jsonl', 'session.jsonl'].map((file) => path.join(folder, file))
     : formats.map((format) => path.join(SAMPLES, `${format}.jsonl`))
-  if (stream.length) write(streamFile, trimmed(stream, hide, !name))
+  if (stream.length) write(streamFile, trimmed(stream, hide, !name, name === 'usage'))
 
   const files = fs.readdirSync(saved, { recursive: true }).filter((file) => /\.(?:jsonl|txt)$/.test(file))
   // A session stands above its side files, and a rollout is named for when it began.
@@ -102,6 +105,6 @@ export function keep({ root, saved, stream, type, formats, name }) {
     const text = fs.readFileSync(path.join(saved, file), 'utf8')
     const target = file === files[0] ? sessionFile : path.join(folder, path.relative(path.dirname(files[0]), file))
     if (file.endsWith('.txt')) write(target, shortened(hide(text)))
-    else write(target, trimmed(text.trim().split('\n').map(JSON.parse), hide, !name))
+    else write(target, trimmed(text.trim().split('\n').map(JSON.parse), hide, !name, name === 'usage'))
   }
 }

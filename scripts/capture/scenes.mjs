@@ -64,6 +64,13 @@ const claudeCode = {
       for (const prompt of [QUESTION, '/cost', HINT]) await ask(prompt)
     },
   },
+  usage: {
+    replies: [{ text: 'Let me ask.', ...agent({ run_in_background: false }) }, 'A lock.', ANSWER],
+    subagent: [bash('cat plan.txt'), 'It scans the table.'],
+    async play({ ask }) {
+      for (const prompt of [QUESTION, HINT]) await ask(prompt)
+    },
+  },
   rewind: {
     replies: ['A lock.', bash('rm plan.txt'), 'I removed the plan.', ANSWER],
     async play({ ask }) {
@@ -202,6 +209,12 @@ const codex = {
   },
   skill: { replies: [shell('cat .agents/skills/plans/SKILL.md'), ANSWER], play: ({ ask }) => ask('$triage INC-7') },
   resume: {
+    replies: ['A lock.', shell('cat plan.txt'), ANSWER],
+    async play({ ask }) {
+      for (const prompt of [QUESTION, HINT]) await ask(prompt)
+    },
+  },
+  usage: {
     replies: ['A lock.', shell('cat plan.txt'), ANSWER],
     async play({ ask }) {
       for (const prompt of [QUESTION, HINT]) await ask(prompt)

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import { type Calibration, calibrate, type LabelledVerdict } from '../judge/calibration.ts'
-import { describeUsage } from '../judge/judge.ts'
+import { describeJudgeUsage } from '../judge/judge.ts'
 import { JUDGES, judgeId } from '../judge/judge-types.ts'
 import { type LabelledRow, readLabelledRows } from '../judge/labelled-rows.ts'
 import type { Session } from '../run/session.ts'
@@ -67,9 +67,9 @@ export async function run(file: string | undefined, options: { json?: boolean })
   if (errors.length === judged.length) throw new ReplayerError(`The judge gave no verdict at all. ${errors[0]?.reason}`)
   const figures = calibrate(judged)
   if (options.json)
-    sayJson({ version: 1, judge, rows: rows.length, items: judged.length, ...figures, usage: session.usage })
+    sayJson({ version: 1, judge, rows: rows.length, items: judged.length, ...figures, usage: session.judgeUsage })
   else {
-    const cost = session.usage.calls ? ` (${describeUsage(session.usage)})` : ''
+    const cost = session.judgeUsage.calls ? ` (${describeJudgeUsage(session.judgeUsage)})` : ''
     const source = file ? '' : ' of the shipped, model-labelled traps'
     say(
       [

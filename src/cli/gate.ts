@@ -3,7 +3,7 @@ import { withBase } from '../gate/base.ts'
 import { type GateOptions, gate } from '../gate/gate.ts'
 import { estimate } from '../gate/stopping-rule.ts'
 import { fitBody } from '../github/body.ts'
-import { describeUsage } from '../judge/judge.ts'
+import { describeJudgeUsage } from '../judge/judge.ts'
 import { annotations } from '../report/gate-annotations.ts'
 import { gateSummary } from '../report/gate-summary.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
@@ -42,7 +42,7 @@ export async function run(options: Options): Promise<ExitCode> {
   const summary = session.redact(gateSummary(report))
   if (options.json) sayJson(report)
   else say(summary)
-  if (session.usage.calls) tell(`judge: ${describeUsage(session.usage)}`)
+  if (session.judgeUsage.calls) tell(`judge: ${describeJudgeUsage(session.judgeUsage)}`)
   const prefix = git(project.root, ['rev-parse', '--show-prefix']).stdout.trim()
   if (project.env.GITHUB_ACTIONS === 'true') {
     // These are the only workflow commands that the product prints, so they bypass the output's escaping.

@@ -1,5 +1,5 @@
 import { type Case, caseOf, chooseCases } from '../config/cases.ts'
-import { describeUsage } from '../judge/judge.ts'
+import { describeJudgeUsage } from '../judge/judge.ts'
 import { readRecording } from '../recording/recording.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import { describeCase } from '../report/terminal.ts'
@@ -8,8 +8,10 @@ import { type RunOptions, runCase } from '../run/run-case.ts'
 import type { Session } from '../run/session.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { forShell } from '../system/text/escape.ts'
+import { plural } from '../system/text/shorten.ts'
 import { investibookSettings } from '../target/investibook/investibook.ts'
 import type { OpenTarget } from '../target/target-types.ts'
+import { describeUsage, sumUsage } from '../transcript/usage.ts'
 import { type WriteUp, writeUpOf } from '../triage/postmortem/postmortem.ts'
 import { registerFindings, writePostmortems } from '../triage/postmortem/write.ts'
 import { openSession } from './context.ts'
@@ -92,7 +94,9 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
     return writeUpOf(graded)
   }
   const writeUps = await Promise.all(plans.map(recordCase))
-  if (session.usage.calls) tell(`judge: ${describeUsage(session.usage)}`)
+  const { trialUsages } = session
+  if (trialUsages.length) tell(`agent: ${plural(trialUsages.length, 'trial')}, ${describeUsage(sumUsage(trialUsages))}`)
+  if (session.judgeUsage.calls) tell(`judge: ${describeJudgeUsage(session.judgeUsage)}`)
   const postmortems = writeUps.flatMap(({ postmortem }) => postmortem ?? [])
   writePostmortems(project.root, postmortems, await registerFindings(project.root, postmortems))
   const faults = writeUps.flatMap(({ fault }) => fault ?? [])

@@ -1,4 +1,6 @@
+import type { JudgeUsage } from '../judge/judge.ts'
 import type { Rate } from '../system/statistics.ts'
+import type { Usage } from '../transcript/transcript.ts'
 import type { State, Status } from './compare-case.ts'
 import type { TestChange } from './test-changes.ts'
 
@@ -52,6 +54,8 @@ export interface GateReport {
   reasons: string[]
   base: { ref: string; commit: string }
   live: boolean
+  /** What a live gate's finished trials took, and what its judge did. */
+  usage?: { agent?: Usage; judge: JudgeUsage }
   testChanges: TestChange[]
   skills: ChangedSkill[]
   cases: ComparedCase[]

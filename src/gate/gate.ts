@@ -8,6 +8,7 @@ import { isWithin, relativeTo } from '../system/files/walk.ts'
 import { groupBy } from '../system/group.ts'
 import { plural } from '../system/text/shorten.ts'
 import { targetWords } from '../target/target-types.ts'
+import { sumUsage } from '../transcript/usage.ts'
 import type { Base } from './base.ts'
 import { type Acceptances, comparedItem, conclude } from './conclude.ts'
 import type { ChangedSkill, ComparedCase, Exercise, GateReport } from './gate-report.ts'
@@ -158,6 +159,7 @@ export async function gate(session: Session, base: Base, options: GateOptions): 
     {
       base: { ref: base.ref, commit: base.commit },
       live: options.live ?? false,
+      ...(options.live && { usage: { agent: sumUsage(session.trialUsages), judge: session.judgeUsage } }),
       testChanges: [
         ...deleted.map((id) => ({ case: id, what: 'deleted the case', hides: true })),
         ...loosened.map((what) => ({ what, hides: false })),

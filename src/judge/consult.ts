@@ -5,7 +5,7 @@ import { jsonOf } from '../rubric/answer-json.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { digest } from '../system/files/hash.ts'
 import { redactJson } from '../transcript/redact-transcript.ts'
-import type { Usage } from './judge.ts'
+import type { JudgeUsage } from './judge.ts'
 import { JUDGES, judgeContext } from './judge-types.ts'
 
 export interface Consultation<T> {
@@ -18,7 +18,7 @@ export interface Consultation<T> {
 /** Puts a question other than a verdict to the project's judge. Undefined where it gives only verdicts. */
 export async function consult<T>(
   project: Project,
-  usage: Usage,
+  usage: JudgeUsage,
   { task, data, schema }: Consultation<T>,
   signal?: AbortSignal,
 ): Promise<T | undefined> {

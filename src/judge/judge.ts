@@ -4,7 +4,8 @@ import type { TypedSection } from '../config/schema-parts.ts'
 import type { JudgeSettings } from '../config/settings.ts'
 import type { Redact } from '../system/redact/redact.ts'
 import { plural } from '../system/text/shorten.ts'
-import type { Transcript } from '../transcript/transcript.ts'
+import type { Transcript, Usage } from '../transcript/transcript.ts'
+import { describeUsage } from '../transcript/usage.ts'
 
 /** What an item can ask of the agent. Each takes its own evidence. */
 export const KINDS = ['says', 'does', 'never says', 'never does'] as const
@@ -33,15 +34,14 @@ export type Judge = (items: readonly string[], transcript: Transcript, signal?: 
 export const PROMPT_VERSION = 2
 
 /** What judging has cost so far. Failed and repeated requests count too. */
-export interface Usage {
+export interface JudgeUsage extends Usage {
   calls: number
   inputTokens: number
   outputTokens: number
 }
 
-export function describeUsage({ calls, inputTokens, outputTokens }: Usage): string {
-  const tokens = inputTokens + outputTokens ? `, ${inputTokens} tokens in and ${outputTokens} out` : ''
-  return `${plural(calls, 'call')}${tokens}`
+export function describeJudgeUsage(usage: JudgeUsage): string {
+  return [plural(usage.calls, 'call'), describeUsage(usage)].filter(Boolean).join(', ')
 }
 
 /** What a judge needs of the project. */
@@ -50,7 +50,7 @@ export interface JudgeContext {
   env: Env
   redact: Redact
   /** The judge adds to it. */
-  usage: Usage
+  usage: JudgeUsage
 }
 
 /** Something that reads any prompt of up to `maxInputChars`, and replies with JSON of a given shape. */

@@ -20,7 +20,10 @@ export function sameRun({ transcript, format }: Imported, { trials, redact }: Ea
   const wanted = trials.length ? transcriptDigest(transcript) : undefined
   const wasBeforeEdit = (trial: Trial): boolean =>
     trial.stored?.isEdited === true &&
-    trial.stored.seal?.trial === contentDigest(contentOfTrial({ ...trial, transcript }))
+    // An older reader saw no usage.
+    [transcript, { ...transcript, usage: undefined }].some(
+      (read) => trial.stored?.seal?.trial === contentDigest(contentOfTrial({ ...trial, transcript: read })),
+    )
   return (
     trials.find((trial) => transcriptDigest(trial.transcript) === wanted || wasBeforeEdit(trial)) ??
     trials.find(({ transcript: old, source }) => {

@@ -1,8 +1,10 @@
 import type { Status } from '../gate/compare-case.ts'
 import type { ComparedCase, ComparedItem, GateReport, Side } from '../gate/gate-report.ts'
+import { describeJudgeUsage } from '../judge/judge.ts'
 import { describeRate } from '../system/statistics.ts'
 import { codeSpan, forMarkdown, inCell, proseCell, proseForMarkdown, table } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
+import { describeUsage } from '../transcript/usage.ts'
 
 export const STATUS_WORDS: Record<Status, string> = {
   regression: 'regression',
@@ -67,12 +69,14 @@ function comparison({ better, worse, same, p }: GateReport['suite']): string[] {
   return compared ? [`Of ${plural(compared, 'comparable case')}, ${better} did better and ${worse} worse${test}.`] : []
 }
 
-function footer({ cases, suite, base, live }: GateReport): string {
+function footer({ cases, suite, base, live, usage }: GateReport): string {
   const run = cases.reduce((sum, { diagnoses }) => sum + diagnoses, 0)
   const drafts = cases.filter(({ status }) => status === 'draft').map(({ id }) => inCell(codeSpan(id)))
   return [
     `Unaided results against ${codeSpan(base.ref)} at ${base.commit.slice(0, 7)}, from ${live ? plural(run, 'live diagnosis', 'live diagnoses') : 'the committed recordings'}.`,
     ...comparison(suite),
+    ...(usage?.agent ? [`The agent took ${describeUsage(usage.agent)}.`] : []),
+    ...(usage?.judge.calls ? [`The judge took ${describeJudgeUsage(usage.judge)}.`] : []),
     ...(drafts.length
       ? [`Drafts, which do not block: ${drafts.slice(0, 20).join(', ')}${drafts.length > 20 ? ' and more' : ''}.`]
       : []),

@@ -1,5 +1,6 @@
 import { oneLine } from '../system/text/shorten.ts'
 import { breaksOff, type Transcript } from '../transcript/transcript.ts'
+import { atMost } from './checks/at-most.ts'
 import { calls } from './checks/calls.ts'
 import { field } from './checks/field.ts'
 import { matches } from './checks/matches.ts'
@@ -9,7 +10,7 @@ import { prefixReader } from './prefix.ts'
 
 export type { CallPattern }
 
-const KINDS = [says, matches, calls, field] as const
+const KINDS = [says, matches, calls, field, atMost] as const
 
 type Condition = Exclude<ReturnType<(typeof KINDS)[number]['read']>, string | undefined>
 
@@ -51,6 +52,7 @@ export function parseCheck(span: string): ParsedSpan {
   const condition = kindOf(keyword).read(body)
   if (condition === undefined) return { type: 'prose' }
   if (typeof condition === 'string') return wrong(condition)
+  if (never && keyword === atMost.prefix) return wrong('would ask for more than the limit. Remove "never".')
   // A check that asks for such a text may still find it. A `never` would hold for ever.
   const slip = never && kindOf(keyword).slipIn?.(condition)
   return slip ? wrong(slip) : { type: 'check', check: { ...condition, never, source } }
@@ -123,6 +125,11 @@ export function evaluateCheck(
 /** Whether a check wants something of the answer, and does not merely forbid it. */
 export function asksOfAnswer({ kind, never }: Check): boolean {
   return !never && kindOf(kind).about === 'answer'
+}
+
+/** Whether a check only forbids or limits. Doing nothing meets it, and no later round mends it once it is broken. */
+export function onlyRestricts({ kind, never }: Check): boolean {
+  return never || kindOf(kind).about === 'usage'
 }
 
 export function isGivenAwayBy(check: Check, text: string): boolean {

@@ -28,7 +28,7 @@ export interface Kind<Condition extends { kind: string }> {
   /** What stands before the colon, in lower case. */
   prefix: Condition['kind']
   /** What it reads. A check on calls is an error on plain text. */
-  about: 'answer' | 'calls'
+  about: 'answer' | 'calls' | 'usage'
   /** Words one edit away from the prefix that people write for their own sake. */
   ordinaryWords: string
   /** Whether a word is meant as the prefix, ordinary or not. */

@@ -18,23 +18,27 @@ export function prefixReader(checkKinds: readonly Keyword[]): (span: string) => 
   const all = [...checkKinds, ...MARKS]
   const kinds = checkKinds.map(({ prefix }) => prefix)
   const keywords = all.map(({ prefix }) => prefix)
+  // `at cost` is prose, so a prefix of two words names its own slips.
+  const words = keywords.filter((keyword) => !keyword.includes(' '))
   const ordinary = new Set(all.flatMap(({ ordinaryWords }) => ordinaryWords.split(' ')))
   const startsWithKind = new RegExp(`^(?:${kinds.join('|')})\\b`, 'i')
 
   function resembled(word: string, body: string): string | undefined {
     const slip = all.find((keyword) => keyword.isSlip?.(word, body))
     if (slip || ordinary.has(word)) return slip?.prefix
-    return keywords.find((keyword) => Math.abs(keyword.length - word.length) <= 1 && editDistance(word, keyword) <= 1)
+    return words.find((keyword) => Math.abs(keyword.length - word.length) <= 1 && editDistance(word, keyword) <= 1)
   }
 
   function meantBy(typed: string, body: string): string | undefined {
     const [, lead, word = typed] = /^(never(?=[a-z])|!|.+(?=[ _-]))[ _-]?(.+)$/.exec(typed) ?? []
     if (typed === 'never') return startsWithKind.test(body) ? 'never says' : undefined
+    const whole = checkKinds.find((kind) => kind.prefix.includes(' ') && kind.isSlip?.(typed, body))
+    if (whole) return whole.prefix
     const keyword = resembled(word, body)
     if (lead === undefined) return keyword
     const kind = kinds.find((candidate) => candidate === keyword)
     if (lead === 'never' && typed.startsWith('never ')) {
-      return `never ${kind ?? kinds.find((candidate) => candidate[0] === word[0]) ?? 'says'}`
+      return `never ${kind ?? kinds.find((candidate) => candidate[0] === word[0] && candidate !== 'at most') ?? 'says'}`
     }
     if (kind && (NEGATION.test(lead) || editDistance(lead, 'never') <= 1)) return `never ${kind}`
     return /^(?:always|must|should)$/.test(lead) ? kind : undefined

@@ -4,11 +4,12 @@ import { versionedJson } from '../system/files/versioned-json.ts'
 import { relativeTo } from '../system/files/walk.ts'
 import { scratchPath, writeFile } from '../system/files/write.ts'
 import { oneLine } from '../system/text/shorten.ts'
-import { latestRound } from '../target/reply.ts'
+import { latestRound, repeatsHistory } from '../target/reply.ts'
 import type { Conversation } from '../target/target.ts'
 import { whyNoAnswer } from '../transcript/reading/non-answer.ts'
 import { redactJson, redactTranscript } from '../transcript/redact-transcript.ts'
 import { breaksOff, callsOf, describeCall, type Round, type Transcript } from '../transcript/transcript.ts'
+import { UsageMeter } from '../transcript/usage.ts'
 import type { Activity } from './progress.ts'
 import type { Session } from './session.ts'
 
@@ -40,6 +41,9 @@ export class Dialogue {
   readonly #activity: Activity
   /** Unredacted, and only in memory: it is compared with what the agent prints again. */
   readonly #history: Round[] = []
+  readonly #meter = new UsageMeter()
+  /** Only the agent's time: the judge works between rounds. */
+  #milliseconds = 0
 
   constructor(session: Session, conversation: Conversation<Transcript>, activity: Activity) {
     this.#session = session
@@ -71,6 +75,7 @@ export class Dialogue {
     const round = this.#history.length
     activity.round = round
     progress.note(activity, round ? 'following up' : 'started')
+    const started = performance.now()
     const reply = await withDeadline(project.settings.timeout, run, (signal) =>
       this.#conversation.send(message, {
         round,
@@ -79,6 +84,9 @@ export class Dialogue {
         onCall: () => void activity.calls++,
       }),
     )
+    this.#milliseconds += performance.now() - started
+    if (repeatsHistory(reply, this.#history)) this.#meter.restate(reply.usage, reply.usageOf)
+    else this.#meter.add(reply.usage, reply.usageOf)
     const raw = latestRound(reply, message, this.#history)
     this.#history.push(...raw.rounds)
     const { rounds, showsCalls, model, skillsLoaded, skillsInjected, unread } = redactTranscript(
@@ -94,6 +102,7 @@ export class Dialogue {
       skillsLoaded: skillsLoaded && loadedBefore && [...new Set([...loadedBefore, ...skillsLoaded])],
       skillsInjected: union(before.skillsInjected, skillsInjected),
       unread: union(before.unread, unread),
+      usage: { ...this.#meter.total, seconds: Math.ceil(this.#milliseconds) / 1000 },
       rounds: [...before.rounds, ...rounds],
     }
     activity.calls = callsOf(this.transcript.rounds).length

@@ -1,6 +1,6 @@
 import type { Grade } from '../grade/graded-case.ts'
 import { isNegativeItem } from '../judge/item-kind.ts'
-import { type CallPattern, evaluateCheck, isGivenAwayBy, wantedCalls } from '../rubric/check.ts'
+import { type CallPattern, evaluateCheck, isGivenAwayBy, onlyRestricts, wantedCalls } from '../rubric/check.ts'
 import { wasCalled } from '../rubric/checks/calls.ts'
 import type { Item } from '../rubric/rubric.ts'
 import { fold } from '../system/text/fold.ts'
@@ -30,7 +30,7 @@ function messageFor(item: Item, items: readonly Item[], transcript: Transcript):
   const unmet = item.checks.filter(
     (check) => evaluateCheck(check, transcript, transcript.rounds.length).result === 'unmet',
   )
-  if (item.known || unmet.some(({ never }) => never)) return undefined
+  if (item.known || unmet.some(onlyRestricts)) return undefined
   const missing = unmet.flatMap(wantedCalls).find((call) => !wasCalled(call, transcript))
   return item.hint ?? (missing ? askForCall(missing, item, items) : LOOK_AGAIN)
 }

@@ -78,6 +78,7 @@ async function converse(
       await dialogue.say(message)
     }
     const { transcript } = dialogue
+    session.trialUsages.push(transcript.usage)
     return {
       source: { kind: 'live', workspace: conversation.workspace, recordedAt: new Date().toISOString(), skillsVerified },
       pins: {

@@ -3,12 +3,13 @@ import pLimit, { type LimitFunction } from 'p-limit'
 import type { Case } from '../config/cases.ts'
 import { redactorOf } from '../config/credentials.ts'
 import type { Mode, Project } from '../config/project.ts'
-import type { Judge, Usage } from '../judge/judge.ts'
+import type { Judge, JudgeUsage } from '../judge/judge.ts'
 import { JUDGES, judgeContext } from '../judge/judge-types.ts'
 import { Checkout } from '../recording/checkout.ts'
 import { ReplayerError } from '../system/errors.ts'
 import type { Redact } from '../system/redact/redact.ts'
 import { type OpenTarget, openTarget } from '../target/target-types.ts'
+import type { Usage } from '../transcript/transcript.ts'
 import { Progress } from './progress.ts'
 
 interface SessionOptions {
@@ -23,7 +24,9 @@ export class Session {
   readonly mode: Mode
   readonly checkout: Checkout
   readonly progress: Progress
-  readonly usage: Usage = { calls: 0, inputTokens: 0, outputTokens: 0 }
+  readonly judgeUsage: JudgeUsage = { calls: 0, inputTokens: 0, outputTokens: 0 }
+  /** What each live trial took, as they finish. */
+  readonly trialUsages: (Usage | undefined)[] = []
   readonly #stop = new AbortController()
   readonly signal: AbortSignal = this.#stop.signal
   readonly #judging: LimitFunction
@@ -50,7 +53,7 @@ export class Session {
   /** Asks the project's judge, `concurrency` requests at a time. */
   readonly judge: Judge = async (items, transcript) => {
     const { judge: settings } = this.project.settings
-    this.#judge ??= JUDGES.of(settings).open(settings, judgeContext(this.project, this.usage))
+    this.#judge ??= JUDGES.of(settings).open(settings, judgeContext(this.project, this.judgeUsage))
     const judge = this.#judge
     return this.#inTurn(this.#judging, () => judge(items, transcript, this.signal))
   }

@@ -6,6 +6,7 @@ import { agentIdentity } from '../config/settings.ts'
 import { skillHashes } from '../recording/skills.ts'
 import { ReplayerError } from '../system/errors.ts'
 import type { Round, Transcript } from '../transcript/transcript.ts'
+import { sumUsage } from '../transcript/usage.ts'
 import type { Conversation, Target, TargetType } from './target.ts'
 
 /** Autopilot on the incident that a case's inputs/ freeze. It reaches the model, and nothing else. */
@@ -43,6 +44,7 @@ export const autopilot: TargetType = {
               showsCalls: true,
               model: settings.model,
               skillsLoaded: [...kit.skills.loaded],
+              usage: sumUsage(run.usages),
               rounds: [run.round],
             }
           },

@@ -38,13 +38,14 @@ async function open(_: unknown, { project, skills, redact }: TargetContext): Pro
             signal,
             onEvent: ({ type }) => type === 'call' && onCall(),
           })
-          const { result, steps, skillsLoaded } = latest
+          const { result, steps, skillsLoaded, usage } = latest
           if (result.failed)
             throw new ReplayerError(`The ${result.failed.stage} stage failed. ${result.failed.message}`)
           return {
             showsCalls: true,
             model,
             skillsLoaded,
+            usage,
             rounds: [{ message, steps, answer: { text: JSON.stringify(result, null, 2) } }],
           }
         },

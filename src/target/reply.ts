@@ -25,6 +25,11 @@ function asOneRound(rounds: readonly Round[], message: string): Round {
   return { message, steps, ...(answer && { answer }) }
 }
 
+/** Whether a reply holds the whole conversation, and not only its latest round. */
+export function repeatsHistory(reply: Transcript, history: readonly Round[]): boolean {
+  return repeated(reply.rounds, history) > 0
+}
+
 /** What a target returned for `message`, as a transcript of exactly one round. It is not redacted yet. */
 export function latestRound(reply: Transcript, message: string, history: readonly Round[]): Transcript {
   const { messageCount: _, rounds, ...rest } = reply

@@ -11,6 +11,7 @@ import { Damage, fieldsOf, type Row, readRows } from './reading/rows.ts'
 import { sideFiles } from './reading/side-files.ts'
 import { redactTranscript } from './redact-transcript.ts'
 import { callsOf, type Transcript } from './transcript.ts'
+import { sumUsage } from './usage.ts'
 
 export interface ImportOptions {
   /** The file's name, for messages and for its extension. */
@@ -48,7 +49,10 @@ function importAmong(formats: LoadedFormat[], text: string, options: ImportOptio
   try {
     const { format, transcript, fault } = convert(formats, text, options)
     if (transcript.model === undefined) delete transcript.model
-    return { format, transcript, ...(fault && { fault }) }
+    const { usage, usageOf, ...rest } = transcript
+    const figures = sumUsage([usage])
+    const counted = figures && { usage: figures, ...(usageOf && { usageOf }) }
+    return { format, transcript: { ...rest, ...counted }, ...(fault && { fault }) }
   } catch (error) {
     if (!(error instanceof Damage)) throw error
     throw new ReplayerError(

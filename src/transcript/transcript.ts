@@ -44,6 +44,8 @@ export interface Usage extends z.output<typeof storedUsage> {}
  * - `unread` describes each kind of thing in the source that was not understood, and might be a call or a message.
  */
 export interface Transcript extends z.output<typeof storedTranscript> {
+  /** The client's ID of the conversation, where `usage` is its running total, earlier runs included. It is not stored. */
+  usageOf?: string
   rounds: Round[]
 }
 

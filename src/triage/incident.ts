@@ -30,7 +30,7 @@ In "items", list three to seven things that a right diagnosis must conclude. Eac
 export async function truthFrom(session: Session, writeUp: string): Promise<Truth> {
   const sorted = await consult(
     session.project,
-    session.usage,
+    session.judgeUsage,
     { task: TASK, data: { writeUp }, schema: truthSchema },
     session.signal,
   )

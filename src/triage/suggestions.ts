@@ -49,7 +49,7 @@ export async function suggest(session: Session, testCase: Case, incident: Trial,
   const basis = digest(JSON.stringify([data, by]))
   if (readSuggestions(testCase, incident)?.basis === basis) return
   const { consult } = await import('../judge/consult.ts')
-  const answer = await consult(session.project, session.usage, { task: TASK, data, schema: reply }, session.signal)
+  const answer = await consult(session.project, session.judgeUsage, { task: TASK, data, schema: reply }, session.signal)
   if (answer)
     writeFile(
       fileOf(testCase),

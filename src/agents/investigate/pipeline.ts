@@ -5,7 +5,8 @@ import { digest } from '../../system/files/hash.ts'
 import type { Redact } from '../../system/redact/redact.ts'
 import { clip } from '../../system/text/shorten.ts'
 import { redactJson } from '../../transcript/redact-transcript.ts'
-import type { Step } from '../../transcript/transcript.ts'
+import type { Step, Usage } from '../../transcript/transcript.ts'
+import { sumUsage } from '../../transcript/usage.ts'
 import { type AgentEvent, requireAgent, runAgent } from '../loop/run-agent.ts'
 import type { Tool } from '../loop/tool.ts'
 import { SkillLibrary } from '../tools/skill-library.ts'
@@ -34,6 +35,7 @@ export interface PipelineRun extends Pick<Evidence, 'change' | 'screenshots'> {
   /** Every stage's steps, in order. */
   steps: Step[]
   skillsLoaded: string[]
+  usage?: Usage
 }
 
 const BUNDLED = ['classify', 'repro-api', 'repro-admin', 'repro-public', 'diagnose', 'verify', 'fix']
@@ -52,6 +54,7 @@ export async function investigate(options: PipelineOptions): Promise<PipelineRun
   const result: Investigation = { version: 1, notRun: {} }
   const evidence: Evidence = { screenshots: new Map() }
   const steps: Step[] = []
+  const usages: Usage[] = []
   let bench: Workbench | undefined
 
   /** Runs one stage in a context of its own, which holds nothing but its skill, the issue and these facts. */
@@ -84,6 +87,7 @@ export async function investigate(options: PipelineOptions): Promise<PipelineRun
       step.type === 'call' && step.name === 'final_result' ? { ...step, name: `${stage}_result` } : step,
     )
     steps.push({ type: 'call', name: 'load_skill', arguments: { name: skill }, status: 'ok' }, ...named)
+    usages.push(...outcome.usages)
     if (outcome.failure) result.failed = { stage, ...outcome.failure }
     return outcome.result
   }
@@ -145,7 +149,7 @@ export async function investigate(options: PipelineOptions): Promise<PipelineRun
   const ordered = JSON.parse(JSON.stringify({ version, classify, reproduce, diagnose, verify, fix, notRun, failed }))
   const safe = Object.assign(ordered, redactJson(ordered, redact))
   const { change, screenshots } = evidence
-  return { result: safe, steps, skillsLoaded: [...library.loaded], change, screenshots }
+  return { result: safe, steps, skillsLoaded: [...library.loaded], usage: sumUsage(usages), change, screenshots }
 }
 
 function whyNoFix({ reproduce, diagnose, verify }: Investigation, requireReproduction: boolean): string | undefined {

@@ -9,7 +9,7 @@ import { within } from '../../system/deadline.ts'
 import { messageOf, ReplayerError } from '../../system/errors.ts'
 import type { Redact } from '../../system/redact/redact.ts'
 import { redactJson } from '../../transcript/redact-transcript.ts'
-import type { Call, Round } from '../../transcript/transcript.ts'
+import type { Call, Round, Usage } from '../../transcript/transcript.ts'
 import { type CallResult, historyMessages, type PastRound, resultMessage, type Signatures, textOf } from './messages.ts'
 import type { ModelStep, TextEvent } from './model-step.ts'
 import { defineTool, type Tool } from './tool.ts'
@@ -51,6 +51,8 @@ export interface AgentRun<Result> {
   failure?: { kind: 'limit' | 'timeout' | 'stopped' | 'model' | 'off-schema'; message: string }
   /** Cached ones included. */
   tokens: number
+  /** What each request took. */
+  usages: Usage[]
   /** To go with `round` in a later round's history. */
   signatures: Signatures
 }
@@ -111,6 +113,7 @@ async function loop<Result>(
       const step = await requestStep({ model, system: redact(system), messages, tools, signal, onText })
       const { input, cacheRead, cacheWrite, output } = step.tokens
       run.tokens += input + output
+      run.usages.push(input ? { inputTokens: input, cachedTokens: cacheRead, outputTokens: output } : {})
       end(false, {
         'gen_ai.usage.input_tokens': input,
         'gen_ai.usage.cache_read.input_tokens': cacheRead,
@@ -210,6 +213,7 @@ async function runLoop<Result>(task: AgentTask<Result>, signal: AbortSignal): Pr
   const run: AgentRun<Result> = {
     round: { message: redact(task.message), steps: [] },
     tokens: 0,
+    usages: [],
     signatures: { model: settings.model, calls: [] },
   }
   const failure = await loop(task, run, tracing, signal).catch((error: unknown): Failure => {

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { z } from 'zod'
 import { messageOf, ReplayerError } from '../../system/errors.ts'
-import type { Usage } from '../judge.ts'
+import type { JudgeUsage } from '../judge.ts'
 
 /** How likely it is that a premise entails a hypothesis, and that it contradicts it. */
 export interface Score {
@@ -38,7 +38,7 @@ function libraryPath(root: string): string {
 }
 
 /** Loads an entailment model in ONNX form, from a folder or else from the Hugging Face hub. */
-export async function loadScorer(model: string, root: string, usage: Usage): Promise<Scorer> {
+export async function loadScorer(model: string, root: string, usage: JudgeUsage): Promise<Scorer> {
   const path = libraryPath(root)
   const folder = resolve(root, model)
   const name = existsSync(join(folder, 'config.json')) ? folder : model

@@ -5,7 +5,7 @@ import { answerText } from '../../transcript/transcript.ts'
 import { judgePlainly } from '../builtin/judge-plainly.ts'
 import { doubtIn } from '../builtin/stance.ts'
 import { isNegativeItem, isProcessItem, mayBanAction } from '../item-kind.ts'
-import type { Judge, JudgeType, Usage, Verdict } from '../judge.ts'
+import type { Judge, JudgeType, JudgeUsage, Verdict } from '../judge.ts'
 import { loadScorer, type Scorer } from './entailment.ts'
 import { hypothesesOf, prose } from './hypothesis.ts'
 import { judgeStated, type Reader } from './judge-stated.ts'
@@ -32,7 +32,7 @@ const LONGEST_TEXT = 4000
 /** Judges with an entailment model in this process. The model loads when an item first needs it. */
 export function localJudge(
   settings: { model: string; threshold?: number },
-  context: { root: string; usage: Usage },
+  context: { root: string; usage: JudgeUsage },
 ): Judge {
   let loading: Promise<Scorer> | undefined
   return entailmentJudge(async (premise, hypothesis) => {

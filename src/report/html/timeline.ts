@@ -2,7 +2,8 @@ import type { GradedItem, Outcome, TrialGrades } from '../../grade/graded-case.t
 import type { Trial } from '../../recording/trial-file.ts'
 import { clip } from '../../system/text/shorten.ts'
 import { redactJson } from '../../transcript/redact-transcript.ts'
-import { answerText, type Call, callsOf, describeCall, flatten } from '../../transcript/transcript.ts'
+import { answerText, type Call, callsOf, describeCall, flatten, type Usage } from '../../transcript/transcript.ts'
+import { describeUsage } from '../../transcript/usage.ts'
 import { clipped, type Mark, type Passage, passagesOf, type Quote } from './passages.ts'
 
 /** Makes text fit to show, without its secrets. It runs before any clipping, which could cut a secret in two. */
@@ -21,6 +22,7 @@ interface CallEntry {
 export interface Timeline {
   name: string
   source: string
+  usage?: Usage
   showsCalls: boolean
   /** How each item did in this trial. */
   results: Outcome[]
@@ -59,7 +61,7 @@ export function timelineOf(
   room: number,
   clean: Clean,
 ): Timeline {
-  const { rounds, showsCalls, model } = transcript
+  const { rounds, showsCalls, model, usage } = transcript
   const calls = callsOf(rounds)
   const numbers = new Map(calls.map((call, index) => [call, index + 1]))
   const stepCount = rounds.reduce((sum, { steps }) => sum + steps.length, 0)
@@ -89,10 +91,17 @@ export function timelineOf(
     }
   }
 
-  const origin = [source.kind === 'live' ? 'live run' : 'imported', model, source.workspace, source.recordedAt]
+  const origin = [
+    source.kind === 'live' ? 'live run' : 'imported',
+    model,
+    source.workspace,
+    source.recordedAt,
+    describeUsage(usage),
+  ]
   return {
     name,
     source: clip(clean(origin.filter(Boolean).join(' · ')), 300),
+    usage,
     showsCalls,
     results: grades.map((grade) => grade?.outcome ?? 'error'),
     rounds: rounds.map(({ message, steps }, index) => {

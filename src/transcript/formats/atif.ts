@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { holdsCall, strayCalls } from '../reading/call-signs.ts'
 import { contentText, withoutContext } from '../reading/content.ts'
 import { flagsFailure, resultOf } from '../reading/failure.ts'
+import { usageIn } from '../reading/figures.ts'
 import { buildTranscript, delegated, type Entry, missingStop, stopEntries } from '../reading/rounds.ts'
 import {
   anyJson,
@@ -21,7 +22,8 @@ import {
 } from '../reading/rows.ts'
 import type { SideFiles } from '../reading/side-files.ts'
 import { unread } from '../reading/unread.ts'
-import { callsOf, type Transcript } from '../transcript.ts'
+import { callsOf, type Transcript, type Usage } from '../transcript.ts'
+import { sumUsage } from '../usage.ts'
 
 const stepSchema = z.object({
   source: z
@@ -50,6 +52,8 @@ interface Run {
   made: Set<string>
   /** The side files that have been read, since a file may refer to itself. */
   opened: Set<string>
+  /** What each trajectory's own steps took. */
+  usages: (Usage | undefined)[]
   beside?: SideFiles
 }
 
@@ -58,7 +62,8 @@ export function readTranscript(rows: Row[], beside?: SideFiles): Transcript {
   const { schema_version, agent, continued_trajectory_ref } = fieldsOf(row.value)
   const version = typeof schema_version === 'number' ? `${schema_version}` : (textOf(schema_version) ?? '1')
   if (!/^(?:ATIF[-_ ]?)?v?1\b/i.test(version)) throw new Damage('schema_version is not ATIF 1.x')
-  const entries = trajectoryEntries(row, { made: new Set(), opened: new Set(), beside })
+  const run: Run = { made: new Set(), opened: new Set(), usages: [], beside }
+  const entries = trajectoryEntries(row, run)
   const replies = listed(fieldsOf(row.value), 'steps').filter(
     (step) => step.source === 'agent' && !fieldsOf(step.extra).is_sidechain,
   )
@@ -69,7 +74,22 @@ export function readTranscript(rows: Row[], beside?: SideFiles): Transcript {
     ...buildTranscript(entries),
     showsCalls: true,
     model: textOf(fieldsOf(agent).model_name) ?? named.find(Boolean),
+    // Writers differ on whether the final figures hold the subagents'.
+    usage: run.usages.length > 1 ? sumUsage(run.usages) : { ...run.usages[0], ...finalUsage(row) },
   }
+}
+
+function finalUsage({ value }: Row): Usage | undefined {
+  const totals = Object.entries(fieldsOf(fieldsOf(value).final_metrics))
+  return sumUsage([usageIn(Object.fromEntries(totals.map(([key, total]) => [key.replace(/^total_/, ''), total])))])
+}
+
+function stepsUsage({ value }: Row): Usage | undefined {
+  const replies = listed(fieldsOf(value), 'steps').filter(
+    (step) =>
+      /^(?:agent|assistant)$/i.test(textOf(step.source) ?? '') && !step.is_copied_context && step.llm_call_count !== 0,
+  )
+  return sumUsage(replies.map(({ metrics }) => usageIn(metrics)))
 }
 
 function stopReasonOf(extra: Fields): string | undefined {
@@ -78,6 +98,7 @@ function stopReasonOf(extra: Fields): string | undefined {
 
 function trajectoryEntries(row: Row, run: Run, isSubagent = false): Entry[] {
   const { made } = run
+  run.usages.push(stepsUsage(row))
   const subagents = new Map<string, Row>()
   for (const subagent of elementsAt(row, 'subagent_trajectories')) {
     const id = textOf(fieldsOf(subagent.value).trajectory_id)
@@ -96,6 +117,7 @@ function trajectoryEntries(row: Row, run: Run, isSubagent = false): Entry[] {
     const file = textOf(trajectory_path) ?? ''
     if (run.opened.has(file)) return []
     const rows = run.beside?.rows(file)
+    if (!rows) run.usages.push(undefined)
     if (!rows) return [unread("a subagent's trajectory that is not beside this file", at)]
     run.opened.add(file)
     return subagentEntries(onlyRow(rows), run)

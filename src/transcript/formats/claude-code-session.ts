@@ -8,8 +8,10 @@ import {
 } from '../reading/claude-code-event.ts'
 import { folderOf, restoreResults, subagentRows } from '../reading/claude-code-files.ts'
 import { type Line, lineOf, reconcile } from '../reading/claude-code-run.ts'
+import { sessionUsage } from '../reading/claude-code-usage.ts'
 import { interleaved, tagged, timeOf, withRewoundCalls } from '../reading/client-lines.ts'
 import { contentText } from '../reading/content.ts'
+import { workingSeconds } from '../reading/figures.ts'
 import { buildTranscript, type Entry } from '../reading/rounds.ts'
 import { argumentsOf, type Fields, fieldsOf, type Row, textOf } from '../reading/rows.ts'
 import type { SideFiles } from '../reading/side-files.ts'
@@ -43,8 +45,12 @@ export function readTranscript(rows: Row[], beside?: SideFiles): Transcript {
   addStartedCalls(lines)
   reconcile(lines)
   addCommands(lines.filter(({ rewound }) => !rewound))
+  const built = buildTranscript(withRewoundCalls(lines))
+  const eventsOf = (some: SessionLine[]): Fields[] => some.map(({ event }) => event)
+  const seconds = workingSeconds(own.map(({ row, entries }) => ({ time: timeOf(row), entries })))
   return {
-    ...buildTranscript(withRewoundCalls(lines)),
+    ...built,
+    usage: { ...sessionUsage(eventsOf(saved), eventsOf(lines), !built.unread), seconds },
     showsCalls: true,
     model: claudeModel(own.filter(({ rewound }) => !rewound).map(({ row }) => row)),
   }

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { claudeModel, isClaudeMessage, isFromMachine, isSubagent } from '../reading/claude-code-event.ts'
 import { type Line, lineOf, reconcile } from '../reading/claude-code-run.ts'
+import { streamUsage } from '../reading/claude-code-usage.ts'
 import { buildTranscript, type Entry, stopEntries } from '../reading/rounds.ts'
 import { anyJson, type Fields, fieldsOf, listed, maybeText, type Row, read, textOf } from '../reading/rows.ts'
 import type { Transcript } from '../transcript.ts'
@@ -61,6 +62,7 @@ export function readTranscript(rows: Row[]): Transcript {
     ...buildTranscript(entries),
     showsCalls: types.has('assistant') || !types.has('result'),
     model: claudeModel(rows),
+    ...streamUsage(rows),
   }
 }
 

@@ -3,10 +3,12 @@ import { strayCalls } from '../reading/call-signs.ts'
 import { unknownKind } from '../reading/client-lines.ts'
 import { contentText } from '../reading/content.ts'
 import { flagsFailure } from '../reading/failure.ts'
+import { usageIn } from '../reading/figures.ts'
 import { buildTranscript, type Entry } from '../reading/rounds.ts'
 import { argumentsOf, child, type Fields, fieldsOf, maybeText, type Row, read, textOf } from '../reading/rows.ts'
 import { unread } from '../reading/unread.ts'
 import type { Json, Transcript } from '../transcript.ts'
+import { UsageMeter } from '../usage.ts'
 
 const eventSchema = z.object({ type: z.string() })
 const itemSchema = z.object({ id: maybeText, type: maybeText, item_type: maybeText, status: maybeText })
@@ -25,7 +27,25 @@ export function detect(objects: Fields[]): boolean {
 }
 
 export function readTranscript(rows: Row[]): Transcript {
-  return { ...buildTranscript(entriesOf(rows)), showsCalls: true }
+  return { ...buildTranscript(entriesOf(rows)), showsCalls: true, ...streamUsage(rows) }
+}
+
+/** Each turn ends with its thread's running total, which leaves out subagents. */
+function streamUsage(rows: Row[]): Pick<Transcript, 'usage' | 'usageOf'> {
+  const meter = new UsageMeter()
+  const threads = new Set<string | undefined>()
+  let thread: string | undefined
+  let working = false
+  for (const { type, thread_id, usage, item } of rows.map(({ value }) => fieldsOf(value))) {
+    if (fieldsOf(item).type === 'collab_tool_call') return {}
+    if (type === 'thread.started') thread = textOf(thread_id)
+    if (type === 'turn.started') working = true
+    if (type !== 'turn.completed') continue
+    working = false
+    meter.add(usageIn(usage), thread ?? 'unnamed')
+    threads.add(thread)
+  }
+  return working ? {} : { usage: meter.total, usageOf: threads.size === 1 ? thread : undefined }
 }
 
 /** An `error` that the turn outlives was a retry. */

@@ -4,6 +4,7 @@ import { endedBadly, isHarmless, reportedBy, threadsIn, userMessageEntries } fro
 import { Script } from '../reading/codex-script.ts'
 import { contentText } from '../reading/content.ts'
 import { headerOf } from '../reading/failure.ts'
+import { usageIn, workingSeconds } from '../reading/figures.ts'
 import { holdsMessages } from '../reading/message-list.ts'
 import { responseItemEntries } from '../reading/response-item.ts'
 import { buildTranscript, type CallEntry, delegated, type Entry, type ResultEntry } from '../reading/rounds.ts'
@@ -11,6 +12,7 @@ import { child, type Fields, fieldsOf, invalid, isFields, type Row, textOf, unpa
 import type { SideFiles } from '../reading/side-files.ts'
 import { unread } from '../reading/unread.ts'
 import type { Transcript } from '../transcript.ts'
+import { UsageMeter } from '../usage.ts'
 
 interface Line extends Stretch {
   time: number
@@ -43,8 +45,9 @@ export function guess([first, ...rest]: Row[]): boolean {
 
 export function readTranscript(rows: Row[], beside?: SideFiles): Transcript {
   const rollout = new Rollout(withHistory(rows, beside), new Set())
-  const lines = withSubagents(rollout, beside, new Set())
-  return { ...buildTranscript(withRewoundCalls(lines)), showsCalls: true, model: rollout.model }
+  const built = buildTranscript(withRewoundCalls(withSubagents(rollout, beside, new Set())))
+  const usage = { ...rollout.meter.total, seconds: workingSeconds(rollout.lines) }
+  return { ...built, showsCalls: true, model: rollout.model, usage }
 }
 
 /** A rollout's name ends with its thread's id. */
@@ -71,13 +74,18 @@ function withSubagents(rollout: Rollout, beside: SideFiles | undefined, opened: 
     opened.add(thread)
     const rows = rowsOf(thread, beside)
     missing ||= !rows
-    return rows ? withSubagents(new Rollout(rows, callIds), beside, opened) : []
+    if (!rows) return []
+    const subagent = new Rollout(rows, callIds)
+    const theirs = withSubagents(subagent, beside, opened)
+    rollout.meter.add(subagent.meter.total)
+    return theirs
   })
   const all = interleaved(
     lines,
     others.map(({ time, entries }) => ({ time, entries: delegated(entries) })),
   )
   if (!missing) return all
+  rollout.meter.add(undefined)
   return [
     ...all,
     { time: Number.NaN, entries: [unread('a subagent whose rollout is not beside this one', spawns[0] ?? '')] },
@@ -91,6 +99,7 @@ class Rollout {
   readonly spawns: string[] = []
   /** The calls that the model made itself. An event for any other is a script's. */
   readonly callIds: Set<string>
+  readonly meter = new UsageMeter()
   model?: string
   readonly #inherited: ReadonlySet<string>
   readonly #calls = new Map<CallEntry['id'], CallEntry>()
@@ -123,6 +132,7 @@ class Rollout {
       const strays = straysIn(row)
       if (strays.length) this.lines.push({ time: line.time, entries: strays })
     }
+    if (this.#working || !this.meter.total) this.meter.add(undefined)
     if (this.#working) this.lines.push({ time: Number.NaN, entries: [{ kind: 'cut' }] })
     markFailures(
       this.lines.flatMap(({ entries }) => entries),
@@ -234,6 +244,8 @@ class Rollout {
     if (/^(?:task|turn)_complete$|^turn_aborted$/.test(type)) this.#working = false
     if (type === 'turn_aborted' || type === 'error' || (type.endsWith('_complete') && event.error))
       return [{ kind: 'cut' }]
+    const total = type === 'token_count' && usageIn(fieldsOf(event.info).total_token_usage)
+    if (total) this.meter.add(total, 'own')
     if (this.#prompt && /^user_?message$/i.test(type)) this.#prompt = 'confirmed'
     if (type === 'thread_rolled_back' && typeof event.num_turns === 'number') this.#rollBack(event.num_turns)
     if (this.#inherited.has(id) || event.source === 'user_shell') return []

@@ -3,6 +3,7 @@ import { isAdkModelCall } from '../reading/otel-adk.ts'
 import { type Exchange, exchangeOf } from '../reading/otel-messages.ts'
 import { readSpans, type Span } from '../reading/otel-spans.ts'
 import { Timeline } from '../reading/otel-timeline.ts'
+import { spansUsage } from '../reading/otel-usage.ts'
 import { buildTranscript } from '../reading/rounds.ts'
 import { Damage, type Fields, fieldsOf, isFields, listed, type Row, textOf, unpack } from '../reading/rows.ts'
 import { type UnreadEntry, unread } from '../reading/unread.ts'
@@ -131,5 +132,6 @@ export function readTranscript(rows: Row[]): Transcript {
     ...buildTranscript([...timeline.entries, ...strays, ...unreadTools(spans, called)]),
     showsCalls: true,
     model,
+    usage: spansUsage(spans, [...exchanges.keys()]),
   }
 }

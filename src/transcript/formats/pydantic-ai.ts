@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { strayCalls } from '../reading/call-signs.ts'
 import { contentText } from '../reading/content.ts'
 import { wrapsFailure } from '../reading/failure.ts'
+import { usageIn } from '../reading/figures.ts'
 import { buildTranscript, type Entry, missingStop, stopEntries } from '../reading/rounds.ts'
 import {
   anyJson,
@@ -18,6 +19,7 @@ import {
 } from '../reading/rows.ts'
 import { unread } from '../reading/unread.ts'
 import type { Transcript } from '../transcript.ts'
+import { sumUsage } from '../usage.ts'
 
 const messageSchema = z.object({ kind: z.enum(['request', 'response']), finish_reason: maybeText, state: maybeText })
 const partSchema = z.object({
@@ -54,6 +56,7 @@ export function readTranscript(rows: Row[]): Transcript {
     ]),
     showsCalls: true,
     model: messages.map(({ value }) => textOf(fieldsOf(value).model_name)).findLast(Boolean),
+    usage: sumUsage(replies.map(({ usage }) => usageIn(usage))),
     messageCount: messages.length,
   }
 }

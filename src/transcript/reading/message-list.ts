@@ -1,5 +1,7 @@
-import type { Transcript } from '../transcript.ts'
+import type { Transcript, Usage } from '../transcript.ts'
+import { sumUsage } from '../usage.ts'
 import { strayCalls } from './call-signs.ts'
+import { usageIn } from './figures.ts'
 import { messageEntries, roleOf } from './message.ts'
 import { isRolelessItem, responseItemEntries, showsResponseItem } from './response-item.ts'
 import { buildTranscript, type Entry, missingStop } from './rounds.ts'
@@ -139,6 +141,20 @@ function asHelp(entry: Entry): Entry {
   return entry.kind === 'user' ? { kind: 'user', text: entry.text } : entry
 }
 
+/** What each of the model's replies took. A request's history holds replies whose figures are gone. */
+function replyUsages(row: Row): (Usage | undefined)[] {
+  const fields = fieldsOf(row.value)
+  if ('role' in fields) return roleOf(fields) === 'assistant' ? [usageIn(fields.usage)] : []
+  if (isRolelessItem(fields)) return [undefined]
+  const earlier = [
+    ...['messages', 'input'].flatMap((key) => (Array.isArray(fields[key]) ? elementsAt(row, key) : [])),
+    ...WRAPPERS.flatMap((key) => (isFields(fields[key]) ? child(row, key) : [])),
+  ].flatMap(replyUsages)
+  if (fields.choices || fields.object === 'response') return [...earlier, usageIn(fields.usage)]
+  // Beside several replies, a count may be that of the last alone.
+  return earlier.length === 1 ? [earlier[0] ?? usageIn(fields.usage)] : earlier
+}
+
 export function readMessages(rows: Row[]): Transcript {
   const messages = messagesOf(rows)
   const approvals = new Set<string>()
@@ -159,6 +175,7 @@ export function readMessages(rows: Row[]): Transcript {
     ...buildTranscript(entries),
     showsCalls: !isLoneResponse,
     model: lastModel([...messages, ...rows]),
+    usage: sumUsage(rows.flatMap(replyUsages)),
     messageCount: counted.length,
   }
 }

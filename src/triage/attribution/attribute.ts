@@ -1,5 +1,5 @@
 import type { GradedCase, GradedItem } from '../../grade/graded-case.ts'
-import { type CallPattern, evaluateCheck, wantedCalls } from '../../rubric/check.ts'
+import { type CallPattern, evaluateCheck, onlyRestricts, wantedCalls } from '../../rubric/check.ts'
 import { wasCalled } from '../../rubric/checks/calls.ts'
 import { type Item, MOST_RUBRIC_BYTES } from '../../rubric/rubric.ts'
 import { readText } from '../../system/files/read.ts'
@@ -85,7 +85,7 @@ const showsWork = (transcript: Transcript): boolean => transcript.showsCalls && 
 export function attributeItem(transcript: Transcript, { checks, title }: Item): Attribution | undefined {
   if (!showsWork(transcript)) return undefined
   const unmet = checks.filter(
-    (check) => !check.never && evaluateCheck(check, transcript, transcript.rounds.length).result === 'unmet',
+    (check) => !onlyRestricts(check) && evaluateCheck(check, transcript, transcript.rounds.length).result === 'unmet',
   )
   const ofAnswer = statesFact(title) ? unmet.filter(({ kind }) => kind !== 'calls') : []
   const [sight] = ofAnswer.flatMap((check) => sightOfCheck(observed(transcript), check, title) ?? [])
