@@ -27,7 +27,7 @@ if (lacking.length) {
 }
 
 const given = Object.entries({ ...process.env, REAL_CLIENTS: folder }).filter(([name]) =>
-  /^(REAL_|CI$|REQUIRE_ALL_TESTS$)/.test(name),
+  /^(REAL_|CI$|NO_COLOR$|REQUIRE_ALL_TESTS$)/.test(name),
 )
 const vitest = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run', '--config', 'tests/real/vitest.config.ts']
 const args = [...given.map((pair) => pair.join('=')), ...vitest, ...process.argv.slice(2)]

@@ -2,6 +2,7 @@ import { countOutcomes, type Grade, type GradedCase, type GradedItem, isUnverifi
 import { recordAdvice } from '../recording/recording.ts'
 import { forTerminal } from '../system/text/escape.ts'
 import { oneLine } from '../system/text/shorten.ts'
+import { describeRefused } from '../transcript/refused-calls.ts'
 
 const MOST_CHANGES_SHOWN = 8
 
@@ -17,6 +18,13 @@ export function describeStaleness({ changes, testCase }: GradedCase): string[] {
   return [...lines, ...(more > 0 ? [`And ${more} more.`] : []), recordAdvice(testCase)]
 }
 
+/** A refused call may be why an item failed, and is then no fault of the skill. */
+function refusals({ trials }: GradedCase): string[] {
+  const refused = describeRefused(trials.map(({ transcript }) => transcript))
+  if (!refused) return []
+  return [`refused  ${refused}`, 'If the agent needs that, list its program or server under "tools" in replayer.yaml.']
+}
+
 function whyRed({ outcome, shown, item, trials, unaided, final }: GradedItem, graded: GradedCase): string[] {
   if (outcome === 'error') return (shown.reason ?? '').split('\n')
   if (outcome === 'stale') return describeStaleness(graded)
@@ -29,6 +37,7 @@ function whyRed({ outcome, shown, item, trials, unaided, final }: GradedItem, gr
   return [
     `${title}${withdrawn ? ': met at first, but no longer after the last round' : ''}`,
     ...evidence(shown),
+    ...refusals(graded),
     `Mend the skill, or mark the item \`known: ISS-NNNN\`. ${advice}`,
   ]
 }
@@ -64,5 +73,6 @@ export function describeCase(graded: GradedCase): string {
     `  ${one.outcome.padEnd(9)} expected.md:${one.item.line}  ${one.item.title}`,
     ...details(one).map((line) => `            ${line}`),
   ])
+  lines.push(...refusals(graded).map((line) => `  ${line}`))
   return [head, ...lines].join('\n')
 }

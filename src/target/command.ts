@@ -4,16 +4,21 @@ import path from 'node:path'
 import { z } from 'zod'
 import { argumentList, section } from '../config/schema-parts.ts'
 import type { TrialSandbox } from '../sandbox/trial-sandbox.ts'
+import { attempt } from '../system/deadline.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { withLf } from '../system/files/read.ts'
 import { statOf } from '../system/files/walk.ts'
 import { type Observation, ok, problem } from '../system/observation.ts'
 import { findProgram } from '../system/process/programs.ts'
 import { describeFailure, runCommand } from '../system/process/run-command.ts'
+import type { Redact } from '../system/redact/redact.ts'
 import { decode } from '../system/text/encoding.ts'
+import { oneLine } from '../system/text/shorten.ts'
 import { FORMATS } from '../transcript/formats.ts'
-import { loadImporter, MOST_TRANSCRIPT_BYTES } from '../transcript/import.ts'
-import { answerText, type Round, type Transcript } from '../transcript/transcript.ts'
+import { type Imported, loadImporter, MOST_TRANSCRIPT_BYTES } from '../transcript/import.ts'
+import { redactTranscript } from '../transcript/redact-transcript.ts'
+import { describeRefused } from '../transcript/refused-calls.ts'
+import { answerText, callsOf, type Round, type Transcript } from '../transcript/transcript.ts'
 import { checkIsolation, isolateKeys, isolationIdentity, isolationWish } from './isolate.ts'
 import type { Conversation, TargetContext, TargetType, TrialContext } from './target.ts'
 
@@ -36,6 +41,14 @@ async function withHistory<T>(rounds: readonly Round[], work: (file: string) => 
   } finally {
     fs.rmSync(folder, { recursive: true, force: true })
   }
+}
+
+/** What keeps a client's stream from saying anything about the skill. */
+function troubleIn({ fault, transcript }: Imported, redact: Redact): string | undefined {
+  if (fault) return `its output says: ${oneLine(redact(fault), 800)}`
+  if (!callsOf(transcript.rounds).some(({ refused }) => refused)) return undefined
+  const remedy = 'Permit them in the command, or use a client target and list them under "tools": see docs/clients.md.'
+  return `its client denied these calls: ${describeRefused([redactTranscript(transcript, redact)])}.\n${remedy}`
 }
 
 function converse(
@@ -62,8 +75,15 @@ function converse(
           : runCommand(command, { ...call, cwd: project.root, env: { ...project.env, ...env } })
       })
       printed = result.stdout.toString('utf8', 0, 1 << 20)
-      if (result.failure) throw new ReplayerError(describeFailure(command[0] ?? '', result, redact))
-      return importTranscript(withLf(decode(result.stdout, name)), { name, format, plainFallback: true }).transcript
+      const read = (): Imported =>
+        importTranscript(withLf(decode(result.stdout, name)), { name, format, plainFallback: true })
+      // A client says why it failed in its stream, and often nothing on standard error.
+      const imported = result.failure ? await attempt(read) : read()
+      const trouble = imported && troubleIn(imported, redact)
+      if (trouble)
+        throw new ReplayerError(`\`${command[0]}\` ${result.failure ?? 'exited with code 0'}, and ${trouble}`)
+      if (result.failure || !imported) throw new ReplayerError(describeFailure(command[0] ?? '', result, redact))
+      return imported.transcript
     },
     partial: async () => printed,
   }

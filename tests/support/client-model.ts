@@ -127,7 +127,7 @@ export async function clientModel(reply) {
     const api = request.method === 'POST' && APIS[request.url.split('?')[0].replace(/.*:(?:streamG|g)/, ':streamG')]
     if (!api) return response.writeHead(404).end()
     const body = JSON.parse(Buffer.concat(await request.toArray()).toString())
-    const asked = { ...api.read(body), body }
+    const asked = { ...api.read(body), body, headers: request.headers }
     const id = seen.push(asked)
     const given = await reply(asked)
     const scripted = typeof given === 'string' ? { text: given } : given

@@ -63,6 +63,8 @@ function writtenBy(call: Call): string[] {
 
 function failureOf(placed: PlacedCall, written: ReadonlySet<string>): Failure | undefined {
   const { call, inner } = placed
+  // The tool never ran.
+  if (call.refused) return undefined
   const { result = '' } = call
   const command = inner ? undefined : commandOf(call)
   const isMcp = serverOf(call) !== undefined

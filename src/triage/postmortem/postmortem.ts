@@ -5,6 +5,7 @@ import { type Complaint, type Trial, trialId } from '../../recording/trial-file.
 import { messageOf, ReplayerError } from '../../system/errors.ts'
 import { digest } from '../../system/files/hash.ts'
 import { oneLine } from '../../system/text/shorten.ts'
+import { describeRefused } from '../../transcript/refused-calls.ts'
 import { skillsLoadedBy } from '../../transcript/skill-loads.ts'
 import { answerText, callsOf, describeCall } from '../../transcript/transcript.ts'
 import { assess, type TrialFinding } from '../assess.ts'
@@ -38,6 +39,7 @@ function rubricFindings(
       : related &&
         `The calls show nothing of this item itself. The write-up says: ${oneLine(related.expected, 300)} ${describeAttribution(related.attribution)}`
     const closest = shown.closest ? ` Closest: ${oneLine(shown.closest, 300)}` : ''
+    const refused = describeRefused(failing.map(({ transcript }) => transcript))
     return [
       {
         origin: 'rubric',
@@ -56,6 +58,7 @@ function rubricFindings(
             .slice(from, from + MOST_CALLS),
           cause: cause ?? `The calls do not show why the agent missed this. ${truth ?? ''}`.trim(),
           steps: [
+            ...(refused ? [`The client refused ${refused}. If the agent needs that, list it under "tools".`] : []),
             own ? remedyOf(own) : 'Find the step at which the calls above leave the evidence for this item.',
             ...(item.hint ? [`Teach the skill what the hint says: ${item.hint}`] : []),
             "Word the change as a general rule, without this case's answer.",
