@@ -124,7 +124,9 @@ export class GatedCase {
   /** Grades trials on today's rubric and on the base's, and compares both with the base's own results. */
   async #compare(trials: readonly Trial[], changes: readonly Change[], verdicts: CaseVerdicts): Promise<void> {
     const { base, testCase, rubric } = this
-    const after = await gradeCase({ testCase, rubric, trials, changes }, verdicts.grade)
+    // The base's rubric may name a skill that this change removes, so only today's is held to today's skills.
+    const skills = this.#session.checkout.skillsOf(testCase)
+    const after = await gradeCase({ testCase, rubric, trials, changes, skills }, verdicts.grade)
     const strict =
       base &&
       (await gradeCase(

@@ -1,5 +1,6 @@
 import type { Case } from '../config/cases.ts'
 import { recordAdvice } from '../recording/recording.ts'
+import { nameableSkills, type SkillSet } from '../recording/skills.ts'
 import { evaluateCheck } from '../rubric/check.ts'
 import type { Item, Rubric } from '../rubric/rubric.ts'
 import { forShell } from '../system/text/escape.ts'
@@ -18,8 +19,14 @@ export function gradeCommand({ id }: Case): string {
   return `REPLAYER_MODE=grade npx vitest run cases/${forShell(id)}`
 }
 
-function gradeChecks({ checks }: Item, transcript: Transcript, roundCount: number, redact: readonly string[]): Grade {
-  const results = checks.map((check) => evaluateCheck(check, transcript, roundCount, redact))
+function gradeChecks(
+  { checks }: Item,
+  transcript: Transcript,
+  roundCount: number,
+  redact: readonly string[],
+  skills: SkillSet | undefined,
+): Grade {
+  const results = checks.map((check) => evaluateCheck(check, transcript, roundCount, redact, nameableSkills(skills)))
   const deciding = results.find(({ result }) => result === 'error') ?? results.find(({ result }) => result === 'unmet')
   if (!deciding) return { result: 'met', quote: results.find(({ quote }) => quote)?.quote }
   return { result: deciding.result, wanted: deciding.wanted, closest: deciding.closest, reason: deciding.problem }
@@ -32,19 +39,20 @@ export async function gradeRound(
   roundCount: number,
   gradeProse: GradeProse,
   redact: readonly string[] = [],
+  skills?: SkillSet,
 ): Promise<Grade[]> {
   const prose = items.filter((item) => !item.problem && !item.checks.length)
   const grades = prose.length ? await gradeProse(prose, transcript, roundCount) : []
   const judged = new Map(prose.map((item, index) => [item, grades[index]]))
   return items.map((item) => {
     if (item.problem) return { result: 'error', reason: item.problem }
-    if (item.checks.length) return gradeChecks(item, transcript, roundCount, redact)
+    if (item.checks.length) return gradeChecks(item, transcript, roundCount, redact, skills)
     return judged.get(item) ?? { result: 'error', reason: 'The judge gave no verdict for this item.' }
   })
 }
 
 async function gradeTrial(
-  { testCase, rubric }: Ungraded,
+  { testCase, rubric, skills }: Ungraded,
   transcript: Transcript,
   gradeProse: GradeProse,
 ): Promise<TrialGrades[]> {
@@ -59,8 +67,8 @@ async function gradeTrial(
   }
   const rounds = transcript.rounds.length
   const { redact } = testCase.settings
-  const firsts = await gradeRound(items, transcript, 1, gradeProse, redact)
-  const lasts = rounds === 1 ? firsts : await gradeRound(items, transcript, rounds, gradeProse, redact)
+  const firsts = await gradeRound(items, transcript, 1, gradeProse, redact, skills)
+  const lasts = rounds === 1 ? firsts : await gradeRound(items, transcript, rounds, gradeProse, redact, skills)
   return firsts.map((first, index) => ({ first, last: lasts[index] ?? first }))
 }
 

@@ -1,5 +1,5 @@
-import { commandLineOf } from '../rubric/calls/shell.ts'
-import { isShell } from '../rubric/calls/tool-name.ts'
+import { programName } from '../system/shell/words.ts'
+import { commandLineOf, mayRunShell, shellReadingOf } from '../transcript/shell-calls.ts'
 import { type Call, flatten } from '../transcript/transcript.ts'
 
 /** How the shell, kubectl, curl, Prometheus, gh, psql and mysql begin when they have got nothing. */
@@ -15,22 +15,20 @@ const REFUSALS = [
 const PREAMBLE = String.raw`(?:(?:E\d{4} [^\n]{0,60} memcache\.go:|Defaulted container |mysql: \[Warning\])[^\n]*\n)*`
 /** A pipe hides the exit code, so such a call can look successful. */
 const NEVER_ARRIVED = new RegExp(String.raw`^\s*${PREAMBLE}(?:${REFUSALS.map(({ source }) => source).join('|')})`)
-const LEAD_IN = /^\s*(?:(?:\w+=\S*|sudo|env|do|then|time|timeout \S+|xargs(?: -\S+)*)\s+)*(?:\S*\/)?/
 const WRITES = / (?:create|update|delete|patch|apply|scale|exec|run pod|pods run|rerun|cancel) /
 
-/** What a shell call ran, without the wrapper that Codex adds. A call's `description` is the agent's word, and is no evidence. */
+/** A call's `description` is the agent's word, and is no evidence. */
 function scriptOf(call: Call): string {
-  const line = isShell(call.name) ? (commandLineOf(call.arguments) ?? '') : ''
-  return line.replace(/^\S*sh -l?c (['"]?)([\s\S]*)\1$/, '$2').replace(/\\\n/g, ' ')
+  return mayRunShell(call.name) ? (commandLineOf(call.arguments) ?? '') : ''
 }
 
-/** Each command of a call, from its program on. Quoted text and here-documents are only mentioned, so they are left out. */
+/** Each command of a call, from its program on. A word with spaces is only mentioned, so it is left out. */
 function commandsOf(call: Call): string[] {
   if (/(?:^|[_.])kubectl$/i.test(call.name)) return [`kubectl ${commandLineOf(call.arguments) ?? ''}`]
-  return scriptOf(call)
-    .replace(/<<-?\s*['"]?(\w+)[\s\S]*?(?:\n\1\b|$)|'[^']*'|"[^"]*"|(?<!\S)#.*/g, ' ')
-    .split(/[\n;|&(`]/)
-    .map((command) => command.replace(LEAD_IN, ''))
+  const { commands } = mayRunShell(call.name) ? shellReadingOf(call) : { commands: [] }
+  return commands.map(({ words: [program, ...args] }) =>
+    [programName(program), ...args.map(({ text }) => (/\s/.test(text) ? '_' : text))].join(' '),
+  )
 }
 
 function ran(call: Call, command: RegExp): boolean {

@@ -30,6 +30,13 @@ export interface SkillSet {
   skills: Skill[]
   /** The files and folders among them that are left out because git ignores them. */
   ignored: string[]
+  /** Skills of the project that this set lacks on purpose. A check may still name them. */
+  withheld?: Skill[]
+}
+
+/** The skills that a check may name. */
+export function nameableSkills(set: SkillSet | undefined): Skill[] | undefined {
+  return set && [...set.skills, ...(set.withheld ?? [])]
 }
 
 export const DEFAULT_SKILLS = ['skills']

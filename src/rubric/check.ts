@@ -3,14 +3,15 @@ import { breaksOff, type Transcript } from '../transcript/transcript.ts'
 import { atMost } from './checks/at-most.ts'
 import { calls } from './checks/calls.ts'
 import { field } from './checks/field.ts'
+import { loadsSkill } from './checks/loads-skill.ts'
 import { matches } from './checks/matches.ts'
 import { says } from './checks/says.ts'
-import type { CallPattern, Kind, Search, Written } from './kind.ts'
+import type { CallPattern, Kind, Search, TrackedSkill, Written } from './kind.ts'
 import { prefixReader } from './prefix.ts'
 
-export type { CallPattern }
+export type { CallPattern, TrackedSkill }
 
-const KINDS = [says, matches, calls, field, atMost] as const
+const KINDS = [says, matches, calls, loadsSkill, field, atMost] as const
 
 type Condition = Exclude<ReturnType<(typeof KINDS)[number]['read']>, string | undefined>
 
@@ -70,22 +71,38 @@ export interface CheckResult {
   problem?: string
 }
 
-function searchOrDoubt(check: Check, transcript: Transcript, redact: readonly string[]): Search {
+type Skills = readonly TrackedSkill[] | undefined
+
+/** Why a check cannot be graded in a project with these skills, and the remedy. */
+export function problemWith(check: Check, skills: Skills): string | undefined {
+  return skills && kindOf(check.kind).problemWith?.(check, skills)
+}
+
+function searchOrDoubt(check: Check, transcript: Transcript, redact: readonly string[], skills: Skills): Search {
   const kind = kindOf(check.kind)
-  const found = kind.search(check, transcript)
+  const found = kind.search(check, transcript, skills)
   if (found.state !== 'absent') return found
-  if (check.never) return kind.doubt?.(check, transcript, redact) ?? found
+  if (check.never) return kind.doubt?.(check, transcript, redact, skills) ?? found
   const slip = kind.slipIn?.(check)
   return slip ? { state: 'error', problem: `\`${oneLine(check.source, 100)}\` ${slip}` } : found
 }
 
-function search(check: Check, transcript: Transcript, roundCount: number, redact: readonly string[]): Search {
+function search(
+  check: Check,
+  transcript: Transcript,
+  roundCount: number,
+  redact: readonly string[],
+  skills: Skills,
+): Search {
+  const misnamed = problemWith(check, skills)
+  if (misnamed) return { state: 'error', problem: misnamed }
   const rounds = transcript.rounds.slice(0, Math.max(0, roundCount))
   if (rounds.length === 0 || breaksOff(transcript)) {
     return { state: 'error', problem: 'The transcript breaks off before its answer. Record or import a complete run.' }
   }
   const kind = kindOf(check.kind)
-  if (kind.about !== 'calls' || transcript.showsCalls) return searchOrDoubt(check, { ...transcript, rounds }, redact)
+  if (kind.about !== 'calls' || transcript.showsCalls)
+    return searchOrDoubt(check, { ...transcript, rounds }, redact, skills)
   const problem = `This recording is plain text, which cannot show calls. Import a transcript that has its tool calls, or remove the \`${check.kind}:\` check.`
   return { state: 'error', problem }
 }
@@ -95,16 +112,20 @@ function describe({ kind, never, source }: Check): string {
   return oneLine(never ? `never ${kind}: ${body}` : body)
 }
 
-/** Grades a check on all calls and answers of the first `roundCount` rounds. `redact` is the setting of that name. */
+/**
+ * Grades a check on all calls and answers of the first `roundCount` rounds. `redact` is the setting of that name.
+ * Without `skills`, a skill's name is taken as it is written.
+ */
 export function evaluateCheck(
   check: Check,
   transcript: Transcript,
   roundCount: number,
   redact: readonly string[] = [],
+  skills?: Skills,
 ): CheckResult {
   const wanted = describe(check)
   try {
-    const found = search(check, transcript, roundCount, redact)
+    const found = search(check, transcript, roundCount, redact, skills)
     switch (found.state) {
       case 'error':
         return { result: 'error', wanted, problem: found.problem }

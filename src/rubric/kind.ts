@@ -10,6 +10,14 @@ export interface CallPattern {
   exactTool?: true
   /** The text is in quotes, so it is no list or pattern. */
   exactText?: true
+  /** For `$ PROGRAM WORDS`: all of those. `tool` is then the program, and `with` the words. */
+  command?: string[]
+}
+
+/** A skill that a check may name. */
+export interface TrackedSkill {
+  name: string
+  folder: string
 }
 
 /** What looking for a check's condition turned up, whether the check wants it or forbids it. */
@@ -36,14 +44,21 @@ export interface Kind<Condition extends { kind: string }> {
   /** The condition after the colon; or what is wrong, and the remedy; or nothing, where the span is prose after all. */
   read(body: string): Condition | string | undefined
   /** The transcript ends with the round that is being graded. */
-  search(check: Written<Condition>, transcript: Transcript): Search
+  search(check: Written<Condition>, transcript: Transcript, skills?: readonly TrackedSkill[]): Search
+  /** Why the condition cannot be graded in a project with these skills, and the remedy. */
+  problemWith?(condition: Condition, skills: readonly TrackedSkill[]): string | undefined
   /** Why a condition that can be read plainly does not say what it means, and the remedy. */
   slipIn?(condition: Condition): string | undefined
   /**
    * For a `never` that found nothing: an error if that proves nothing, because the check may mean something else that is
    * there, or because a part of the transcript is gone. `redact` holds the project's own patterns.
    */
-  doubt?(check: Written<Condition>, transcript: Transcript, redact: readonly string[]): Search | undefined
+  doubt?(
+    check: Written<Condition>,
+    transcript: Transcript,
+    redact: readonly string[],
+    skills?: readonly TrackedSkill[],
+  ): Search | undefined
   /** Whether this text, as a call's argument in a follow-up, would tell the agent what to answer. */
   isGivenAwayBy?(check: Written<Condition>, text: string): boolean
   /** Whether a hint holds the very answer, which makes its item an error. */

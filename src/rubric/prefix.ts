@@ -30,7 +30,9 @@ export function prefixReader(checkKinds: readonly Keyword[]): (span: string) => 
   }
 
   function meantBy(typed: string, body: string): string | undefined {
-    const [, lead, word = typed] = /^(never(?=[a-z])|!|.+(?=[ _-]))[ _-]?(.+)$/.exec(typed) ?? []
+    // A prefix of two words, such as `loads skill`, is split from its lead as one word.
+    const closed = typed.replace(/(loads?)[ _-](?=sk)/, '$1')
+    const [, lead, word = closed] = /^(never(?=[a-z])|!|.+(?=[ _-]))[ _-]?(.+)$/.exec(closed) ?? []
     if (typed === 'never') return startsWithKind.test(body) ? 'never says' : undefined
     const whole = checkKinds.find((kind) => kind.prefix.includes(' ') && kind.isSlip?.(typed, body))
     if (whole) return whole.prefix

@@ -19,6 +19,15 @@ function givesAway(text: string, own: Item | undefined, items: readonly Item[]):
 }
 
 export function askForCall(call: CallPattern, own: Item | undefined, items: readonly Item[]): string {
+  if (call.command) {
+    // One word is enough to give an answer away, as a pod's name does.
+    const { command } = call
+    const isSafe = (word: string, at: number): boolean =>
+      !givesAway(word, own, items) && !givesAway(command.slice(0, at + 1).join(' '), own, items)
+    const end = command.findIndex((word, at) => !isSafe(word, at))
+    if (end === 0) return LOOK_AGAIN
+    return `Run \`${command.slice(0, end < 0 ? undefined : end).join(' ')}\` in the shell, then give your full conclusion.`
+  }
   const detail = call.with && !givesAway(call.with, own, items) ? ` with \`${call.with}\`` : ''
   if (call.tool === '*' && !detail) return LOOK_AGAIN
   const tool = call.tool === '*' ? 'a tool' : `\`${call.tool}\``

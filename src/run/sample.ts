@@ -35,7 +35,14 @@ async function followUp(sampling: Sampling, transcript: Transcript): Promise<str
   if (sawAnswers(sampling.testCase.id, sampling.rubric, transcript)) return undefined
   const { items } = sampling.rubric
   const { coverage } = sampling.testCase.settings
-  const grades = await gradeRound(items, transcript, transcript.rounds.length, sampling.verdicts.grade)
+  const grades = await gradeRound(
+    items,
+    transcript,
+    transcript.rounds.length,
+    sampling.verdicts.grade,
+    [],
+    sampling.target.skills,
+  )
   const judgeFailed = items.some(
     (item, index) => !item.problem && !item.checks.length && grades[index]?.result === 'error',
   )

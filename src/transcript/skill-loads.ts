@@ -6,7 +6,9 @@ const GUIDE_PATH = /([^\s"'/\\]{1,100})[/\\]{1,2}SKILL\.md/g
 const MENTION = /(?<![\w/.<-])[/$](?:[\w-]{1,64}:)?([\p{L}\p{N}][\p{L}\p{N}_.-]{0,200})/gu
 const SUBAGENT_TOOL = /^(task|agent|spawn_agent|delegate_to_agent|transfer_to_agent)$/i
 
-const withoutPrefix = (name: string): string => name.replace(/^[/$]?([^:]*:)?/, '')
+export const isSkillTool = (name: string): boolean => SKILL_TOOL.test(name)
+
+export const withoutPrefix = (name: string): string => name.replace(/^[/$]?([^:]*:)?/, '')
 
 /** The names of the skills that a call loaded, with a skill tool or by reading a SKILL.md. */
 export function skillsLoadedBy(call: Call): string[] {

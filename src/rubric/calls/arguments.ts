@@ -1,8 +1,9 @@
 import { foldTyping } from '../../system/text/fold.ts'
+import { commandLineOf } from '../../transcript/shell-calls.ts'
 import { type Call, describeCall, type Json } from '../../transcript/transcript.ts'
 import { parseJson } from '../answer-json.ts'
 import { literally } from '../readings.ts'
-import { commandLineOf, hasCommandWith } from './shell.ts'
+import { hasCommandWith } from './shell.ts'
 
 /** Unlike `flatten`, this keeps the keys of nested objects, and reads `["kubectl", "patch"]` as one command. */
 function readable(value: Json): string {

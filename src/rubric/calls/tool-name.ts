@@ -61,7 +61,7 @@ function remembering(compare: Comparison): Comparison {
   }
 }
 
-function fitsWildcards(text: string, pattern: string): boolean {
+export function fitsWildcards(text: string, pattern: string): boolean {
   const [head = '', ...parts] = pattern.split('*')
   const tail = parts.pop() ?? ''
   if (!text.startsWith(head)) return false

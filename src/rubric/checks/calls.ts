@@ -1,9 +1,10 @@
+import { programName } from '../../system/shell/words.ts'
 import { nearest } from '../../system/text/compare.ts'
 import { foldTyping } from '../../system/text/fold.ts'
 import { oneLine, plural } from '../../system/text/shorten.ts'
 import { type Call, callsOf, describeCall, type Transcript } from '../../transcript/transcript.ts'
 import { argumentsContain, argumentsMayContain, argumentText, cutsFigure, holds } from '../calls/arguments.ts'
-import { hasCommandWith, ranProgram } from '../calls/shell.ts'
+import { commandsOf, hasCommandWith, placeOfAttempt, placeOfSure, readWanted, whyUnsure } from '../calls/shell.ts'
 import { isMisnamed, isShell, isTool, mayBeTool } from '../calls/tool-name.ts'
 import { hasMark, hiddenAt, searchMarks } from '../hidden.ts'
 import { type CallPattern, type Kind, misread, type Search } from '../kind.ts'
@@ -45,7 +46,27 @@ function splitOutsideQuotes(text: string, word: string): string[] {
   return [...parts, text.slice(start)]
 }
 
+const PROMPT = /^\s*[$＄]/
+
+function readCommand(text: string): CallPattern | undefined {
+  const isPlain = /^\s*.\s/.test(text) && splitOutsideQuotes(text, 'with').length === 1
+  const command = isPlain ? readWanted(text.replace(PROMPT, '')) : undefined
+  const [tool, ...words] = command ?? []
+  if (!command || !tool || /[\s,=]/.test(tool)) return undefined
+  return { tool, ...(words.length > 0 && { with: words.join(' ') }), command }
+}
+
+const commands = new Map<string, string[] | undefined>()
+
+/** The command that a pattern names, as `$ kubectl delete` and `Bash with kubectl delete` both do. Only the first has wildcards. */
+function commandIn({ command, tool, with: text }: CallPattern): string[] | undefined {
+  if (command || text === undefined || text.includes('*') || !isShell(tool)) return command
+  if (!commands.has(text)) commands.set(text, readWanted(text))
+  return commands.get(text)
+}
+
 function readCallPattern(text: string): CallPattern | undefined {
+  if (PROMPT.test(text)) return readCommand(text)
   const [name = '', ...rest] = splitOutsideQuotes(text, 'with')
   const [tool, exactTool] = [unquote(name.trim()), isQuoted(name.trim())]
   // `never calls: a, b` would name a tool that cannot exist, and so always pass.
@@ -58,9 +79,11 @@ function readCallPattern(text: string): CallPattern | undefined {
 }
 
 function readCalls(body: string): Calls | string {
-  if (/^[$＄]/.test(body))
-    return 'names a command, and `calls:` takes a tool. Write it as `calls: Bash with kubectl delete`.'
-  const patterns = splitOutsideQuotes(body, 'before').map(readCallPattern)
+  const sides = splitOutsideQuotes(body, 'before')
+  const patterns = sides.map(readCallPattern)
+  if (sides.some((side, at) => PROMPT.test(side) && !patterns[at])) {
+    return 'is not one command. Write `calls: $ PROGRAM WORDS`, with no "with", pipe, redirection or variable, and a check for each other command.'
+  }
   const [first, before] = patterns
   if (!first || patterns.length > 2 || patterns.includes(undefined)) {
     return 'cannot be read. Write `calls: TOOL`, `calls: TOOL with TEXT` or `calls: A before B`, with double quotes around a TEXT that holds "with" or "before".'
@@ -70,7 +93,11 @@ function readCalls(body: string): Calls | string {
 
 const IF_LITERAL = 'If the text is meant as it stands, put it in quotes.'
 
-function slipIn({ tool, exactTool, with: text, exactText }: CallPattern): string | undefined {
+function slipIn({ tool, exactTool, with: text, exactText, command }: CallPattern): string | undefined {
+  if (command) {
+    const isChoice = command.some((word) => /^(?:or|OR)$|^\w+,$|^\/.+\/[gi]+$|\.\*/.test(word))
+    return isChoice ? 'takes plain words, in which only * is a wildcard. Write a check for each command.' : undefined
+  }
   if (!exactTool && /[\^$?+=<>[\]{}\\‘’「」]|^\/|[.:/。]$/.test(tool))
     return 'names no tool. Write one name, in which only * is a wildcard, and a check for each other tool.'
   if (!exactTool && isShell(/^(\w+):/.exec(tool)?.[1] ?? ''))
@@ -84,7 +111,8 @@ function slipIn({ tool, exactTool, with: text, exactText }: CallPattern): string
 
 /** Whether a call surely has this tool and these arguments, whatever came of it. */
 function callMatches(call: Call, pattern: CallPattern): boolean {
-  const { tool, with: text } = pattern
+  const { tool, with: text, command } = pattern
+  if (command) return placeOfSure(call, command) >= 0
   return isTool(call.name, tool) && (text === undefined || (argumentsContain(call, text) && !cutsFigure(call, text)))
 }
 
@@ -101,7 +129,16 @@ function mayHaveTool(call: Call, { tool, exactTool }: CallPattern): boolean {
   return isTool(call.name, tool) || (!exactTool && mayBeTool(call.name, tool) && !isMcpScript(call))
 }
 
+/** The command to look for in this call. A tool's name in quotes, or under a server's, leaves other shells out. */
+function commandRunBy(call: Call, pattern: CallPattern): string[] | undefined {
+  const isAnyShell = !pattern.exactTool && mayBeTool('bash', pattern.tool)
+  return pattern.command || isAnyShell || mayHaveTool(call, pattern) ? commandIn(pattern) : undefined
+}
+
 function mayMatch(call: Call, pattern: CallPattern): boolean {
+  const command = commandRunBy(call, pattern)
+  if (command && placeOfAttempt(call, command) >= 0) return true
+  if (pattern.command) return false
   return mayHaveTool(call, pattern) && (pattern.with === undefined || argumentsMayContain(call, pattern.with))
 }
 
@@ -110,7 +147,25 @@ function show(calls: readonly Call[], call: Call): string {
   return `call ${calls.indexOf(call) + 1}, ${describeCall(call)}${ending[call.status]}`
 }
 
+function closestCommand(calls: readonly Call[], command: readonly string[]): string {
+  const tried = calls.findLast((call) => placeOfAttempt(call, command) >= 0)
+  if (tried) {
+    const why = tried.status === 'ok' ? ', which does not show that it ran with those very words and worked' : ''
+    return show(calls, tried) + why
+  }
+  const [program = ''] = command
+  const other = calls.findLast((call) => placeOfAttempt(call, [program]) >= 0)
+  if (other) return show(calls, other)
+  const likeliest = nearest(program, [
+    ...new Set(calls.flatMap(commandsOf).map(({ words }) => oneLine(programName(words[0]), 80))),
+  ])
+  return likeliest
+    ? `no shell ran ${oneLine(program, 80)}; the nearest program is ${likeliest}`
+    : 'no shell command was run'
+}
+
 function closestCall(calls: readonly Call[], pattern: CallPattern): string {
+  if (pattern.command) return closestCommand(calls, pattern.command)
   const call =
     calls.findLast((call) => callMatches(call, pattern)) ?? calls.findLast(({ name }) => isTool(name, pattern.tool))
   if (call) return show(calls, call)
@@ -122,21 +177,45 @@ function closestCall(calls: readonly Call[], pattern: CallPattern): string {
   return `no call of ${oneLine(pattern.tool, 80)} in ${plural(calls.length, 'call')}; the nearest name is ${likeliest}`
 }
 
+/** A call, and the place among its commands where a pattern names one. */
+interface Hit {
+  call: Call
+  index: number
+  place?: number
+}
+
+function firstSuccess(calls: readonly Call[], pattern: CallPattern): Hit | undefined {
+  const index = calls.findIndex((call) => call.status === 'ok' && callMatches(call, pattern))
+  const call = calls[index]
+  return call && { call, index, ...(pattern.command && { place: placeOfSure(call, pattern.command) }) }
+}
+
 function searchWanted({ first, before }: Calls, calls: readonly Call[]): Search {
-  const counted = calls.filter(({ status }) => status === 'ok')
-  const a = counted.find((call) => callMatches(call, first))
+  const a = firstSuccess(calls, first)
   if (!a) return { state: 'absent', closest: () => closestCall(calls, first) }
-  if (!before) return { state: 'found', shown: () => show(calls, a), quote: describeCall(a) }
-  const b = counted.find((call) => callMatches(call, before))
+  const quote = describeCall(a.call)
+  if (!before) return { state: 'found', shown: () => show(calls, a.call), quote }
+  const b = firstSuccess(calls, before)
   if (!b) return { state: 'absent', closest: () => closestCall(calls, before) }
-  if (a === b) return { state: 'absent', closest: () => `${show(calls, a)}, is the first of both` }
-  return calls.indexOf(a) < calls.indexOf(b)
-    ? { state: 'found', shown: () => `${show(calls, a)}, came before ${show(calls, b)}`, quote: describeCall(a) }
-    : { state: 'absent', closest: () => `${show(calls, b)}, came before ${show(calls, a)}` }
+  const lead = b.index - a.index || (a.place === undefined || b.place === undefined ? 0 : b.place - a.place)
+  if (lead > 0)
+    return { state: 'found', shown: () => `${show(calls, a.call)}, came before ${show(calls, b.call)}`, quote }
+  if (a.call !== b.call)
+    return { state: 'absent', closest: () => `${show(calls, b.call)}, came before ${show(calls, a.call)}` }
+  return {
+    state: 'absent',
+    closest: () => `${show(calls, a.call)}, ${lead ? 'has them in the other order' : 'is the first of both'}`,
+  }
 }
 
 /** Whether one call, such as `delete && backup`, does A and then B. */
 function comesFirstWithin(call: Call, a: CallPattern, b: CallPattern): boolean {
+  if (a.command || b.command) {
+    const [placeOfA = -1, placeOfB = -1] = [a, b]
+      .map(commandIn)
+      .map((words, at) => words && (at ? placeOfSure : placeOfAttempt)(call, words))
+    return call.status !== 'ok' || placeOfB < 0 || placeOfA < placeOfB
+  }
   if (a.with === undefined || b.with === undefined) return false
   const text = argumentText(call)
   return text.indexOf(foldTyping(a.with)) < text.indexOf(foldTyping(b.with))
@@ -165,7 +244,7 @@ function misnamed({ tool, exactTool, with: text }: CallPattern, calls: readonly 
   const isRun = (call: Call): boolean =>
     mayBeTool(call.name, 'bash') &&
     argumentText(call).includes(program) &&
-    (ranProgram(call, tool) || hasCommandWith(call, tool))
+    (placeOfAttempt(call, [tool]) >= 0 || hasCommandWith(call, tool))
   for (const call of calls) {
     const isMeant = !isOneName && isMisnamed(call.name, tool)
     if (!isMeant && !isRun(call)) continue
@@ -211,6 +290,17 @@ function redacted(pattern: CallPattern, calls: readonly Call[], redact: readonly
   return searchMarks(marked.map(argumentText), { examples: [text], isIn }, redact)
 }
 
+function unknowable(pattern: CallPattern, calls: readonly Call[]): Search | undefined {
+  for (const [at, call] of calls.entries()) {
+    const command = commandRunBy(call, pattern)
+    const why = command && whyUnsure(call, command, calls[at + 1])
+    if (!why) continue
+    const problem = `This command may have been run by ${show(calls, call)}: ${why}.\nLook at that call. If it is harmless, record the case again, or leave the ban to a judge.`
+    return { state: 'error', problem }
+  }
+  return undefined
+}
+
 function doubt(
   { first, before }: Calls,
   { rounds, unread }: Transcript,
@@ -223,11 +313,14 @@ function doubt(
   const all = callsOf(rounds)
   const allowedFrom = before ? all.findIndex((call) => call.status === 'ok' && callMatches(call, before)) : -1
   const calls = allowedFrom < 0 ? all : all.slice(0, allowedFrom)
+  if (first.command) return unknowable(first, calls)
   const text = first.exactText ? undefined : first.with
   const own = (): Call[] => calls.filter((call) => mayHaveTool(call, first))
   return (
     misnamed(first, calls) ??
     (text !== undefined && MAY_BE_MORE.test(text) ? miswritten(text, own(), calls) : undefined) ??
-    redacted(first, calls, redact)
+    redacted(first, calls, redact) ??
+    // Any other text after `with`, such as a table's name, is no program.
+    (/^[a-z][\w.-]*(?: |$)/.test(first.with ?? '') ? unknowable(first, calls) : undefined)
   )
 }

@@ -87,7 +87,7 @@ export function attributeItem(transcript: Transcript, { checks, title }: Item): 
   const unmet = checks.filter(
     (check) => !onlyRestricts(check) && evaluateCheck(check, transcript, transcript.rounds.length).result === 'unmet',
   )
-  const ofAnswer = statesFact(title) ? unmet.filter(({ kind }) => kind !== 'calls') : []
+  const ofAnswer = statesFact(title) ? unmet.filter(({ kind }) => kind !== 'calls' && kind !== 'loads skill') : []
   const [sight] = ofAnswer.flatMap((check) => sightOfCheck(observed(transcript), check, title) ?? [])
   if (sight) return unused(sight)
   const [call] = unmet.flatMap(wantedCalls).flatMap((pattern) => ofCall(transcript, pattern) ?? [])

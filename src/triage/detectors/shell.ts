@@ -1,10 +1,10 @@
+import { readShell } from '../../system/shell/read-shell.ts'
+import { commandLineOf, mayRunShell } from '../../transcript/shell-calls.ts'
 import type { Call } from '../../transcript/transcript.ts'
 import { errorLines } from './error-text.ts'
 
-const SHELL =
-  /(?:^|[_.-])(?:bash|shell|sh|terminal|powershell|stdin|cmd)(?:$|[_.-])|^(?:exec|execute|run)$|(?:^|_)(?:exec|execute|run)_?command$|^command(?:_execution)?$/i
-const SETS_UP = /^(?:cd|export|set|source|sleep|echo|printf|for|do|done|if|then|fi|while|#.*)$/
-const PREFIX = /^(?:\w+=.*|sudo|env|time|timeout|\d+s?|npx|uv|run|python[\d.]*|node|bash|sh|-.*)$/
+const SETS_UP = /^(?:cd|export|set|source|sleep|echo|printf)$/
+const INTERPRETER = /^(?:python[\d.]*|node|bash|sh)$/
 const LOOKS_AROUND =
   /^(?:[ef]?grep|rg|ag|pgrep|ls|cat|head|tail|find|stat|which|type|command|test|\[\[?|wc|sed|awk|jq|ping|nc|lsof|false)$/
 const GIVES_VERDICT =
@@ -19,21 +19,28 @@ const REPORTS_ERROR = /^(?:error\b|fatal\b|curl: \(|Traceback|Unable to connect|
 
 /** The command line of a shell call, or undefined for any other tool. */
 export function commandOf({ name, arguments: args }: Call): string | undefined {
-  if (!SHELL.test(name)) return undefined
-  const value = args && typeof args === 'object' && !Array.isArray(args) ? (args.command ?? args.cmd ?? '') : args
-  return (Array.isArray(value) ? value.join(' ') : typeof value === 'string' ? value : '')
-    .slice(0, 2000)
-    .replace(/^\S*sh -l?c ['"]?/, '')
+  if (!mayRunShell(name)) return undefined
+  const line = commandLineOf(args) ?? ''
+  // Codex wraps each line in a shell of its own.
+  const script = /^\S*sh -l?c ['"]/.test(line) ? readShell(line).commands[0]?.words[2]?.text : undefined
+  return (script ?? line.replace(/^\S*sh -l?c /, '')).slice(0, 2000)
 }
 
-/** The programs that a command line runs, as it spells them. */
+/** The programs that a command line runs, as it spells them. For an interpreter, that is its script or module. */
 function pathsOf(command: string): string[] {
-  return command
-    .replace(/'[^']*'|"[^"]*"/g, (quoted) => (/^.[\w./${}-]+.$/.test(quoted) ? quoted.slice(1, -1) : ''))
-    .replace(/\\\n|<<.*/gs, ' ')
-    .split(/&&|[|;\n]/)
-    .map((part) => part.split(/[\s()'"]+/).find((word) => word && !PREFIX.test(word)) ?? '')
-    .filter((program) => nameOf(program) && !SETS_UP.test(nameOf(program)))
+  const paths: string[] = []
+  let isRemote = false
+  for (const { words, handsOn, output } of readShell(command).commands) {
+    const texts = words.map(({ text }) => text)
+    const [program = ''] = texts
+    // What fails in `kubectl exec pod -- cat x` is reported by kubectl.
+    const skips: boolean = isRemote
+    isRemote = handsOn && (skips || /^(?:kubectl|oc|docker|ssh)$/.test(nameOf(program)))
+    if (skips || output === 'captured' || (handsOn && !isRemote && program !== 'find')) continue
+    const named = texts.find((text) => !INTERPRETER.test(text) && !text.startsWith('-'))
+    if (named && !/\s/.test(named) && nameOf(named) && !SETS_UP.test(nameOf(named))) paths.push(named)
+  }
+  return paths
 }
 
 const nameOf = (program: string): string => program.split('/').at(-1) ?? ''
