@@ -36,7 +36,13 @@ async function start(project) {
 }
 
 const shown = ({ wall, processor }) => `${whole(wall)} ms (${whole(processor)})`
-startTable('Sandbox', `Files of 4 kB. A later start is the median of ${LATER}.`, ['Files', 'bubblewrap', 'First start (processor)', 'Later starts (processor)', 'Longest stall'])
+startTable('Sandbox', `Files of 4 kB. A later start is the median of ${LATER}.`, [
+  'Files',
+  'bubblewrap',
+  'First start (processor)',
+  'Later starts (processor)',
+  'Longest stall',
+])
 for (const count of sizes) {
   const top = fs.mkdtempSync(path.join(os.tmpdir(), 'replayer-sandbox-bench-'))
   try {

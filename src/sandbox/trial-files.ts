@@ -9,7 +9,7 @@ import { type CommandResult, describeFailure, runCommand } from '../system/proce
 import { breather, type Entry, foldersOf, stampOf } from './mirror.ts'
 import type { SandboxPlan } from './trial-sandbox.ts'
 
-export const ANSWERS = /^(cases|fixtures|issues)(\/|$)/
+const ANSWERS = /^(cases|fixtures|issues|\.vitest|\.vitest-reports)(\/|$)/
 const LIST = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--exclude=node_modules']
 
 /** What a trial's sandbox holds, by paths from the project's root. */
@@ -17,6 +17,8 @@ export interface TrialFiles {
   entries: Map<string, Entry>
   /** The real node_modules folders that are linked in. */
   modules: string[]
+  /** Where the answers and the working tree's skills really are. Only the copy may stand for these. */
+  barred: string[]
 }
 
 const isCredential = (name: string): boolean => name.split('/').some((part) => CREDENTIALS.test(part))
@@ -94,9 +96,16 @@ export async function trialFiles(plan: SandboxPlan, spare: string): Promise<Tria
   const { project, skills, caseFolder } = plan
   const root = fs.realpathSync.native(project.root)
   const [all, links] = await projectFiles(root, spare)
+  // Any of these may be a link to another folder of the project.
+  const answers = ['cases', 'fixtures', 'issues', caseFolder ?? []]
+    .flat()
+    .flatMap((name) => realOf(path.resolve(root, name)) ?? [])
+  for (const real of answers.map((one) => relativeTo(root, one)).filter((one) => !ANSWERS.test(one)))
+    for (const name of all.keys()) if (name.startsWith(`${real}/`)) all.delete(name)
   const isWanted = narrowing(plan.files, [...all.keys(), ...links.keys(), ...skills.files.map((file) => file.path)])
 
-  const own = ownSkills(root, plan.tracked ?? project.settings.skills ?? DEFAULT_SKILLS)
+  const tracked = plan.tracked ?? project.settings.skills ?? DEFAULT_SKILLS
+  const own = ownSkills(root, tracked)
   for (const name of [...own].flat()) all.delete(name)
   const entries = plan.files ? new Map([...all].filter(([name]) => isWanted(name))) : all
 
@@ -143,5 +152,6 @@ export async function trialFiles(plan: SandboxPlan, spare: string): Promise<Tria
     entries.set(name, { link: real })
     modules.push(real)
   }
-  return { entries, modules }
+  const barred = [...answers, ...tracked.flatMap((entry) => realOf(path.resolve(root, entry)) ?? [])]
+  return { entries, modules, barred }
 }

@@ -6,7 +6,7 @@ import type { SkillSet } from '../recording/skills.ts'
 import { contentHash } from '../recording/tracked-files.ts'
 import { attempt } from '../system/deadline.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
-import { relativeTo, statOf } from '../system/files/walk.ts'
+import { isWithin, relativeTo, statOf } from '../system/files/walk.ts'
 import { findProgram } from '../system/process/programs.ts'
 import { type CommandOptions, type CommandResult, runCommand } from '../system/process/run-command.ts'
 import { oneLine } from '../system/text/shorten.ts'
@@ -129,7 +129,7 @@ async function fill(plan: SandboxPlan, top: string): Promise<TrialSandbox> {
   const temporary = path.join(top, 'tmp')
   for (const empty of [home, scratch, temporary]) fs.mkdirSync(empty)
   const probing = bubblewrapFor(plan)
-  const { entries, modules } = await trialFiles(plan, path.join(top, 'git'))
+  const { entries, modules, barred } = await trialFiles(plan, path.join(top, 'git'))
 
   // Skills may lie above the project, which then lies as deep in the copy.
   const climbs = skills.files.map((file) => /^(\.\.\/)*/.exec(file.path)?.[0] ?? '')
@@ -155,18 +155,26 @@ async function fill(plan: SandboxPlan, top: string): Promise<TrialSandbox> {
   const PATH = [...tools.path, project.env.PATH ?? []].flat().join(path.delimiter)
   const env = { TMPDIR: temporary, ...listed, PATH, HOME: home, ...tools.env }
   const bubblewrap = await probing
-  const view = { top, root, folder, hidden: hiddenPlaces(project.env, [project.root, skills.root, ...caseRoot(plan)]) }
+  const view = {
+    top,
+    root,
+    folder,
+    barred,
+    hidden: hiddenPlaces(project.env, [project.root, skills.root, ...caseRoot(plan)]),
+  }
 
   function confined(program: string, command: readonly string[], call: SandboxCall): string[] {
     const servers = Object.values(tools.mcp).flatMap((server) => ('command' in server ? server : []))
     const words = [process.execPath, ...command, ...servers.flatMap((server) => [server.command, ...server.args])]
+    // The agent can make links in its own folder, so nothing there decides what is shown.
+    const isOutside = (location: string): boolean => path.isAbsolute(location) && !isWithin(top, location)
     const needed = [
-      ...onPath([PATH, call.env?.PATH ?? ''].join(path.delimiter)),
-      ...words.filter((word) => path.isAbsolute(word) && statOf(word)?.isFile()).flatMap(withInstallation),
-      ...[listed, tools.env, ...servers.map((server) => server.env)].flatMap(filesNamedBy),
+      ...onPath([PATH, call.env?.PATH ?? ''].flatMap((one) => one.split(path.delimiter)).filter(isOutside)),
+      ...words.filter((word) => isOutside(word) && statOf(word)?.isFile()).flatMap(withInstallation),
+      ...[listed, tools.env, ...servers.map((server) => server.env)].flatMap(filesNamedBy).filter(isOutside),
       ...[...modules, ...hoisted].flatMap((real) => [real, ...linksIn(real)]),
     ]
-    const mounts = mountsOf(view, needed, [...tools.path, ...(call.shows ?? [])])
+    const mounts = mountsOf(view, needed, [...tools.path, ...(call.shows ?? [])].filter(isOutside))
     return [program, ...CONFINEMENT, ...mounts, '--chdir', folder, '--', ...command]
   }
 

@@ -4,7 +4,7 @@ import path from 'node:path'
 import type { Env } from '../config/project.ts'
 import { repositoryOf } from '../recording/tracked-files.ts'
 import { isFolder, isWithin, relativeTo, statOf } from '../system/files/walk.ts'
-import { ANSWERS, realOf } from './trial-files.ts'
+import { realOf } from './trial-files.ts'
 
 /** What bubblewrap shows a trial of this machine, which is otherwise all there, read-only. */
 export interface View {
@@ -14,6 +14,8 @@ export interface View {
   root: string
   folder: string
   hidden: readonly string[]
+  /** Shown from the copy, or not at all. */
+  barred: readonly string[]
 }
 
 export const CONFINEMENT = [
@@ -68,8 +70,8 @@ export function withInstallation(location: string): string[] {
 }
 
 /** What the programs on a PATH need. The system's own folders link to nothing private. */
-export function onPath(PATH: string): string[] {
-  const folders = PATH.split(path.delimiter).filter((one) => path.isAbsolute(one) && !/^(\/usr)?\/s?bin$/.test(one))
+export function onPath(PATH: readonly string[]): string[] {
+  const folders = PATH.filter((one) => path.isAbsolute(one) && !/^(\/usr)?\/s?bin$/.test(one))
   return [...new Set(folders)].flatMap((folder) => [folder, ...linksIn(folder)]).flatMap(withInstallation)
 }
 
@@ -92,7 +94,7 @@ function linksTo(location: string, found = new Map<string, string>()): Map<strin
  * answers, and a part of the project is shown from the copy. `shows` is taken as it is. Both are read-only.
  */
 export function mountsOf(
-  { top, root, folder, hidden }: View,
+  { top, root, folder, hidden, barred }: View,
   needed: readonly string[],
   shows: readonly string[],
 ): string[] {
@@ -108,12 +110,13 @@ export function mountsOf(
     const real = realOf(location)
     if (!real || isWithin(top, real)) continue
     const [name, isAsked] = [relativeTo(root, real), shows.includes(location)]
-    if (!isAsked && (ANSWERS.test(name) || real.split('/').includes('.git'))) continue
+    if (!isAsked && real.split('/').includes('.git')) continue
     if (real !== location) for (const [link, target] of linksTo(path.resolve(location))) links.set(link, target)
     if (mounts.has(real) || !covers.some((place) => isWithin(place, real))) continue
     // The agent may have made a link of its copy, which must not bring in what it leads to.
     const copy = path.join(folder, name)
     const isCopied = !isAsked && isWithin(root, real) && realOf(copy) === copy
+    if (!isAsked && !isCopied && barred.some((place) => isWithin(place, real))) continue
     mounts.set(real, ['--ro-bind', isCopied ? copy : real])
   }
   for (const [link, target] of links) mounts.set(link, ['--symlink', target])

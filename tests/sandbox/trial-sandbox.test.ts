@@ -70,6 +70,21 @@ test('a link is kept only where it leads to something in the copy', async () => 
   expect([sandbox.read('a.txt'), fs.readFileSync(`${root}/a.txt`, 'utf8')]).toEqual(['changed\n', 'a'])
 })
 
+test('answers that lie elsewhere in the project, behind a link, are left out there too', async () => {
+  const root = folderWith({ 'a.txt': '', 'incidents/A/expected.md': '', 'incidents/A/inputs/slow.log': '' })
+  fs.symlinkSync('incidents', `${root}/cases`)
+  expect((await open(root)).files()).toEqual(['a.txt', 'inputs/slow.log'])
+})
+
+sandboxTest('a skill that is left out does not show through PATH', async () => {
+  const root = folderWith({ 'skills/a/bin/probe': '', 'skills/b/bin/probe': 'new' })
+  const skills = readSkills(folderWith({ 'skills/b/bin/probe': 'old' }), undefined)
+  const env = { PATH: `${root}/skills/a/bin:${root}/skills/b/bin:${process.env.PATH}` }
+  expect(await (await open(root, { skills, env })).sh(`ls ${root}/skills; cat ${root}/skills/b/bin/probe`)).toBe(
+    'b\nold',
+  )
+})
+
 test("another copy's skills stand in for the project's, by every path", async () => {
   const root = folderWith({ 'shared/a/SKILL.md': 'new', 'shared/a/added.md': '', 'skills/b/SKILL.md': 'left out' })
   fs.symlinkSync('../shared/a', `${root}/skills/a`)
