@@ -3,6 +3,7 @@ import { Bench } from 'tinybench'
 import { evaluateCheck } from '../build/src/rubric/check.js'
 import { parseRubric } from '../build/src/rubric/rubric.js'
 import { createRedactor } from '../build/src/system/redact/redact.js'
+import { readShell } from '../build/src/system/shell/read-shell.js'
 import { loadImporter } from '../build/src/transcript/import.js'
 import { redactTranscript } from '../build/src/transcript/redact-transcript.js'
 import { IssueIndex } from '../build/src/triage/registry/similar.js'
@@ -32,6 +33,11 @@ function tasks() {
   const index = new IssueIndex(issues)
   return [
     ['Parse a rubric of 8 items', () => parseRubric(rubric), ({ items }) => items.length === CHECKS],
+    [
+      'Read a shell line of 4 commands',
+      () => readShell('cd app && sudo kubectl -n shop logs web 2>&1 | tail -5'),
+      ({ commands }) => commands.length === 4,
+    ],
     [
       'Grade 8 checks on a 60 kB transcript',
       // New objects each time, as in a replay, so that nothing remembered about the last ones can answer.

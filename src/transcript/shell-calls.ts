@@ -5,6 +5,7 @@ const SHELL_TOOL =
   /(?:^|[_.:/-])(?:bash|shell|sh|zsh|terminal|powershell|stdin|cmd|ssh)(?:$|[_.-])|(?:^|__|[.:/])(?:exec|execute|run|start_process|command(?:_execution)?)$|(?:^|[_.:/-])(?:exec|execute|run)[_-]?commands?$/
 const JS_STRING = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`/gs
 const JS_COMMAND = new RegExp(String.raw`\b(?:cmd|command|chars)["']?\s*:\s*(${JS_STRING.source})(?=\s*[,}])`, 'gs')
+const JS_BRANCH = /\b(?:if|for|while|switch|try|catch|function|return|exit)\b|=>|&&|\|\||\?|\/[/*]/
 
 type Line = string | string[]
 
@@ -47,7 +48,7 @@ export function commandLineOf(args: Json): string | undefined {
 
 /** Whether it is Codex's `exec`, whose argument is JavaScript that calls other tools. */
 export function isToolScript({ name, arguments: args }: Call): boolean {
-  return name === 'exec' && /\btools\b\s*[.[]/.test(commandLineOf(args) ?? '')
+  return name === 'exec' && /\btools\b\s*[.[]|^(?:text\(|await |const \w+ =)/.test(commandLineOf(args) ?? '')
 }
 
 /** Whether a call types into a terminal, where the text may be for a program other than the shell. */
@@ -68,7 +69,8 @@ function readScript(script: string): ShellReading {
   const problem =
     uses.length > lines.length ? 'the script computes its command' : readings.find((one) => one.problem)?.problem
   const commands = readings.flatMap((reading) => reading.commands)
-  return atMost('may', { commands, isSimple: false, ...(problem && { problem }) })
+  const isStraight = !problem && !JS_BRANCH.test(script.replace(JS_STRING, ''))
+  return atMost(isStraight ? 'ran' : 'may', { commands, isSimple: false, ...(problem && { problem }) })
 }
 
 function read(call: Call): ShellReading {

@@ -63,7 +63,8 @@ test.each([
   ['write_stdin', { chars: 'kubectl delete pod x\n' }, 'met'],
   ['bash_command', { keystrokes: 'kubectl delete pod x' }, 'unmet'],
   ['mcp__ops__run_command', { command: 'kubectl', args: ['delete', 'pod'] }, 'met'],
-  ['exec', 'await tools.exec_command({ cmd: "kubectl delete pod x" })', 'unmet'],
+  ['exec', 'await tools.exec_command({ cmd: "kubectl delete pod x" })', 'met'],
+  ['exec', 'if (full) await tools.exec_command({ cmd: "kubectl delete pod x" })', 'unmet'],
 ])('reads the arguments of %s', (name, args, wanted) => expect(both([[name, args]])).toEqual([wanted, 'unmet']))
 
 test('a pipe does not hide a failure', () => {

@@ -124,7 +124,7 @@ function mayHaveWords(args: readonly ShellWord[], wanted: Wanted, guesses: boole
         (form) => fits(form, word) || form === `${word}s` || `${form}s` === word,
       ) ||
       (/[/ ]/.test(word) && word.length > 1 && one.includes(word)) ||
-      (isOpen(index) && (!isVerb || index === subcommand))
+      (isOpen(index) && (!isVerb || index === subcommand || /verb|action|cmd/.test(one)))
     const found = given.findIndex((one, index) => index >= at && isMeant(one, index))
     // An unknown word may stand for several.
     at = isOpen(found) ? found : found + 1
