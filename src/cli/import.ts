@@ -17,13 +17,17 @@ import { plural } from '../system/text/shorten.ts'
 import { isSubagentRollout, repeatedStreams } from '../transcript/client-file.ts'
 import type { Format } from '../transcript/formats.ts'
 import { readTranscriptFile } from '../transcript/import.ts'
+import { withServerNames } from '../transcript/reading/opencode-part.ts'
+import type { SessionClient } from '../transcript/sessions/clients.ts'
 import { breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts'
 import { currentProject } from './context.ts'
+import { lastSession, type ReadFile } from './import-last.ts'
 import { type ExitCode, say, tell } from './output.ts'
 
 interface Options {
   case?: string
   format?: Format
+  last?: SessionClient
 }
 
 /** Claude Code keeps these in a folder beside a session, and they are read with it. */
@@ -100,11 +104,26 @@ function warnOfLostPins({ id, fixtures }: Case, salvaged: readonly Trial[]): voi
     )
 }
 
+function checkUsage(paths: readonly string[], { last, case: id }: Options): void {
+  if (!last && !paths.length)
+    throw new ReplayerError('Name a transcript or a folder of them, or use --last CLIENT --case ID.')
+  if (last && paths.length) throw new ReplayerError('--last finds the session itself. Give either that or files.')
+  if (last && id === undefined) throw new ReplayerError('--last needs --case ID, to name the case.')
+}
+
 export async function run(paths: string[], options: Options): Promise<ExitCode> {
+  checkUsage(paths, options)
   const project = currentProject()
   const redact = redactorOf(project)
   const checkout = new Checkout(project.root)
-  const cases = byCase(paths, options.case)
+  // The client that saved the session never saw .env.
+  const last = options.last && (await lastSession(options.last, project, process.env, redact))
+  const cases = last ? new Map([[options.case ?? '', [last.file]]]) : byCase(paths, options.case)
+  const read = async (file: string): Promise<ReadFile> => {
+    const one = last ? last.imported : await readTranscriptFile(file, redact, options.format)
+    const servers = one.format.startsWith('opencode-') ? Object.keys(project.settings.tools.mcp) : []
+    return servers.length ? { ...one, transcript: withServerNames(one.transcript, servers) } : one
+  }
   const known = caseIds(project.root)
   let refused = 0
   for (const [id, files] of cases) {
@@ -113,7 +132,7 @@ export async function run(paths: string[], options: Options): Promise<ExitCode> 
       const twin = twinOf(id, known)
       if (twin) tell(`warning: ${twin}`)
       // One bad file spoils its case: dropping it would drop a trial.
-      const imported = await Promise.all(files.map((file) => readTranscriptFile(file, redact, options.format)))
+      const imported = await Promise.all(files.map(read))
       for (const { warning } of imported) if (warning) tell(`warning: ${warning}`)
       imported.forEach(({ transcript }, index) => {
         for (const what of transcript.unread ?? [])

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { FORMATS } from '../transcript/formats.ts'
+import { SESSION_CLIENTS } from '../transcript/sessions/clients.ts'
 import type { ExitCode } from './output.ts'
 
 type Run<Args extends unknown[]> = (...args: Args) => ExitCode | Promise<ExitCode>
@@ -44,7 +45,12 @@ export function program(): Command {
   replayer
     .command('import')
     .description("turn transcripts into recordings, replacing the case's old ones")
-    .argument('<path...>', 'files, or folders of them')
+    .argument('[path...]', 'files, or folders of them')
+    .addOption(
+      new Option('--last <client>', "take this project's latest session instead")
+        .choices(Object.keys(SESSION_CLIENTS))
+        .conflicts('format'),
+    )
     .option('--case <id>', "the case, with one trial for each file (default: each file's name)")
     .addOption(new Option('--format <format>', 'skip detection').choices(FORMATS))
     .action(lazily(() => import('./import.ts')))

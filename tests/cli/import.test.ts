@@ -1,5 +1,7 @@
+import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { project, round, rubric, transcript } from '../support/project.ts'
+import { pathOf } from '../transcript/captures.ts'
 
 test('an import writes a recording that reads line by line, and a draft that cannot pass', async () => {
   const p = project({ 'replayer.yaml': '', 'docs/deep/.keep': '' })
@@ -59,4 +61,26 @@ test('a transcript saved as .txt gets a warning, and a JSON answer does not', as
     stderr: expect.stringContaining('holds a transcript'),
   })
   expect((await p.cli(['import', p.outside('B.txt', { cause: 'full' })])).stderr).toBe('')
+})
+
+test("--last takes this project's latest session, less the round that asks for the import", async () => {
+  const p = project({ 'replayer.yaml': '', 'api/.keep': '', 'inner/replayer.yaml': '' })
+  const sample = fs.readFileSync(pathOf('claude-code-session.jsonl'), 'utf8')
+  let time = 1_700_000_000
+  const save = (cwd, name, text = sample) => {
+    const file = `home/.claude/projects/${cwd.replace(/[^a-z\d]/gi, '-')}/${name}.jsonl`
+    fs.utimesSync(p.outside(file, text.replaceAll('"cwd":"/shop"', `"cwd":${JSON.stringify(cwd)}`)), ++time, time)
+  }
+  const last = (...more) => p.cli(['import', '--last', 'claude-code', ...more], {}, 'api')
+  expect((await last()).output).toContain('--last needs --case')
+  expect((await last('--case', 'A')).output).toContain('Claude Code has no saved session')
+  save(p.root, 'older')
+  save(p.at('api'), 'wanted')
+  for (const cwd of [`${p.root}-api`, p.at('inner'), p.at('tmp/replayer-trial-x/project')]) save(cwd, 'foreign')
+  save(p.root, 'asking', sample.replaceAll('decoded_plan', 'npx replayer import --last claude-code'))
+  const run = await last('--case', 'A')
+  expect(run.output).toMatch(
+    /Passed over asking.*\nTook the Claude Code session wanted of 2023-11-1\d .*"Why is it slow\?"/,
+  )
+  expect(p.read('fixtures/A/trial-1.json')).toContain('Stale statistics.')
 })

@@ -36,6 +36,16 @@ export const CLIENTS = {
     mention: (name) => `$${name}`,
     hidesKey: true,
   },
+  opencode: {
+    connect: (url) => ({
+      env: { ANTHROPIC_BASE_URL: `${url}/v1`, ANTHROPIC_API_KEY: KEY },
+      target: { model: 'anthropic/claude-sonnet-4-5' },
+    }),
+    shell: (command) => ['bash', { command, description: 'Look' }],
+    skill: (name) => ['skill', { name }],
+    mcp: (server, tool, input) => [`${server}_${tool}`, input],
+    hidesKey: true,
+  },
 }
 
 /** A model that makes these calls one by one, and then answers. */

@@ -1,5 +1,6 @@
 import { CLAUDE_CODE } from '../../client/claude-code.ts'
 import { CODEX } from '../../client/codex.ts'
+import { OPENCODE } from '../../client/opencode.ts'
 import { clientTarget } from './client-target.ts'
 
 export const CLIENT_TARGETS = [
@@ -14,5 +15,11 @@ export const CLIENT_TARGETS = [
     client: CODEX,
     instructions: ['AGENTS.md'],
     driver: () => import('./codex.ts'),
+  }),
+  clientTarget({
+    type: 'opencode',
+    client: OPENCODE,
+    instructions: ['AGENTS.md', 'CLAUDE.md'],
+    driver: () => import('./opencode.ts'),
   }),
 ]

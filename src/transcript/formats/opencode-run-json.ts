@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { unknownKind } from '../reading/client-lines.ts'
-import { finishEntries, partEntries, startsSubagent, usageOf } from '../reading/opencode-part.ts'
+import { errorIn, finishEntries, partEntries, startsSubagent, usageOf } from '../reading/opencode-part.ts'
 import { buildTranscript, type Entry } from '../reading/rounds.ts'
 import { child, Damage, type Fields, fieldsOf, isFields, type Row, read, textOf } from '../reading/rows.ts'
 import { unread } from '../reading/unread.ts'
@@ -22,6 +22,12 @@ export function detect(objects: Fields[]): boolean {
   )
 }
 
+/** An error that a later step follows was got over, as an overflow is by a compaction. */
+export function faultIn(objects: Fields[]): string | undefined {
+  const last = objects.findLast(({ type }) => type === 'error' || type === 'step_finish')
+  return last && errorIn(last)
+}
+
 /** One request to the model, with the calls that it asked for. */
 interface Step {
   message?: string
@@ -39,8 +45,10 @@ export function readTranscript(rows: Row[]): Transcript {
     throw new Damage('it holds several sessions, where one is needed')
   const runs = runsOf(stepsOf(rows))
   const finishes = runs.flat().flatMap(({ finish }) => (finish ? [finish] : []))
+  // A subagent's tokens are not printed, and a part must not pass for the whole.
+  const isWhole = !rows.some(({ value }) => startsSubagent(fieldsOf(fieldsOf(value).part)))
   // It gives no seconds: the first line is printed only when the model has begun to reply.
-  return { ...buildTranscript(runs.flatMap(runEntries)), showsCalls: true, ...usageOf(finishes) }
+  return { ...buildTranscript(runs.flatMap(runEntries)), showsCalls: true, ...(isWhole && usageOf(finishes)) }
 }
 
 function stepsOf(rows: Row[]): Step[] {

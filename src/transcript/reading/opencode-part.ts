@@ -13,6 +13,9 @@ const SILENT = ['reasoning', 'step-start', 'step-finish', 'snapshot', 'patch', '
 const STEP_LIMIT =
   /\bmax(?:imum)? (?:number of )?(?:\w+ )?steps\b[^.\n]{0,60}\breached|\breached (?:the|my|its) max(?:imum)? (?:number of )?(?:\w+ )?steps\b/i
 
+const REFUSAL =
+  /^The user (?:has specified a rule|rejected permission)|^(?:The arguments provided to the tool are invalid: )?Model tried to call unavailable tool/
+
 export function partEntries(row: Row): Entry[] {
   const { type, synthetic, ignored } = fieldsOf(row.value)
   if (type === 'tool') return toolEntries(row)
@@ -40,12 +43,18 @@ function toolEntries(row: Row): Entry[] {
   // A command completes whatever its exit code, which is null where it was killed.
   const failed = status === 'error' || tool === 'invalid' || (exit !== undefined && exit !== 0)
   const text = interrupted && partial ? `${contentText(partial)}\n${contentText(error)}` : contentText(error ?? output)
-  return [call, { kind: 'result', id, text, failed }]
+  return [call, { kind: 'result', id, text, failed, refused: failed && REFUSAL.test(text) }]
 }
 
 /** What a step's reason to finish means for the answer. `unknown` is a reply whose connection closed early. */
 export function finishEntries(reason: string | undefined): Entry[] {
   return !reason || reason === 'unknown' ? [{ kind: 'cut' }] : stopEntries(reason)
+}
+
+/** The words of an `error` line of the stream. */
+export function errorIn({ type, error }: Fields): string | undefined {
+  const { name, data, message } = fieldsOf(error)
+  return type === 'error' ? (textOf(fieldsOf(data).message ?? message) ?? JSON.stringify(error ?? name)) : undefined
 }
 
 /** Whether a part is a call that started a subagent. One that was refused has no session. */
