@@ -92,7 +92,7 @@ test("a project's sessions are listed newest first, without another's or a subag
     fs.utimesSync(target, time, time)
   }
   expect(sessionsOf(home, { HOME: home })).toEqual([])
-  save('shop/.project_root', 1, path.join(home, 'other'))
+  save('shop/.project_root', 1, `${home}-other`)
   save('shop/chats/session-other.jsonl', 9)
   save('shop-1/.project_root', 1, home)
   save('shop-1/chats/session-new.jsonl', 3)

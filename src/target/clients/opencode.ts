@@ -3,7 +3,7 @@ import path from 'node:path'
 import { ReplayerError } from '../../system/errors.ts'
 import { findProgram } from '../../system/process/programs.ts'
 import { errorIn, serverPrefix, withServerNames } from '../../transcript/reading/opencode-part.ts'
-import { fieldsOf, unpack } from '../../transcript/reading/rows.ts'
+import { type Fields, fieldsOf, unpack } from '../../transcript/reading/rows.ts'
 import { callsOf, type Json, type Transcript } from '../../transcript/transcript.ts'
 import type { ClientTrial, Driver, Launch } from './driver.ts'
 import { quoted } from './programs.ts'
@@ -123,6 +123,17 @@ function launch(trial: ClientTrial): Launch {
   }
 }
 
+/** Only its log tells of a server that it went on without, and of why it could not begin. */
+function faultIn({ events, stderr }: { events: Fields[]; stderr: string }): string | undefined {
+  const [, name, status] = /server unavailable.*?\bkey=(\S+).*?\bstatus=(\w+)/.exec(stderr) ?? []
+  if (name) return `the MCP server ${name} did not start (${status}).`
+  // An error that it got over, such as an overflow, still makes it exit with 1.
+  const said = events.map(errorIn).findLast(Boolean)
+  const logged = said && /\bref=err_\w+ error="((?:[^"\\]|\\.)*)"/.exec(stderr)?.[1]
+  if (!logged) return said
+  return logged.startsWith('Provider') ? `${logged} (It finds no model of a provider that lacks credentials.)` : logged
+}
+
 export const driver: Driver = {
   format: 'opencode-run-json',
   skillsFolder: SKILLS,
@@ -132,12 +143,7 @@ export const driver: Driver = {
   shellTool: /^bash$/,
   launch,
   sessionIn: (event) => event.sessionID,
-  // It carries on without such a server, and tells only its log.
-  faultIn({ events, stderr }): string | undefined {
-    const [, name, status] = /server unavailable.*?\bkey=(\S+).*?\bstatus=(\w+)/.exec(stderr) ?? []
-    // An error that it got over, such as an overflow, still makes it exit with 1.
-    return name ? `the MCP server ${name} did not start (${status}).` : events.map(errorIn).findLast(Boolean)
-  },
+  faultIn,
   complete(round, _, { tools }): Transcript {
     for (const call of callsOf(round.rounds))
       if (call.name === 'bash' && RESTRICTED.test(call.result ?? ''))

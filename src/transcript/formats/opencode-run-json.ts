@@ -25,7 +25,8 @@ export function detect(objects: Fields[]): boolean {
 /** An error that a later step follows was got over, as an overflow is by a compaction. */
 export function faultIn(objects: Fields[]): string | undefined {
   const last = objects.findLast(({ type }) => type === 'error' || type === 'step_finish')
-  return last && errorIn(last)
+  // One with a `ref` only points to the log, which says more.
+  return last && !fieldsOf(fieldsOf(last.error).data).ref ? errorIn(last) : undefined
 }
 
 /** One request to the model, with the calls that it asked for. */
