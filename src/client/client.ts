@@ -19,6 +19,8 @@ export interface Client {
   variables(name: string, env: Env): boolean
   /** Any one of these signs it in, and the user's login is then left alone. */
   keys: readonly string[]
+  /** A key that the client does not read itself. It is passed as the first of `keys`, where there is no login either. */
+  spareKey?: string
   login?: {
     /** Where it keeps its state, from a home. */
     folder: string

@@ -103,11 +103,13 @@ export function signIn(client: Client, env: Env, home: string): SignIn {
   const hasKey = client.keys.some((name) => env[name])
   const own = hasKey ? undefined : loginFile(client, env)
   const copy = readLogin(own) && loginFile(client, { HOME: home })
+  const spare = !hasKey && !copy && client.spareKey && env[client.spareKey]
+  if (spare) passed.push([client.keys[0] ?? '', spare])
   const tokens = new Set<string>()
   return {
     env: Object.fromEntries(passed),
     files: passed.map(([, value]) => value).filter((value) => path.isAbsolute(value) && statOf(value)),
-    isSignedIn: hasKey || Boolean(copy),
+    isSignedIn: hasKey || Boolean(copy || spare),
     during: (work) => (own && copy ? lend(own, copy, tokens, work) : work()),
     redact: (text) => [...tokens].reduce((rest, token) => rest.replaceAll(token, '[REDACTED]'), text),
   }

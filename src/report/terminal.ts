@@ -22,7 +22,10 @@ export function describeStaleness({ changes, testCase }: GradedCase): string[] {
 function refusals({ trials }: GradedCase): string[] {
   const refused = describeRefused(trials.map(({ transcript }) => transcript))
   if (!refused) return []
-  return [`refused  ${refused}`, 'If the agent needs that, list its program or server under "tools" in replayer.yaml.']
+  return [
+    `refused  ${refused}`,
+    'If the agent needs that, list its program or server under "tools" in replayer.yaml. See docs/clients.md.',
+  ]
 }
 
 function whyRed({ outcome, shown, item, trials, unaided, final }: GradedItem, graded: GradedCase): string[] {

@@ -17,7 +17,11 @@ test.each([
   ['9.0.0', { tools: { commands: ['nosuchtool'] } }, /lists nosuchtool, which is not installed/],
   ['9.0.0', { tools: { mcp: { db: { command: ['nosuchtool'] } } } }, /MCP server db cannot start: nosuchtool/],
   ['9.0.0', { tools: { mcp: { db: { url: 'http://127.0.0.1:1', tokenEnv: 'DB_TOKEN' } } } }, /DB_TOKEN.* is not set/],
-  ['9.0.0', { target: { type: 'claude-code', args: ['--dangerously-skip-permissions'] } }, /turns the permissions of Claude Code off/],
+  [
+    '9.0.0',
+    { target: { type: 'claude-code', args: ['--dangerously-skip-permissions'] } },
+    /turns the permissions of Claude Code off/,
+  ],
 ])('version %s with %j is refused, with the remedy', async (version, settings, said) => {
   const p = project({ ...CASE, 'replayer.yaml': { target: { type: 'claude-code' }, ...settings } })
   if (version) fs.chmodSync(p.outside('bin/claude', `#!/bin/sh\necho '${version} (Claude Code)'\n`), 0o755)
@@ -48,7 +52,10 @@ test('the text programs read and filter, and neither write nor run another progr
     'xargs touch <in',
   ]
   expect(refused.filter((line) => sh(line).status === 0)).toEqual([])
-  expect([fs.readdirSync(folder), fs.readFileSync(path.join(folder, 'in'), 'utf8')]).toEqual([['in'], 'b 1\na 2\na 2\n'])
+  expect([fs.readdirSync(folder), fs.readFileSync(path.join(folder, 'in'), 'utf8')]).toEqual([
+    ['in'],
+    'b 1\na 2\na 2\n',
+  ])
 })
 
 test('the client finds tracked skills of any layout, and nothing that is not pinned', () => {
@@ -67,7 +74,13 @@ test('the client finds tracked skills of any layout, and nothing that is not pin
   const copy = project(files)
   put(top, { 'CLAUDE.md': 'Above' })
   put(path.join(top, 'app'), files)
-  const skills = readSkills(path.join(top, 'app'), ['team', '.claude/skills/kept', '.claude/agents', '.claude/settings.json', '../CLAUDE.md'])
+  const skills = readSkills(path.join(top, 'app'), [
+    'team',
+    '.claude/skills/kept',
+    '.claude/agents',
+    '.claude/settings.json',
+    '../CLAUDE.md',
+  ])
   arrangeProject(copy.root, skills, driver, { named: [], instructions: ['CLAUDE.md'] })
   expect(copy.tree('.claude')).toEqual({
     '.claude/agents/helper.md': 'Helper',
@@ -75,7 +88,11 @@ test('the client finds tracked skills of any layout, and nothing that is not pin
     '.claude/skills/slow/SKILL.md': '---\nname: slow\ndescription: Slow.\n---\nRead it.\n',
     '.claude/skills/slow/ref/notes.md': 'Notes',
   })
-  expect([copy.read('CLAUDE.md'), copy.has('service/CLAUDE.md'), copy.has('.mcp.json')]).toEqual(['Above\n\nOwn', false, false])
+  expect([copy.read('CLAUDE.md'), copy.has('service/CLAUDE.md'), copy.has('.mcp.json')]).toEqual([
+    'Above\n\nOwn',
+    false,
+    false,
+  ])
 })
 
 test.each([
@@ -86,7 +103,11 @@ test.each([
 ])("a command that prints %s and exits %i fails in the client's words", async (sample, code, said) => {
   const stream = path.join(REPO, 'tests/samples/transcripts', sample, 'stream.jsonl')
   const target = { type: 'command', command: ['sh', '-c', `cat "$0"; exit ${code}`, stream] }
-  const p = project({ ...recorded('A', ['`never says: leak`'], [round('Good.')]), ...CASE, 'replayer.yaml': { target } })
+  const p = project({
+    ...recorded('A', ['`never says: leak`'], [round('Good.')]),
+    ...CASE,
+    'replayer.yaml': { target },
+  })
   const before = p.tree('fixtures')
   expect((await p.cli(['record'])).output).toMatch(said)
   expect([p.tree('fixtures'), p.tree('issues')]).toEqual([before, {}])

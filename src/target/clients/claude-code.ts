@@ -1,4 +1,4 @@
-import { listed, textOf } from '../../transcript/reading/rows.ts'
+import { type Fields, listed, textOf } from '../../transcript/reading/rows.ts'
 import type { Transcript } from '../../transcript/transcript.ts'
 import type { ClientTrial, Driver, Launch } from './driver.ts'
 import { quoted } from './programs.ts'
@@ -6,10 +6,15 @@ import { quoted } from './programs.ts'
 /** None of these writes a file or reaches the web. A subagent has no more than its parent. */
 const BUILT_IN = 'Bash,Read,Glob,Grep,Skill,Agent,TodoWrite,ListMcpResourcesTool,ReadMcpResourceTool'
 
-function launch({ tools, model, args, programs, bin, hidden, write }: ClientTrial): Launch {
+/** The keys of a skill's front matter with which it could run more than `tools` lists. */
+const GRANTS = /^["']?(?:allowed-tools|hooks)["']?[ \t]*:.*\r?\n(?:(?:[ \t#].*|-[ \t].*)?\r?\n)*/gm
+
+function launch({ sandbox, tools, model, args, programs, bin, hidden, write }: ClientTrial): Launch {
+  // A server inherits the client's variables.
+  const inherited = { ...Object.fromEntries(hidden.map((name) => [name, ''])), PATH: sandbox.env.PATH }
   const servers = Object.entries(tools.mcp).map(([name, server]) => [
     name,
-    { type: 'url' in server ? 'http' : 'stdio', ...server },
+    'url' in server ? { type: 'http', ...server } : { type: 'stdio', ...server, env: { ...inherited, ...server.env } },
   ])
   const allowed = [
     ...programs.map((name) => `Bash(${name} *)`),
@@ -19,7 +24,7 @@ function launch({ tools, model, args, programs, bin, hidden, write }: ClientTria
     ...['-p', '--output-format', 'stream-json', '--verbose', '--setting-sources', 'project'],
     ...['--tools', BUILT_IN, '--allowedTools', 'Skill', ...allowed],
     ...['--mcp-config', write('mcp.json', JSON.stringify({ mcpServers: Object.fromEntries(servers) }))],
-    ...['--strict-mcp-config', '--permission-mode', 'dontAsk'],
+    ...['--settings', '{"disableAllHooks":true}', '--strict-mcp-config', '--permission-mode', 'dontAsk'],
     ...(tools.briefing ? ['--append-system-prompt', tools.briefing] : []),
     ...(model ? ['--model', model] : []),
   ]
@@ -28,6 +33,12 @@ function launch({ tools, model, args, programs, bin, hidden, write }: ClientTria
     env: {
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+      // It retries even a refused key, by default for minutes.
+      CLAUDE_CODE_MAX_RETRIES: sandbox.env.CLAUDE_CODE_MAX_RETRIES ?? '6',
+      // Or it would begin without a server that is slow to start.
+      MCP_CONNECTION_NONBLOCKING: 'false',
+      MCP_CONNECT_TIMEOUT_MS: '60000',
+      MCP_TIMEOUT: '60000',
       // It runs before each of the agent's commands.
       CLAUDE_ENV_FILE: write(
         'shell.sh',
@@ -35,6 +46,27 @@ function launch({ tools, model, args, programs, bin, hidden, write }: ClientTria
       ),
     },
   }
+}
+
+function faultIn({ events }: { events: Fields[] }, { tools }: ClientTrial): string | undefined {
+  const start = events.find(({ subtype }) => subtype === 'init') ?? {}
+  const servers = listed(start, 'mcp_servers')
+  const idle = servers.find(({ name, status }) => (textOf(name) ?? '') in tools.mcp && status !== 'connected')
+  if (idle) return `the MCP server ${textOf(idle.name)} did not start (${textOf(idle.status)}).`
+  // Asked for a tool that it was told to withhold, it answers as it does to a misspelt one.
+  const [offered, results] = [
+    JSON.stringify(start.tools ?? []),
+    JSON.stringify(events.filter(({ type }) => type === 'user')),
+  ]
+  const withheld = Object.keys(tools.mcp)
+    .map((name) => `mcp__${name}__`)
+    .find((prefix) => !offered.includes(prefix) && results.includes(`No such tool available: ${prefix}`))
+  if (withheld) return `it offered no tool of a listed server: "No such tool available: ${withheld}…"`
+  // It was stopped while it waited to try again.
+  const last = events.findLast(({ type }) => type)
+  return last?.subtype === 'api_retry'
+    ? `it was still retrying after ${last.error_status ?? 'no reply'} (${textOf(last.error)}).`
+    : undefined
 }
 
 export const driver: Driver = {
@@ -46,11 +78,8 @@ export const driver: Driver = {
   shellTool: /^Bash$/,
   launch,
   sessionIn: (event) => (event.subtype === 'init' ? event.session_id : undefined),
-  faultIn({ events }, { tools }): string | undefined {
-    const servers = listed(events.find(({ subtype }) => subtype === 'init') ?? {}, 'mcp_servers')
-    const idle = servers.find(({ name, status }) => (textOf(name) ?? '') in tools.mcp && status !== 'connected')
-    return idle && `the MCP server ${textOf(idle.name)} did not start (${textOf(idle.status)}).`
-  },
+  adaptGuide: (text) => text.replace(/^\uFEFF?---.*\r?\n[\s\S]*?\n---/, (header) => header.replace(GRANTS, '')),
+  faultIn,
   // A message that opens with `/name` loads that skill, and the stream shows nothing of it.
   complete(round, { message, skills }): Transcript {
     const name = /^\/(\S+)/.exec(message)?.[1] ?? ''

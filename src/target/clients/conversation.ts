@@ -7,6 +7,7 @@ import { messageOf, ReplayerError } from '../../system/errors.ts'
 import { findProgram } from '../../system/process/programs.ts'
 import { describeFailure } from '../../system/process/run-command.ts'
 import { oneLine } from '../../system/text/shorten.ts'
+import type { Format } from '../../transcript/formats.ts'
 import { type Imported, loadImporter, MOST_TRANSCRIPT_BYTES } from '../../transcript/import.ts'
 import { type Fields, fieldsOf, textOf, unpack } from '../../transcript/reading/rows.ts'
 import { callsOf, type Transcript } from '../../transcript/transcript.ts'
@@ -102,8 +103,10 @@ function converse(opened: Opened, driver: Driver, sandbox: TrialSandbox): Conver
       if (fault) throw failure(oneLine(redact(fault), 800))
       if (result.failure) throw failure(describeFailure(client.program, result, redact))
       if (!imported) throw failure(redact(messageOf(unreadable)))
-      const about = { message, skills: skills.skills.map(placedName), session }
-      const transcript = driver.complete?.(imported.transcript, about, trial) ?? imported.transcript
+      const read = (file: string, format: Format): Transcript =>
+        importTranscript(account.redact(fs.readFileSync(file, 'utf8')), { name: file, file, format }).transcript
+      const facts = { round, message, skills: skills.skills.map(placedName), session, read }
+      const transcript = driver.complete?.(imported.transcript, facts, trial) ?? imported.transcript
       const denied = settleRefusals(callsOf(transcript.rounds), driver, tools)
       if (denied) throw new ReplayerError(`${client.title} failed: ${redact(denied)}`)
       return transcript

@@ -30,6 +30,18 @@ export interface Launch {
   env?: Record<string, string | undefined>
 }
 
+/** A round that has just ended. */
+export interface RoundFacts {
+  /** From 0. */
+  round: number
+  message: string
+  /** The tracked skills, by the names of their folders in the client. */
+  skills: string[]
+  session?: string
+  /** Imports a file that the client saved. */
+  read(file: string, format: Format): Transcript
+}
+
 /** All that is particular to running one client. */
 export interface Driver {
   /** Of what it prints. That format's reader reports its faults and its refused calls. */
@@ -52,9 +64,5 @@ export interface Driver {
   /** A fault that the format's reader cannot see. */
   faultIn?(output: { events: Fields[]; stderr: string }, trial: ClientTrial): string | undefined
   /** Adds what its output leaves out of the round. */
-  complete?(
-    round: Transcript,
-    about: { message: string; skills: string[]; session?: string },
-    trial: ClientTrial,
-  ): Transcript
+  complete?(round: Transcript, facts: RoundFacts, trial: ClientTrial): Transcript
 }

@@ -6,7 +6,7 @@ import { findProgram } from '../../system/process/programs.ts'
 
 /** No argument makes one of these write a file or run a program. That rules out awk, xargs, tee, env and less. */
 const READERS =
-  'base64 basename cat column comm cut diff dirname echo grep head jq ls nl paste printf pwd tac tail tr wc'
+  'basename cat column comm cut diff dirname echo grep head jq ls nl paste printf pwd sleep stat tac tail tr wc zcat'
 
 export const GUARD_REFUSAL = 'is refused, since it could write a file or run a program'
 
@@ -16,6 +16,9 @@ const refusing = (patterns: string): string => `for word; do case $word in ${pat
 const GUARDS: Record<string, string> = {
   // On macOS, base64 writes to a file.
   base64: refusing('-o*|-[!-]*o*|--o*'),
+  // A bare figure sets the clock.
+  date: `${refusing('-s*|-[uRn]*s*|--s*')}
+for word; do case $last:$word in -[dr]:*|--date:*) ;; *:[0-9]*) refuse "$word";; esac; last=$word; done`,
   find: refusing('-exec*|-ok*|-delete|-fprint*|-fls'),
   rg: refusing('--pre|--pre=*|--hostname-bin*'),
   sort: refusing('-o*|-[!-]*o*|--o*|--co*'),
