@@ -2,6 +2,7 @@
 import fs from 'node:fs'
 import http from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
+import which from 'which'
 import { put } from '../support/project.ts'
 import { CLIENTS, calling, KEY, team } from './clients.ts'
 
@@ -58,4 +59,16 @@ test("it signs in with the user's login, and with none it turns to no free model
   expect((await p.cli(['record'])).output).toMatch(
     /OpenCode failed: .*no (?:providers?|models?)[\s\S]*opencode auth login/i,
   )
+})
+
+test('a listed program that it denies, and a missing ripgrep, are errors that say so', async () => {
+  const p = await team('opencode', calling([['bash', { command: 'disktool', workdir: '/usr' }]]))
+  expect((await p.cli(['record'])).output).toMatch(
+    /OpenCode failed: it denied bash\(command="disktool".*specified a rule/,
+  )
+  fs.symlinkSync(which.sync('git'), p.at('../bin/git'))
+  const PATH = p.env.PATH.split(':').slice(0, 2).join(':')
+  p.write({ 'replayer.yaml': { target: { type: 'opencode' } } })
+  expect((await p.cli(['record'], { PATH })).output).toContain('Install ripgrep')
+  expect(p.tree('fixtures')).toEqual({})
 })
