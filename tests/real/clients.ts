@@ -15,7 +15,6 @@ export const CLIENTS = {
     skill: (name) => ['Skill', { skill: name }],
     mcp: (server, tool, input) => [`mcp__${server}__${tool}`, input],
     mention: (name) => `/${name}`,
-    hidesKey: true,
   },
   codex: {
     connect: (url) => ({
@@ -34,7 +33,6 @@ export const CLIENTS = {
     skill: (name) => CLIENTS.codex.shell(`sed -n '1,200p' .agents/skills/${name}/SKILL.md`),
     mcp: (server, tool, input) => ['exec', `text(await tools.mcp__${server}__${tool}(${JSON.stringify(input)}))`],
     mention: (name) => `$${name}`,
-    hidesKey: true,
   },
   opencode: {
     connect: (url) => ({

@@ -4,8 +4,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { readSkills } from '../../src/recording/skills.ts'
+import { findProgram } from '../../src/system/process/programs.ts'
 import { driver } from '../../src/target/clients/claude-code.ts'
-import { grantPrograms } from '../../src/target/clients/programs.ts'
+import { grantPrograms, TEXT_PROGRAMS } from '../../src/target/clients/programs.ts'
 import { arrangeProject } from '../../src/target/clients/project-files.ts'
 import { project, put, REPO, recorded, round, rubric, skill, temporaryFolder } from '../support/project.ts'
 
@@ -25,6 +26,7 @@ test.each([
 ])('version %s with %j is refused, with the remedy', async (version, settings, said) => {
   const p = project({ ...CASE, 'replayer.yaml': { target: { type: 'claude-code' }, ...settings } })
   if (version) fs.chmodSync(p.outside('bin/claude', `#!/bin/sh\necho '${version} (Claude Code)'\n`), 0o755)
+  if (version) fs.symlinkSync(findProgram('git', process.env), p.at('../bin/git'))
   const run = await p.cli(['record'], { PATH: p.at('../bin') })
   expect(run.output).toMatch(said)
   expect([run.code, p.tree('fixtures'), p.tree('issues')]).toEqual([2, {}, {}])
@@ -111,4 +113,11 @@ test.each([
   const before = p.tree('fixtures')
   expect((await p.cli(['record'])).output).toMatch(said)
   expect([p.tree('fixtures'), p.tree('issues')]).toEqual([before, {}])
+})
+
+test('the manual gives the tested versions and the text programs', () => {
+  const read = (name) => fs.readFileSync(path.join(REPO, name), 'utf8')
+  const versions = Object.entries(JSON.parse(read('tests/real/versions.json'))).map((pair) => pair.join(' | '))
+  const wanted = [...versions, ...TEXT_PROGRAMS.map((name) => `\`${name}\``)]
+  expect(wanted.filter((text) => !read('docs/clients.md').includes(text))).toEqual([])
 })
