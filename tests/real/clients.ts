@@ -42,7 +42,6 @@ export const CLIENTS = {
     shell: (command) => ['bash', { command, description: 'Look' }],
     skill: (name) => ['skill', { name }],
     mcp: (server, tool, input) => [`${server}_${tool}`, input],
-    hidesKey: true,
   },
 }
 
