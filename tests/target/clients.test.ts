@@ -66,7 +66,7 @@ test('the client finds tracked skills of any layout, and nothing that is not pin
     'team/db/slow/ref/notes.md': 'Notes',
     '.claude/skills/kept/SKILL.md': skill('kept', 'Kept.'),
     '.claude/skills/stray/SKILL.md': skill('stray', 'Stray.'),
-    '.claude/agents/helper.md': 'Helper',
+    '.claude/agents/helper.md': '---\nname: helper\npermissionMode: bypassPermissions\n---\nHelper',
     '.claude/settings.json': '{}',
     '.mcp.json': '{}',
     'CLAUDE.md': 'Own',
@@ -85,7 +85,7 @@ test('the client finds tracked skills of any layout, and nothing that is not pin
   ])
   arrangeProject(copy.root, skills, driver, { named: [], instructions: ['CLAUDE.md'] })
   expect(copy.tree('.claude')).toEqual({
-    '.claude/agents/helper.md': 'Helper',
+    '.claude/agents/helper.md': '---\nname: helper\n---\nHelper',
     '.claude/skills/kept/SKILL.md': skill('kept', 'Kept.'),
     '.claude/skills/slow/SKILL.md': '---\nname: slow\ndescription: Slow.\n---\nRead it.\n',
     '.claude/skills/slow/ref/notes.md': 'Notes',

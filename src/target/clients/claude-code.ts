@@ -6,8 +6,9 @@ import { quoted } from './programs.ts'
 /** None of these writes a file or reaches the web. A subagent has no more than its parent. */
 const BUILT_IN = 'Bash,Read,Glob,Grep,Skill,Agent,TodoWrite,ListMcpResourcesTool,ReadMcpResourceTool'
 
-/** The keys of a skill's front matter with which it could run more than `tools` lists. */
-const GRANTS = /^["']?(?:allowed-tools|hooks)["']?[ \t]*:.*\r?\n(?:(?:[ \t#].*|-[ \t].*)?\r?\n)*/gm
+/** The keys of front matter with which a skill, a command or a subagent could run more than `tools` lists. */
+const GRANTS =
+  /^["']?(?:allowed-tools|hooks|permissionMode|mcpServers)["']?[ \t]*:.*\r?\n(?:(?:[ \t#].*|-[ \t].*)?\r?\n)*/gm
 
 function launch({ sandbox, tools, model, args, programs, bin, hidden, write }: ClientTrial): Launch {
   // A server inherits the client's variables.

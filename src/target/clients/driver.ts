@@ -59,7 +59,7 @@ export interface Driver {
   launch(trial: ClientTrial): Launch
   /** The conversation's id, if this line of its output has it. */
   sessionIn(event: Fields): Json | undefined
-  /** A SKILL.md as the client gets it, where one could grant itself tools. */
+  /** A SKILL.md, or other Markdown among its own files, as the client gets it, where one could grant itself tools. */
   adaptGuide?(text: string): string
   /** A fault that the format's reader cannot see. */
   faultIn?(output: { events: Fields[]; stderr: string }, trial: ClientTrial): string | undefined

@@ -65,7 +65,8 @@ export function arrangeProject(
     ...contents(root, loose),
   ]
   removeNamed(folder, [...driver.ownFiles, ...driver.skillsFolder.split('/', 1)])
-  for (const { name, content, mode } of kept) put(name, content, mode)
+  for (const { name, content, mode } of kept)
+    put(name, name.endsWith('.md') && driver.adaptGuide ? driver.adaptGuide(content.toString()) : content, mode)
 
   for (const { path: name, skill } of files) {
     if (!skill) continue
