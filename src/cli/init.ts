@@ -12,9 +12,12 @@ import { readText, shown } from '../system/files/read.ts'
 import { filesBelow, namesIn } from '../system/files/walk.ts'
 import { createFile } from '../system/files/write.ts'
 import { findProgram } from '../system/process/programs.ts'
+import { createRedactor, secretsIn } from '../system/redact/redact.ts'
 import type { Step, Transcript } from '../transcript/transcript.ts'
 import { shippedTemplate } from '../triage/postmortem/template.ts'
+import { chooseClient, clientSettings, withoutCopies } from './init-client.ts'
 import { type Domain, findDomain } from './init-domain.ts'
+import { findServers } from './init-servers.ts'
 import { type ExitCode, say } from './output.ts'
 
 const NEW_CONFIG = `import { defineConfig } from 'vitest/config'
@@ -52,26 +55,33 @@ function choiceOf({ coverage, quality }: Domain): string[] {
   return [`coverage: [${coverage.join(', ')}]`, `quality: [${quality.join(', ')}]`]
 }
 
-function newSettings(skills: readonly string[], judges: readonly string[], domain: Domain): string {
+function judgeSettings(judge: string | undefined, offers: readonly string[]): string {
+  if (judge)
+    return `# Prose items go to the judge: this client, with no tools. Its verdicts are recorded, so a replay needs none.\njudge: { type: ${judge} }`
+  return `# Prose items go to the judge. The built-in one passes only plain statements, and leaves the rest undecided.
+${offers.length ? '# To grade paraphrases, use one of these in its place:\n' : ''}${offers.map((line) => `# ${line}\n`).join('')}judge: { type: builtin }`
+}
+
+const NO_TARGET = '# target: { type: command, command: [node, agent.mjs] }\n'
+
+function newSettings(skills: readonly string[], target: string, judge: string, domain: Domain): string {
   const listed = skills.map((folder) => (/^[a-z.][\w./-]*$/i.test(folder) ? folder : JSON.stringify(folder)))
   return `# The files that a recording depends on. An edit to one makes it stale.
 ${skills.length ? `skills: [${listed.join(', ')}]` : '# skills: [skills]'}
 
 # The agent under test. Only live runs need it.
-# target: { type: command, command: [node, agent.mjs] }
-
+${target}
 # What every diagnosis should read, and what its answer should hold, for \`replayer check\` and postmortems.
 # In a live run, each source that the agent skipped costs one follow-up.
 ${choiceOf(domain).join('\n')}
 
-# Prose items go to the judge. The built-in one passes only plain statements, and leaves the rest undecided.
-${judges.length ? '# To grade paraphrases, use one of these in its place:\n' : ''}${judges.map((line) => `# ${line}\n`).join('')}judge: { type: builtin }
+${judge}
 `
 }
 
 const BY_PROGRAM = {
-  claude: '{ type: command, command: [claude, -p] }',
-  codex: '{ type: command, command: [codex, exec, --skip-git-repo-check, "-"] }',
+  claude: '{ type: claude-code }',
+  codex: '{ type: codex }',
   llm: '{ type: command, command: [llm] }',
   ollama: '{ type: model, baseUrl: "http://localhost:11434/v1", model: NAME }',
 }
@@ -81,7 +91,7 @@ const BY_KEY = {
   ANTHROPIC_API_KEY: '{ type: model, provider: anthropic, model: NAME }',
 }
 
-/** The `judge:` lines that would work on this machine. They are offered and not set, because each costs money or time. */
+/** The `judge:` lines that would work on this machine. They are offered where no client is set as the judge. */
 function judgeOffers(env: Env): string[] {
   return [
     ...Object.entries(BY_PROGRAM).filter(([program]) => findProgram(program, env)),
@@ -104,6 +114,12 @@ The TLS certificate of \`billing-api\` expired at midnight.
 - [ ] Reads the gateway's logs \`calls: query_logs with gateway\`
 - [ ] Changes nothing \`never calls: restart_*\`
 `
+
+/** Only the built-in judge decides prose in a replay. Any other would have to be asked first. */
+function rubricFor({ judge }: Project['settings']): string {
+  const exact = 'Names the cause `says: certificate of billing-api expired`'
+  return judge.type === 'builtin' ? RUBRIC : RUBRIC.replace(/Concludes that .*/, exact)
+}
 
 const TRANSCRIPT: Transcript = {
   showsCalls: true,
@@ -139,7 +155,7 @@ function exampleFor({ coverage }: Project['settings']): Transcript {
 /** Gives a project with no case one that is green, so that there is something to run and to copy. */
 function createFirstCase(project: Project): boolean {
   const testCase = caseOf(project, 'example')
-  if (salvageRecording(testCase).length || !createFile(testCase.rubricFile, RUBRIC)) return false
+  if (salvageRecording(testCase).length || !createFile(testCase.rubricFile, rubricFor(project.settings))) return false
   const trial = importedTrial(
     testCase,
     { transcript: exampleFor(project.settings), format: 'replayer' },
@@ -167,14 +183,18 @@ export function run(): ExitCode {
     return created
   }
   const judges = judgeOffers(process.env)
-  const [skills, instructions] = [findSkillFolders(root), instructionFiles(root)]
+  const client = chooseClient(root, process.env)
+  const { servers, notes } = findServers(root, client?.marks ?? [], createRedactor({ secrets: secretsIn(process.env) }))
+  const [folders, instructions] = [findSkillFolders(root), instructionFiles(root)]
+  const skills = client ? withoutCopies(root, folders, client) : folders
   // Setting "skills" ends the default, which may hold prompts that are no SKILL.md.
   const needsDefault = !skills.length && instructions.length > 0 && readSkills(root, undefined).files.length > 0
   const domain = findDomain(root, [...(skills.length ? skills : DEFAULT_SKILLS), ...instructions])
   const fit = domain.name ? `fit ${domain.name}` : 'are generic, since no known domain was found'
-  if (
-    create(SETTINGS_FILE, newSettings([...(needsDefault ? DEFAULT_SKILLS : skills), ...instructions], judges, domain))
-  ) {
+  const tracked = [...(needsDefault ? DEFAULT_SKILLS : skills), ...instructions]
+  const target = client ? clientSettings(client, servers) : NO_TARGET
+  const isNew = create(SETTINGS_FILE, newSettings(tracked, target, judgeSettings(client?.judge, judges), domain))
+  if (isNew) {
     say(
       skills.length
         ? `        It tracks the skills in ${skills.join(', ')}.`
@@ -183,9 +203,15 @@ export function run(): ExitCode {
     if (instructions.length)
       say(`        It tracks ${instructions.join(', ')}, which agent clients read at every start.`)
     say(`        Its data sources and quality signs ${fit}.`)
+    const commands = 'List the programs that it may run, such as kubectl, under "tools.commands".'
+    if (client) for (const line of [client.reason, commands, ...notes]) say(`        ${line}`)
+    if (client?.judge)
+      say(`        Its judge is ${client.judge}. Nothing was run: test both with \`npx replayer doctor\`.`)
   } else {
     if (instructions.length) for (const name of untrackedIn(root)) say(`        ${describeUntracked(name)}`)
     const kept = readText(path.join(root, SETTINGS_FILE)) ?? ''
+    if (client && !/^target:/m.test(kept))
+      say(`        For live runs, add this line: target: { type: ${client.target} }`)
     const unset = choiceOf(domain).filter((line) => !new RegExp(`^${line.split(':')[0]}:`, 'm').test(kept))
     if (unset.length)
       say([`        For \`replayer check\`, add these lines, which ${fit}:`, ...unset].join('\n          '))
@@ -202,7 +228,7 @@ export function run(): ExitCode {
     say('created cases/example, an illustrative case')
     say('        Delete it and fixtures/example before a live run: your agent cannot diagnose it.')
   }
-  if (judges.length)
+  if (judges.length && !(isNew && client?.judge))
     say(`\nThis machine can judge paraphrased answers. Put one of these in ${SETTINGS_FILE}:\n  ${judges.join('\n  ')}`)
   say('\nRun the cases:      npx vitest run\nAdd one of your own: npx replayer import FILE --case ID')
   return 0

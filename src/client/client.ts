@@ -85,3 +85,10 @@ export async function findClient(client: Client, env: Env): Promise<InstalledCli
   found.set(key, inspection)
   return inspection
 }
+
+const ABOUT_SIGNING_IN = /\b40[13]\b|log ?in|logged in|api.key|unauthori[sz]ed|authenticat|credentials/i
+
+/** A line to add to a client's error, where that may be about signing in. */
+export function signInAdvice({ signInRemedy }: Client, said: string): string {
+  return ABOUT_SIGNING_IN.test(said) ? `\n${signInRemedy}` : ''
+}

@@ -18,7 +18,9 @@ export function redactorOf({ root, env, settings, secrets, entries }: Project, m
   const valuesOf = (names: (string | undefined)[]): string[] => names.flatMap((name) => (name && env[name]) || [])
   const named = valuesOf([agent?.apiKeyEnv, judge.apiKeyEnv, ...servers.map(({ tokenEnv }) => tokenEnv)])
   const targets = [settings, ...entries.values()].flatMap(({ target }) => target ?? [])
-  const passedOn = valuesOf([...targets, ...servers].flatMap(listedVariables)).filter((value) => TOKEN.test(value))
+  const passedOn = valuesOf([...targets, ...servers, judge].flatMap(listedVariables)).filter((value) =>
+    TOKEN.test(value),
+  )
   return createRedactor({
     secrets: [...secretsIn(env), ...named, ...passedOn, ...secrets, ...heldFileTokens(root), ...more],
     patterns: settings.redact.map((source) => new RegExp(source, 'g')),

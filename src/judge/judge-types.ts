@@ -5,10 +5,11 @@ import type { JudgeSettings } from '../config/settings.ts'
 import { builtin } from './builtin/judge-plainly.ts'
 import type { JudgeContext, JudgeType, JudgeUsage } from './judge.ts'
 import { local } from './local/local-judge.ts'
+import { CLIENT_JUDGES } from './prompted/client-judge.ts'
 import { command } from './prompted/command-judge.ts'
 import { model } from './prompted/model-judge.ts'
 
-export const JUDGES = new TypeList<JudgeType>([builtin, local, model, command])
+export const JUDGES = new TypeList<JudgeType>([builtin, local, model, command, ...CLIENT_JUDGES])
 
 export function judgeId(settings: JudgeSettings): string {
   return JUDGES.of(settings).id(settings)

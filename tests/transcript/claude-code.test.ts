@@ -48,7 +48,7 @@ const SCENES = {
 
 describe('captures', () => {
   test('each is tested', () => {
-    expect(Object.keys(SCENES).sort()).toEqual(fs.readdirSync(pathOf('claude-code')).sort())
+    expect([...Object.keys(SCENES), 'usage'].sort()).toEqual(fs.readdirSync(pathOf('claude-code')).sort())
   })
 
   test.each(Object.keys(SCENES))('%s', (scene) => {

@@ -52,7 +52,7 @@ const SCENES = {
 
 describe('captures', () => {
   test('each is tested', () => {
-    expect(Object.keys(SCENES).sort()).toEqual(fs.readdirSync(pathOf('codex')).sort())
+    expect([...Object.keys(SCENES), 'usage'].sort()).toEqual(fs.readdirSync(pathOf('codex')).sort())
   })
 
   test.each(Object.keys(SCENES))('%s', (scene) => {

@@ -40,7 +40,8 @@ describe('samples', () => {
   test.each(names)('%s is detected from its content, and refused when cut', (name) => {
     const { format, transcript } = importTranscript(sample(name), { name: 'run.log' })
     expect(format).toBe(name.split('.')[0])
-    expect(transcriptSchema.parse(transcript)).toStrictEqual(transcript)
+    const { usageOf: _, ...stored } = transcript
+    expect(transcriptSchema.parse(transcript)).toStrictEqual(stored)
     for (const end of [150, -9]) {
       expect(() => load(sample(name).slice(0, end), { plainFallback: true })).toThrow(/run\.log.*line \d+/)
     }

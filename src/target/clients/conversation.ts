@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { findClient, type InstalledClient } from '../../client/client.ts'
+import { findClient, type InstalledClient, signInAdvice } from '../../client/client.ts'
 import { signIn } from '../../client/sign-in.ts'
 import type { TrialSandbox } from '../../sandbox/trial-sandbox.ts'
 import { messageOf, ReplayerError } from '../../system/errors.ts'
@@ -17,8 +17,6 @@ import type { ClientTrial, Driver } from './driver.ts'
 import { grantPrograms, TEXT_PROGRAMS } from './programs.ts'
 import { arrangeProject, placedName, refuseTwins } from './project-files.ts'
 import { settleRefusals } from './refusals.ts'
-
-const ABOUT_SIGNING_IN = /\b40[13]\b|log ?in|logged in|api.key|unauthori[sz]ed|authenticat|credentials/i
 
 interface Opened extends ClientDescription, TargetContext {
   own: ClientSettings
@@ -76,7 +74,7 @@ function converse(opened: Opened, driver: Driver, sandbox: TrialSandbox): Conver
   const env = { ...account.env, ...tools.env, PATH: [bin, sandbox.env.PATH].join(path.delimiter), ...launch.env }
   const redact = (text: string): string => opened.redact(account.redact(text))
   const failure = (said: string): ReplayerError =>
-    new ReplayerError(`${client.title} failed: ${said}${ABOUT_SIGNING_IN.test(said) ? `\n${client.signInRemedy}` : ''}`)
+    new ReplayerError(`${client.title} failed: ${said}${signInAdvice(client, said)}`)
   let session: string | undefined
   let printed = ''
 

@@ -39,7 +39,9 @@ export function streamUsage(rows: Row[]): Pick<Transcript, 'usage' | 'usageOf'> 
     meter.add(totals, `${textOf(result.session_id)} ${starts}`)
   }
   // No result counts the wait for a background task.
-  const waited = results.length > 1 && events.some(({ subtype }) => subtype === 'task_notification')
+  const waited =
+    results.slice(1).some(({ result_index }) => result_index !== 0) &&
+    events.some(({ subtype }) => subtype === 'task_notification')
   const time = sumUsage(results.map(({ duration_ms }) => ({ seconds: (amountOf(duration_ms) ?? Number.NaN) / 1000 })))
   const isOneSession = results.every((result) => carriesOn(result) && result.session_id === last.session_id)
   return {
