@@ -6,6 +6,7 @@ import { signIn } from '../../client/sign-in.ts'
 import { attempt } from '../../system/deadline.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { describeFailure, runCommand } from '../../system/process/run-command.ts'
+import { createRedactor } from '../../system/redact/redact.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { loadImporter } from '../../transcript/import.ts'
 import { answerText, breaksOff } from '../../transcript/transcript.ts'
@@ -45,11 +46,13 @@ async function askIn(folder: string, asked: Asked, input: string, signal?: Abort
     const amount = transcript?.usage?.[figure]
     if (amount) usage[figure] = (usage[figure] ?? 0) + amount
   }
-  const redact = (text: string): string => context.redact(account.redact(text))
+  // A provider may quote its key in an error, and a listed variable need not look like one.
+  const hide = createRedactor({ secrets: (settings.env ?? []).flatMap((name) => context.env[name] ?? []) })
+  const redact = (text: string): string => context.redact(hide(account.redact(text)))
   const said = fault ? oneLine(redact(fault), 800) : result.failure && describeFailure(client.program, result, redact)
-  if (said) throw new ReplayerError(`The judge, ${client.title}, failed: ${said}${signInAdvice(client, said)}`)
+  if (said) throw new ReplayerError(`${client.title} could not judge: ${said}${signInAdvice(client, said)}`)
   if (!transcript || breaksOff(transcript))
-    throw new ReplayerError(`The judge, ${client.title}, gave no whole reply. Try again, and check judge.args.`)
+    throw new ReplayerError(`${client.title} gave no whole reply as the judge. Try again, and check judge.args.`)
   return transcript.rounds.map(answerText).at(-1) ?? ''
 }
 
