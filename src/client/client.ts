@@ -26,6 +26,8 @@ export interface Client {
     folder: string
     /** The variable that moves that folder. */
     folderVariable?: string
+    /** The variable that stands in for the home. */
+    homeVariable?: string
     file: string
   }
   /** What to do when it is not signed in. */

@@ -22,8 +22,9 @@ export interface SignIn {
 }
 
 function loginFile({ login }: Client, env: Env): string | undefined {
-  const [home, moved] = [env.HOME ?? env.USERPROFILE, login?.folderVariable && env[login.folderVariable]]
   if (!login) return undefined
+  const home = (login.homeVariable && env[login.homeVariable]) || (env.HOME ?? env.USERPROFILE)
+  const moved = login.folderVariable && env[login.folderVariable]
   return moved ? path.resolve(moved, login.file) : home && path.join(home, login.folder, login.file)
 }
 

@@ -34,6 +34,17 @@ export const CLIENTS = {
     mcp: (server, tool, input) => ['exec', `text(await tools.mcp__${server}__${tool}(${JSON.stringify(input)}))`],
     mention: (name) => `$${name}`,
   },
+  gemini: {
+    connect: (url) => ({
+      env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY },
+      target: { model: 'gemini-2.5-pro' },
+    }),
+    shell: (command) => ['run_shell_command', { command }],
+    skill: (name) => ['activate_skill', { name }],
+    mcp: (server, tool, input) => [`mcp_${server}_${tool}`, input],
+    mention: (name) => `@.agents/skills/${name}/SKILL.md`,
+    hidesKey: true,
+  },
   opencode: {
     connect: (url) => ({
       env: { ANTHROPIC_BASE_URL: `${url}/v1`, ANTHROPIC_API_KEY: KEY },

@@ -1,5 +1,6 @@
 import { CLAUDE_CODE } from '../../client/claude-code.ts'
 import { CODEX } from '../../client/codex.ts'
+import { GEMINI } from '../../client/gemini.ts'
 import { OPENCODE } from '../../client/opencode.ts'
 import { clientTarget } from './client-target.ts'
 
@@ -15,6 +16,12 @@ export const CLIENT_TARGETS = [
     client: CODEX,
     instructions: ['AGENTS.md'],
     driver: () => import('./codex.ts'),
+  }),
+  clientTarget({
+    type: 'gemini',
+    client: GEMINI,
+    instructions: ['GEMINI.md'],
+    driver: () => import('./gemini.ts'),
   }),
   clientTarget({
     type: 'opencode',

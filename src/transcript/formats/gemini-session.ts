@@ -3,7 +3,7 @@ import { strayCalls } from '../reading/call-signs.ts'
 import { tagged, textsOf, timeOf, unknownKind, withRewoundCalls } from '../reading/client-lines.ts'
 import { contentText } from '../reading/content.ts'
 import { resultOf } from '../reading/failure.ts'
-import { AGENT_TOOL, count, SHELL_TOOL, toolName, usageOf } from '../reading/gemini-cli.ts'
+import { AGENT_TOOL, count, REFUSAL, SHELL_TOOL, toolName, usageOf } from '../reading/gemini-cli.ts'
 import { isReply, type Message, readLog } from '../reading/gemini-log.ts'
 import { buildTranscript, delegated, type Entry, type ResultEntry } from '../reading/rounds.ts'
 import { argumentsOf, elementsAt, type Fields, fieldsOf, maybeText, type Row, read, textOf } from '../reading/rows.ts'
@@ -167,7 +167,8 @@ function resultFrom(id: string, { name, response }: Fields, beside: string[] = [
   const { output, error } = fieldsOf(response)
   const sent = [contentText(error ?? output ?? response), ...beside].join('\n')
   const text = /^<untrusted_context[^>\n]*>\n(.*)\n<\/untrusted_context>$/s.exec(sent)?.[1] ?? sent
-  if (name !== SHELL_TOOL || error) return resultOf(id, text, Boolean(error))
+  if (error) return { kind: 'result', id, text, failed: true, refused: REFUSAL.test(text) }
+  if (name !== SHELL_TOOL) return resultOf(id, text)
   // A command that fails has the status `success`.
   const trailer = TRAILER.exec(text.slice(-2000))?.[0] ?? ''
   const failed =

@@ -3,7 +3,7 @@ import { strayCalls } from '../reading/call-signs.ts'
 import { unknownKind } from '../reading/client-lines.ts'
 import { contentText } from '../reading/content.ts'
 import { resultOf } from '../reading/failure.ts'
-import { AGENT_TOOL, count, SHELL_TOOL, toolName, usageOf } from '../reading/gemini-cli.ts'
+import { AGENT_TOOL, count, REFUSAL, SHELL_TOOL, toolName, usageOf } from '../reading/gemini-cli.ts'
 import { buildTranscript, type Entry } from '../reading/rounds.ts'
 import { argumentsOf, type Fields, fieldsOf, isFields, type Row, read, textOf } from '../reading/rows.ts'
 import { unread } from '../reading/unread.ts'
@@ -36,6 +36,20 @@ function isSummary({ type, stats, session_id, error, response }: Fields): boolea
     (isFields(fieldsOf(stats).models) && 'tools' in fieldsOf(stats)) ||
     Boolean(session_id && !response && fieldsOf(error).type)
   )
+}
+
+export function faultIn(objects: Fields[]): string | undefined {
+  const run = objects.slice(
+    Math.max(
+      objects.findLastIndex(({ type }) => type === 'init'),
+      0,
+    ),
+  )
+  const end = run.findLast((one) => one.type === 'result' || isSummary(one))
+  // A run that the client stopped, as in a loop, may still end in `success`.
+  const last = run.findLast(({ type }) => type !== 'result')
+  const stopped = last?.type === 'error' ? textOf(last.message) : undefined
+  return textOf(fieldsOf(end?.error).message) ?? stopped ?? (end?.status === 'error' ? 'the run failed' : undefined)
 }
 
 export function readTranscript(rows: Row[]): Transcript {
@@ -112,7 +126,12 @@ function* entriesOf(rows: Row[]): Generator<Entry> {
       const [opening = ''] = (result.text ?? '').split('\n', 1)
       const failed = result.failed || (names.get(id) === SHELL_TOOL && FAILED_COMMAND.test(opening))
       // The stream has what a person is shown, which for a file that was read is nothing.
-      yield { ...result, text: result.text || undefined, failed }
+      yield {
+        ...result,
+        text: result.text || undefined,
+        failed,
+        refused: status !== 'success' && REFUSAL.test(opening),
+      }
     }
     working = type !== 'result'
   }

@@ -16,6 +16,10 @@ export function toolName(name: string, label = ''): string {
   return server ? `mcp__${server}__${tool}` : name.replace(/^mcp_([^_]+)_([^_]+)$/, 'mcp__$1__$2')
 }
 
+/** A tool that the client's rules deny outright is not offered, and so is not found. */
+export const REFUSAL =
+  /^Tool execution (?:denied by policy|for ".*" (?:denied by policy|requires user confirmation))|^Tool "(?:run_shell_command|activate_skill|write_file|replace|web_fetch|google_web_search)" not found|^Command (?:injection detected|rejected)/
+
 export const count = (value: Json | undefined): number => (typeof value === 'number' && value > 0 ? value : 0)
 
 /** Adds up the tokens of replies. The client's `output` leaves out thoughts, and its `total` does not. */
