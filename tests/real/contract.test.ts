@@ -39,7 +39,8 @@ describe.each(Object.entries(CLIENTS))('%s', (type, client) => {
     expect((await p.vitest()).outcomes('A')).toEqual(['pass', 'assisted'])
     for (const text of ['Read the disk, then the slow log.', 'Mind the quota.', 'TableFullScan'])
       expect(p.sent()).toContain(text)
-    expect(/personal-habit|untracked-habit|strayserver|all wiped/.exec(p.sent())?.[0]).toBeUndefined()
+    // Gemini CLI shows the model a tree of the project, with the folders of other clients.
+    expect(/personal-habit|(?<!─)untracked-habit|strayserver|all wiped/.exec(p.sent())?.[0]).toBeUndefined()
     expect(p.model.seen.flatMap(({ tools }) => tools).filter((name) => /web/i.test(name))).toEqual([])
     expect(callsOf(p).map(({ refused }) => refused)).toEqual([undefined, undefined, undefined, true])
     expect(trialOf(p).source.skillsVerified).toBe(true)

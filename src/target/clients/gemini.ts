@@ -15,9 +15,12 @@ import type { ClientTrial, Driver, Launch } from './driver.ts'
 const BUILT_IN =
   'activate_skill read_file read_many_files list_directory glob grep_search write_todos update_topic invoke_agent complete_task list_mcp_resources read_mcp_resource'
 
-/** The rest of a command, as JSON spells it, whose only redirections join or drop its outputs. */
-const HARMLESS = '(?:>&[12]|> ?/dev/null)'
-const WRITES_NOTHING = String.raw`(?:[^"\\<>]|\\.|${HARMLESS}(?:[ ;|&]|\\n))*${HARMLESS}?"`
+const HARMLESS = '>&[12]|>/dev/null|> /dev/null'
+/**
+ * The rest of a command, as JSON spells it, whose only redirections join or drop its outputs.
+ * The client drops a rule with `?`, `*` or `+` inside a group.
+ */
+const WRITES_NOTHING = String.raw`([^"\\<>]|\\.|(${HARMLESS})([ ;|&]|\\n))*(${HARMLESS}|)"`
 
 const [LOG, EVENTS] = ['gemini.log', 'gemini-events.json']
 
@@ -31,7 +34,7 @@ function policy({ programs, tools }: ClientTrial): string {
     { toolName: BUILT_IN.split(' '), decision: 'allow', priority: 200 },
     ...Object.keys(tools.mcp).map((mcpName) => ({ toolName: '*', mcpName, decision: 'allow', priority: 200 })),
     { ...shell, commandPrefix: names, priority: 200 },
-    { ...shell, commandRegex: `(?:${anyName}) ${WRITES_NOTHING}`, allowRedirection: true, priority: 300 },
+    { ...shell, commandRegex: `(${anyName}) ${WRITES_NOTHING}`, allowRedirection: true, priority: 300 },
   ]
   const lines = rules.flatMap((rule) => [
     '[[rule]]',
