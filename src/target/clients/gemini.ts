@@ -3,13 +3,10 @@ import path from 'node:path'
 import type { McpServer } from '../../sandbox/toolset.ts'
 import { ReplayerError } from '../../system/errors.ts'
 import { filesBelow, statOf } from '../../system/files/walk.ts'
-import { readTranscript } from '../../transcript/formats/gemini-session.ts'
-import { MOST_TRANSCRIPT_BYTES } from '../../transcript/import.ts'
 import { textsOf } from '../../transcript/reading/client-lines.ts'
-import { fieldsOf, readRows, unpack } from '../../transcript/reading/rows.ts'
-import { sideFiles } from '../../transcript/reading/side-files.ts'
+import { fieldsOf, unpack } from '../../transcript/reading/rows.ts'
 import type { Json, Transcript } from '../../transcript/transcript.ts'
-import type { ClientTrial, Driver, Launch } from './driver.ts'
+import type { ClientTrial, Driver, Launch, RoundFacts } from './driver.ts'
 
 /** None of these writes a file or reaches the web. A subagent has no more than its parent. */
 const BUILT_IN =
@@ -108,12 +105,11 @@ function faultIn(_: unknown, { sandbox }: ClientTrial): string | undefined {
 }
 
 /** The stream lacks exit codes, the files that were read and subagents' calls, and keeps a reply that was retried. */
-function complete(round: Transcript, { session = '' }: { session?: string }, { sandbox }: ClientTrial): Transcript {
+function complete(round: Transcript, { session = '', read }: RoundFacts, { sandbox }: ClientTrial): Transcript {
   const folder = path.join(sandbox.home, '.gemini', 'tmp')
   const name = filesBelow(folder).find((one) => one.endsWith(`-${session.slice(0, 8)}.jsonl`))
   if (!name) throw new ReplayerError('Gemini CLI saved no session. Check that the temporary folder has room.')
-  const file = path.join(folder, name)
-  const saved = readTranscript(readRows(fs.readFileSync(file, 'utf8')), sideFiles(file, MOST_TRANSCRIPT_BYTES))
+  const saved = read(path.join(folder, name), 'gemini-session')
   // Only the stream shows that the client stopped the run, and it may then have taken the round back.
   return round.rounds.at(-1)?.answer ? { ...saved, rounds: saved.rounds.slice(-1), usage: round.usage } : round
 }
