@@ -30,7 +30,7 @@ const programsOf = (call: Call): string[] =>
 function isGranted(call: Call, driver: Driver, { commands, mcp }: Toolset, all: readonly Call[]): boolean {
   if (!driver.shellTool.test(call.name))
     return Object.keys(mcp).some((name) => new RegExp(`^(?:mcp_+)?${name}_`).test(call.name))
-  const [line, programs] = [commandOf(call).replace(/\d?>&\d|\d?> ?\/dev\/null/g, ''), programsOf(call)]
+  const [line, programs] = [commandOf(call).replace(/\d?>&\d(?![^\s;|&])|\d?> ?\/dev\/null/g, ''), programsOf(call)]
   const listed = programs.filter((name) => commands.includes(name))
   if (!listed.length || !programs.every((name) => listed.includes(name) || TEXT_PROGRAMS.includes(name))) return false
   if (/[$`<>(){}*?[\\~#]|^\s*\w+=|\s(?:\/|\.\.)/.test(line.replace(/'[^']*'|"[^"$`]*"/g, "''"))) return false
