@@ -4,7 +4,6 @@ import type { Env } from '../config/project.ts'
 import type { McpSettings } from '../config/tools-settings.ts'
 import { namesIn, statOf } from '../system/files/walk.ts'
 import { findProgram } from '../system/process/programs.ts'
-import { CLIENT_TARGETS } from '../target/clients/clients.ts'
 
 /** In order of preference. `marks` are the files that show a project to use that client. */
 const CLIENTS = [
@@ -27,8 +26,7 @@ export interface ClientChoice {
 export function chooseClient(root: string, env: Env): ClientChoice | undefined {
   const isShared = (mark: string): boolean => CLIENTS.filter(({ marks }) => marks.includes(mark)).length > 1
   const weight = (marks: string[]): number => marks.reduce((sum, mark) => sum + (isShared(mark) ? 1 : 3), 0)
-  const isTarget = (type: string): boolean => CLIENT_TARGETS.some(({ schema }) => schema.shape.type.value === type)
-  const installed = CLIENTS.filter(({ type, program }) => isTarget(type) && findProgram(program, env))
+  const installed = CLIENTS.filter(({ program }) => findProgram(program, env))
     .map((client) => ({ ...client, marks: client.marks.filter((mark) => statOf(path.join(root, mark))) }))
     .sort((a, b) => weight(b.marks) - weight(a.marks))
   const [chosen, ...others] = installed
