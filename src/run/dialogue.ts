@@ -33,19 +33,24 @@ function lastWords(rounds: readonly Round[]): string {
   return why ? ` Its last text is ${why}: ${oneLine(last.text.slice(-300), 300)}` : ''
 }
 
+/** Says why a transcript is worthless as a trial, if it is. */
+type Objection = (transcript: Transcript) => string | undefined
+
 /** One live conversation, round by round. Its transcript is redacted as it grows. */
 export class Dialogue {
   transcript: Transcript = { showsCalls: true, rounds: [] }
   readonly #session: Session
   readonly #conversation: Conversation<Transcript>
   readonly #activity: Activity
+  readonly #objection?: Objection
   /** Unredacted, and only in memory: it is compared with what the agent prints again. */
   readonly #history: Round[] = []
   readonly #meter = new UsageMeter()
   /** Only the agent's time: the judge works between rounds. */
   #milliseconds = 0
 
-  constructor(session: Session, conversation: Conversation<Transcript>, activity: Activity) {
+  constructor(session: Session, conversation: Conversation<Transcript>, activity: Activity, objection?: Objection) {
+    this.#objection = objection
     this.#session = session
     this.#conversation = conversation
     this.#activity = activity
@@ -110,6 +115,8 @@ export class Dialogue {
     if (stuck) throw new ReplayerError(`The round ended with a tool call stuck at running: ${describeCall(stuck)}.`)
     if (breaksOff(this.transcript))
       throw new ReplayerError(`The round ended before the agent gave an answer.${lastWords(rounds)}`)
+    const objection = this.#objection?.(this.transcript)
+    if (objection) throw new ReplayerError(objection)
   }
 }
 

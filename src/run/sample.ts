@@ -32,7 +32,6 @@ export interface Sampling {
 }
 
 async function followUp(sampling: Sampling, transcript: Transcript): Promise<string | undefined> {
-  if (sawAnswers(sampling.testCase.id, sampling.rubric, transcript)) return undefined
   const { items } = sampling.rubric
   const { coverage } = sampling.testCase.settings
   const grades = await gradeRound(
@@ -77,7 +76,7 @@ async function converse(
     // An agent in this process may read the checkout instead, which is the same only where the skills are its own.
     const mayStray = sandboxWish(target.settings)?.isInProcess && target.skills !== session.checkout.skillsOf(testCase)
     const skillsVerified = verifySkills(target.skills, conversation.skills) || (!!sandbox?.holdsSkills && !mayStray)
-    const dialogue = new Dialogue(session, conversation, activity)
+    const dialogue = new Dialogue(session, conversation, activity, (soFar) => sawAnswers(id, sampling.rubric, soFar))
     await dialogue.say(prompt)
     for (let left = sampling.followUps ?? settings.followUps; left > 0; left--) {
       const message = await followUp(sampling, dialogue.transcript)

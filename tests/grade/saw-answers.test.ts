@@ -72,3 +72,20 @@ test('such a trial is an error, and registers no issue', async () => {
   expect(await run('Nothing here.')).toEqual([0, false, true])
   expect(await run(rubric(...items))).toEqual([1, true, false])
 }, 60_000)
+
+test('a live one gets no follow-up, and leaves the recording as it was', async () => {
+  const agent = `
+    import fs from 'node:fs'
+    fs.appendFileSync('rounds.log', 'x')
+    const call = { id: '1', name: 'Read', status: 'completed', result: fs.readFileSync('cases/A/expected.md', 'utf8') }
+    console.log(JSON.stringify({ messages: [{ role: 'assistant', content: 'No idea.', tool_calls: [call] }] }))`
+  const p = project({
+    ...recorded('A', ['Names the table `says: shop.orders`'], [round('It is shop.orders.')]),
+    'agent.mjs': agent,
+    'replayer.yaml': { target: { type: 'command', command: [process.execPath, 'agent.mjs'] } },
+  })
+  const before = p.tree('fixtures')
+  const { code, output } = await p.cli(['record'])
+  expect(output).toContain('The agent saw the answers: call 1, Read')
+  expect([code, p.read('rounds.log'), p.tree('fixtures')]).toEqual([2, 'x', before])
+})
