@@ -83,6 +83,9 @@ function containers(value, key = '', parent = {}) {
   const isOutput =
     key === 'content' &&
     /tool/.test(`${parent.role} ${parent.type} ${parent.part_kind} ${parent.source_call_id && 'tool'}`)
+  const isGeminiData =
+    (key === 'parameters' && parent.tool_id) || (key === 'response' && parent.id && parent.name) || key === 'stats'
+  if (isGeminiData) return []
   if (value === null || typeof value !== 'object' || DATA.test(key) || isOutput || (key === 'output' && parent.call_id))
     return []
   return [value, ...Object.entries(value).flatMap(([name, field]) => containers(field, name, value))]

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { strayCalls } from '../reading/call-signs.ts'
+import { foreignCalls } from '../reading/call-signs.ts'
 import { tagged, textsOf, timeOf, unknownKind, withRewoundCalls } from '../reading/client-lines.ts'
 import { contentText } from '../reading/content.ts'
 import { resultOf } from '../reading/failure.ts'
@@ -50,6 +50,9 @@ const partsOf = (content: Json | undefined): Fields[] =>
 const responsesIn = (content: Json | undefined): Fields[] =>
   partsOf(content).flatMap(({ functionResponse }) => (functionResponse ? [fieldsOf(functionResponse)] : []))
 
+const isOwnCall = (fields: Fields, key: string): boolean =>
+  /^(?:tool_calls|function_call|function_response)$/.test(key) && ('id' in fields || 'name' in fields) && !fields.type
+
 class Session {
   readonly entries: Entry[]
   readonly tokens: Fields[] = []
@@ -69,12 +72,11 @@ class Session {
     this.#beside = beside
     this.#opened = opened
     const stretches = log.messages.map((message) => ({ entries: [...this.#read(message)], rewound: message.rewound }))
-    this.entries = [...withRewoundCalls(stretches), ...log.unread]
+    this.entries = [...withRewoundCalls(stretches), ...log.unread, ...foreignCalls(rows, isOwnCall)]
   }
 
   *#read(message: Message): Generator<Entry> {
     const { row, fields } = message
-    yield* strayCalls(row, ['content', 'display_content', 'tool_calls'])
     for (const key of partsOf(fields.content).flatMap(Object.keys))
       if (!KNOWN_PART.test(key)) yield unread('a part', row.at, key)
     if (fields.type === 'user') yield* this.#user(message)

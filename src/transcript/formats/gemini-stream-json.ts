@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { strayCalls } from '../reading/call-signs.ts'
+import { foreignCalls } from '../reading/call-signs.ts'
 import { unknownKind } from '../reading/client-lines.ts'
 import { contentText } from '../reading/content.ts'
 import { resultOf } from '../reading/failure.ts'
@@ -95,7 +95,6 @@ function* entriesOf(rows: Row[]): Generator<Entry> {
     const { type } = read(eventSchema, row)
     const event = fieldsOf(row.value)
     const message = type === 'message' ? read(messageSchema, row) : undefined
-    if (type !== 'tool_use' && type !== 'tool_result') yield* strayCalls(row, ['stats'])
     if (!/^(?:init|message|tool_use|tool_result|error|result)$/.test(type)) {
       yield* unknownKind('a line', row, type)
       continue
@@ -137,4 +136,5 @@ function* entriesOf(rows: Row[]): Generator<Entry> {
   }
   if (said) yield { kind: 'text', text: said }
   if (working) yield { kind: 'cut' }
+  yield* foreignCalls(rows, (fields, key) => !key && 'tool_id' in fields)
 }

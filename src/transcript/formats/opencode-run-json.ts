@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { unknownKind } from '../reading/client-lines.ts'
-import { errorIn, finishEntries, partEntries, startsSubagent, usageOf } from '../reading/opencode-part.ts'
+import { errorIn, finishEntries, foreignParts, partEntries, startsSubagent, usageOf } from '../reading/opencode-part.ts'
 import { buildTranscript, type Entry } from '../reading/rounds.ts'
 import { child, Damage, type Fields, fieldsOf, isFields, type Row, read, textOf } from '../reading/rows.ts'
 import { unread } from '../reading/unread.ts'
@@ -49,7 +49,11 @@ export function readTranscript(rows: Row[]): Transcript {
   // A subagent's tokens are not printed, and a part must not pass for the whole.
   const isWhole = !rows.some(({ value }) => startsSubagent(fieldsOf(fieldsOf(value).part)))
   // It gives no seconds: the first line is printed only when the model has begun to reply.
-  return { ...buildTranscript(runs.flatMap(runEntries)), showsCalls: true, ...(isWhole && usageOf(finishes)) }
+  return {
+    ...buildTranscript([...runs.flatMap(runEntries), ...foreignParts(rows)]),
+    showsCalls: true,
+    ...(isWhole && usageOf(finishes)),
+  }
 }
 
 function stepsOf(rows: Row[]): Step[] {

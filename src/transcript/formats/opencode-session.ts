@@ -1,6 +1,14 @@
 import { z } from 'zod'
 import { type Stretch, unknownKind, withRewoundCalls } from '../reading/client-lines.ts'
-import { amount, finishEntries, partEntries, startsSubagent, subagentOf, usageOf } from '../reading/opencode-part.ts'
+import {
+  amount,
+  finishEntries,
+  foreignParts,
+  partEntries,
+  startsSubagent,
+  subagentOf,
+  usageOf,
+} from '../reading/opencode-part.ts'
 import { buildTranscript, delegated, type Entry } from '../reading/rounds.ts'
 import {
   child,
@@ -96,7 +104,7 @@ class SessionReader {
         rewound,
       }
     })
-    return withRewoundCalls(stretches)
+    return [...withRewoundCalls(stretches), ...foreignParts([session])]
   }
 
   #reply(message: Row): Entry[] {

@@ -84,6 +84,21 @@ export function strayCalls(row: Row, taken: readonly string[]): UnreadEntry[] {
   })
 }
 
+/** What a tool was given or returned is data, whatever it looks like. */
+const TOOLS_OWN = /^(?:args|input|parameters|output|response|result_display|structured)$/
+
+/** Notes every call, at any depth, that lacks the shape of the format's own calls and results. */
+export function foreignCalls(rows: readonly Row[], isOwn: (fields: Fields, key: string) => boolean): UnreadEntry[] {
+  const holdsOne = (value: Json | undefined, key: string): boolean => {
+    if (typeof value !== 'object' || value === null || HARMLESS_KEY.test(key) || TOOLS_OWN.test(key)) return false
+    if (Array.isArray(value)) return value.some((element) => holdsOne(element, key))
+    const fields = withSnakeKeys(value)
+    if (!isOwn(fields, key) && (isCall(fields) || CALL_KIND.test(key))) return true
+    return Object.entries(fields).some(([name, field]) => holdsOne(field, name))
+  }
+  return rows.flatMap(({ value, at }) => (holdsOne(value, '') ? unread('a call of an unknown shape', at) : []))
+}
+
 /** Under such a key, an answer cites a tool or proposes one. */
 const ANSWERS_OWN =
   /evidence|source|citation|reference|finding|recommend|remediat|mitigat|suggest|propos|next_|fix|plan|^tools_used$|^(?:usage|stats)$/

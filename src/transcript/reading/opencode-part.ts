@@ -1,6 +1,7 @@
 // The parts of a reply, which OpenCode's stream and its sessions spell alike.
 import { z } from 'zod'
 import type { Transcript, Usage } from '../transcript.ts'
+import { foreignCalls } from './call-signs.ts'
 import { unknownKind } from './client-lines.ts'
 import { contentText } from './content.ts'
 import { type Entry, stopEntries } from './rounds.ts'
@@ -24,6 +25,10 @@ export function partEntries(row: Row): Entry[] {
   const text = read(z.string(), child(row, 'text'))
   const said: Entry = { kind: 'text', text }
   return STEP_LIMIT.test(text.slice(0, 400)) ? [said, { kind: 'cut' }] : [said]
+}
+
+export function foreignParts(rows: readonly Row[]): Entry[] {
+  return foreignCalls(rows, ({ type }, key) => (key ? type === 'tool' && /^parts?$/.test(key) : type === 'tool_use'))
 }
 
 function toolEntries(row: Row): Entry[] {
