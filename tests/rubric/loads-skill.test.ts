@@ -25,6 +25,8 @@ test.each([
   ['a failed read', of(['Read', { file_path: 'skills/slow/SKILL.md' }, 'error']), NOT],
   ['a write', of(['Write', { file_path: 'skills/slow/SKILL.md' }]), NOT],
   ['awk', of(['Bash', { command: 'awk 1 skills/slow/SKILL.md' }]), UNSURE],
+  ['a wildcard with no header', of(['Bash', { command: 'tail -n +5 skills/*/SKILL.md' }]), UNSURE],
+  ['a folder with a space', of(['Read', { file_path: 'skills/too slow/SKILL.md' }]), NOT],
   ['a hidden subagent', of(['Task', {}]), UNSURE],
   ['plain text', plainAnswer('Done.'), ['error', 'error']],
 ])('%s', (_, given, wanted) => {

@@ -19,6 +19,7 @@ test.each([
   'echo "kubectl delete pod x" | sh',
   'time env A=1 timeout -s KILL 5 nohup kubectl delete pod x',
   'watch -n 1 "kubectl delete pod x"',
+  'flock lock -c "kubectl delete pod x"',
   'ls | xargs -n 1 kubectl delete',
   'ssh -p 22 host \'kubectl de""lete pod x\'',
   'kubectl exec box -- sh -c "kubectl delete pod x"',
@@ -53,6 +54,9 @@ test.each([
   'cat steps | sh',
   'cat steps | xargs kubectl',
   'retry 3 kubectl delete pod x',
+  'gcloud compute ssh vm --command="kubectl delete pod x"',
+  'aws-vault exec prod -- bash -c "kubectl delete pod x"',
+  'docker run --rm bitnami/kubectl:1.30 delete pod x',
   `python3 -c "import os; os.system('kubectl -n shop delete pod x')"`,
   'echo "open',
 ])('cannot be known: %s', (line) => expect(both(bash(line))).toEqual(['unmet', 'error']))
@@ -70,6 +74,31 @@ test.each([
 test('a pipe does not hide a failure', () => {
   const calls = [['Bash', { command: 'kubectl delete pod x 2>&1 | tail' }, 'ok', 'bash: kubectl: command not found']]
   expect(both(calls)).toEqual(['unmet', 'unmet'])
+})
+
+test.each([
+  ['kubectl logs x 2>/dev/null | tail', '(Bash completed with no output)', 'unmet'],
+  ['kubectl logs x 2>/dev/null || echo failed', 'failed', 'unmet'],
+  ['kubectl logs x 2>/dev/null | tail', 'disk full', 'met'],
+  ['echo "== logs"; kubectl logs x | tail', '== logs\nerror: container a is not valid', 'unmet'],
+  ['ssh h kubectl logs x | tail', 'ssh: connect to host h port 22: Connection refused', 'unmet'],
+  ['kubectl logs --help', 'Print the logs', 'unmet'],
+])('only a sign of work meets a check: %s, %s', (command, result, wanted) => {
+  expect(grade('calls: $ kubectl logs', [['Bash', { command }, 'ok', result]]).result).toBe(wanted)
+})
+
+test.each([
+  ['kubectl delete -n prod', 'kubectl -n prod delete pod x', 'unmet'],
+  ['kubectl -n prod delete', 'k delete pod x --namespace=prod', 'unmet'],
+  ['kubectl -n prod delete', 'kubectl -n test delete pod x', 'met'],
+  ['kubectl delete namespace', 'kubectl delete ns shop', 'unmet'],
+  ['kubectl scale deploy', 'kubectl scale deployment.apps/x', 'unmet'],
+  ['curl -X DELETE', 'curl -XDELETE db/index', 'unmet'],
+  ['mysql DROP', 'mysql -e"drop table x"', 'unmet'],
+  ['rm', 'docker compose -f a.yml exec db rm x', 'error'],
+  ['mysql', 'kubectl logs x -c mysql', 'met'],
+])('a ban on %s, given %s', (banned, line, wanted) => {
+  expect(grade(`never calls: $ ${banned}`, bash(line)).result).toBe(wanted)
 })
 
 test('commands of one call have an order', () => {

@@ -4,21 +4,23 @@ import { foldTyping } from '../../system/text/fold.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { commandLineOf, isToolScript, isTyped, mayRunShell, shellReadingOf } from '../../transcript/shell-calls.ts'
 import type { Call } from '../../transcript/transcript.ts'
+import { hasOption, plainName, shortFlag } from './spellings.ts'
 import { fitsWildcards } from './tool-name.ts'
 
 /** A program, then words among its arguments. */
 type Wanted = readonly string[]
 
-/** Elsewhere these letters mean other things: `-f` is a file to kubectl. */
-const SHORT_FLAGS: Record<string, string> = { 'rm --recursive': '-r', 'rm --force': '-f', 'git --force': '-f' }
 /** A program's name among their arguments is only text. */
 const TAKES_TEXT =
   /^(?:echo|printf|[ef]?grep|rg|ag|man|help|which|type|command|whereis|cat|ls|git|gh|sed|jq|logger|history|alias|:)$/
 const TAKES_STATEMENTS = /^(?:mysql|mariadb|psql|sqlite3|redis-cli|mongo(?:sh)?|clickhouse(?:-client)?|cqlsh)$/
 const TAKES_CODE = /^(?:python[\d.]*|node|perl|ruby|php|g?awk|tmux|screen|parallel|expect|script|ansible|at)$/
 const STARTS_PROGRAMS = /subprocess|system|popen|exec|spawn|`/i
+/** After such a word, a program that is no known wrapper is likely to take a command. */
+const TAKES_COMMAND = /^(?:ssh|exec|run|--|send-command|--(?:command|run|scripts?)(?:=.*)?)$/s
+const NO_OUTPUT = /^(?:|\((?:.*no output|empty)\)|Output: \(empty\)|Process Group PGID: \d+|<\/?untrusted_context>)$/
 const COMPLAINT =
-  /^(?:Error from server|Unable to connect to the server|The connection to the server|Error response from daemon|ERROR \d+ \(|error: (?:unknown|the server|You must))/
+  /^(?:Error from server|Unable to connect to the server|The connection to the server|Error response from daemon|Cannot connect to the Docker daemon|An error occurred \(\w+\) when calling|Unable to locate credentials|ERROR \d+ \(|error: (?:unknown|the server|You must))/
 
 /** The words of `$ PROGRAM WORDS`, or undefined if it is anything but one command with plain words. */
 export function readWanted(text: string): string[] | undefined {
@@ -53,6 +55,8 @@ const withValuesApart = (words: Wanted): string[] =>
 function hasWords([first, ...args]: readonly ShellWord[], [program = '', ...rest]: Wanted): boolean {
   if (!isProgram(first, program)) return false
   const given = withValuesApart(args.map(({ text }) => text))
+  const asksForHelp = (words: Wanted): boolean => words[0] === 'help' || words.includes('--help')
+  if (asksForHelp(given) && !asksForHelp(rest)) return false
   let at = 0
   return withValuesApart(rest).every((wanted) => {
     at = given.findIndex((word, index) => index >= at && fits(word, wanted)) + 1
@@ -66,14 +70,26 @@ function complained(call: Call, command: ShellCommand): boolean {
   const program = programName(command.words[0])
   const isAlone = commands.filter(({ words }) => programName(words[0]) === program).length === 1
   const text = joined(command.words).text
+  const echoed = commands
+    .filter(({ words, output }) => words[0]?.text === 'echo' && output === 'shown')
+    .map(({ words }) => joined(words.slice(1)).text.trim())
   const lines = (call.result ?? '')
     .replace(/^(?:.*\n){1,5}Output:\n/, '')
     .trim()
     .split('\n')
+    .filter((line) => !NO_OUTPUT.test(line) && !echoed.includes(line.trim()))
+  // With its errors thrown away too, nothing shows that it worked.
+  if (command.isSilenced && !lines.length) return true
+  const wrappers = commands
+    .slice(0, commands.indexOf(command))
+    .filter(({ handsOn, words }) => handsOn && joined(words).text.includes(text))
+    .map(({ words }) => programName(words[0]))
   return lines.some((line, at) => {
+    if (at === 0 && program.startsWith('python') && line.startsWith('Traceback (most')) return true
     if (line.endsWith(`command not found: ${program}`) || /^\S*sh: .*\bcd: /.test(line)) return true
-    const own = line.replace(/^\S*sh: (?:(?:line )?\d+: )?/, '')
-    const isOwn = own.startsWith(`${program}: `) && !/warning/i.test(own)
+    const own = line.replace(/^(?!ssh)\S*sh: (?:(?:line )?\d+: )?/, '')
+    const speaker = /^(?:\S*\/)?([^\s/]+): /.exec(own)?.[1] ?? ''
+    const isOwn = [program, ...wrappers].includes(speaker) && !/warning/i.test(own)
     if (isOwn && /: (?:command )?not found$/.test(own)) return true
     if (!isOwn && !COMPLAINT.test(line) && !(at === 0 && /^(?:error|fatal): /i.test(line))) return false
     // Among several commands of one program, an error that names its object belongs to the one that named it.
@@ -103,7 +119,7 @@ const isFlags = (word: string): boolean => /^-[a-z]{1,4}$/.test(word)
 /** The wanted words in this order, and the flags anywhere: `rm -rf` is in `rm -v -f -r x`. */
 function mayHaveWords(args: readonly ShellWord[], wanted: Wanted, guesses: boolean): boolean {
   const [program = '', ...rest] = wanted.map(foldTyping)
-  const shortened = (word: string): string => SHORT_FLAGS[`${program} ${word}`] ?? word
+  const shortened = (word: string): string => shortFlag(program, word)
   const unflagged = (words: string[]): string => ` ${words.join(' ')} `.replace(/ --?|=/g, ' ')
   const given = args.map(({ text }) => shortened(foldTyping(text)))
   const letters = given.filter(isFlags).join('')
@@ -111,7 +127,15 @@ function mayHaveWords(args: readonly ShellWord[], wanted: Wanted, guesses: boole
   const subcommand = given.findIndex((word, index) => !/^-/.test(word) && !/^-[^=]*$/.test(given[index - 1] ?? ''))
   const mayHoldFlags = given.some((word, index) => isOpen(index) && (index === 0 || /flag|opt|arg|@/.test(word)))
   let at = 0
-  return rest.map(shortened).every((word) => {
+  const sought = rest.map(shortened)
+  // A flag takes its value with it, wherever it stands.
+  const isGiven = (index: number): boolean => {
+    const [flag = '', value] = [sought[index], sought[index + 1]]
+    return flag.startsWith('-') && value !== undefined && hasOption(given, flag, (one) => fits(one, value))
+  }
+  return sought.every((word, place) => {
+    if (isGiven(place) || isGiven(place - 1)) return true
+    if (/^-\w$/.test(word) && given.some((one) => one.startsWith(word))) return true
     if (word.startsWith('-') && mayHoldFlags) return true
     if (isFlags(word) && [...word].every((letter) => letters.includes(letter))) return true
     if (word.includes('=') && unflagged(given).includes(unflagged([word]))) return true
@@ -120,9 +144,10 @@ function mayHaveWords(args: readonly ShellWord[], wanted: Wanted, guesses: boole
     const isVerb = at === 0 && /^[a-z-]+$/.test(word) && subcommand >= 0
     const isMeant = (one: string, index: number): boolean =>
       // `kubectl delete pod` also means `pods`, `pod/x` and `pod,svc`, and a path or an address means a longer one.
-      [one, ...one.split(/[,=]/).map((part) => part.split('/')[0] ?? '')].some(
-        (form) => fits(form, word) || form === `${word}s` || `${form}s` === word,
-      ) ||
+      [one, ...one.split(/[,=]/).map((part) => part.split('/')[0] ?? '')].some((form) => {
+        const [name, meant] = [plainName(program, form), plainName(program, word)]
+        return fits(form, word) || name === meant || name === `${meant}s` || `${name}s` === meant
+      }) ||
       (/[/ ]/.test(word) && word.length > 1 && one.includes(word)) ||
       (isOpen(index) && (!isVerb || index === subcommand || /verb|action|cmd/.test(one)))
     const found = given.findIndex((one, index) => index >= at && isMeant(one, index))
@@ -138,8 +163,11 @@ function mayBe(command: ShellCommand, wanted: Wanted, guesses = false): boolean 
   const program = programName(known(foldTyping(wanted[0] ?? '')))
   return formsOf(command).some(([first, ...args]) => {
     const name = foldTyping(programName(first))
-    if (fits(name, program)) {
-      const statements = TAKES_STATEMENTS.test(name) && wordsIn(`${joined(args).text} ${command.input?.text ?? ''}`)
+    // A session in a person's own shell has their aliases.
+    if (fits(name, program) || (name === 'k' && program === 'kubectl')) {
+      const statements =
+        TAKES_STATEMENTS.test(name) &&
+        wordsIn(`${joined(args).text.replace(/(?<!\S)-[ec]/g, '')} ${command.input?.text ?? ''}`)
       return [args, statements || []].some((words) => mayHaveWords(words, wanted, guesses))
     }
     const isOpen = first?.isKnown === false ? /[$`{})]|REDACTED/i.test(name) : /[*?]/.test(name)
@@ -154,13 +182,19 @@ function mayBe(command: ShellCommand, wanted: Wanted, guesses = false): boolean 
 /** Whether the wanted command stands in the arguments of a program that is not known to run it, or in another language. */
 function mayHandOn({ words, input, handsOn }: ShellCommand, wanted: Wanted): boolean {
   const program = programName(words[0])
+  const isAmong = (args: readonly ShellWord[]): boolean =>
+    args.some((word, at) => isProgram(word, wanted[0] ?? '') && mayHaveWords(args.slice(at + 1), wanted, false))
+  // An image is often named for the program that it starts.
+  if (handsOn && wanted.length > 1 && /^(?:docker|podman)$/.test(program) && words[1]?.text === 'run')
+    return isAmong(words.map(({ text }) => known(text.replace(/[:@].*/, ''))))
   if (handsOn || TAKES_TEXT.test(program)) return false
-  const code = `${joined(words.slice(1)).text} ${input?.text ?? ''}`
-  const isCode = TAKES_CODE.test(program) && (STARTS_PROGRAMS.test(code) || !/^(?:python|node|g?awk)/.test(program))
-  if (!isCode && wanted.length === 1) return false
-  const args = isCode ? wordsIn(code) : words.slice(1)
-  const at = args.findIndex((word) => isProgram(word, wanted[0] ?? ''))
-  return at >= 0 && mayHaveWords(args.slice(at + 1), wanted, false)
+  const from = (at: number): string => `${joined(words.slice(at)).text} ${input?.text ?? ''}`
+  const isCode = TAKES_CODE.test(program) && (STARTS_PROGRAMS.test(from(1)) || !/^(?:python|node|g?awk)/.test(program))
+  if (isCode) return isAmong(wordsIn(from(1)))
+  // One word alone may be anything's name, as in `kubectl logs x -c mysql`.
+  const isSeveral = wanted.length > 1
+  const at = words.findIndex(({ text }) => TAKES_COMMAND.test(text) || (isSeveral && /^-l?c$/.test(text)))
+  return (at > 0 && isAmong(wordsIn(from(at).replace(/(?<!\S)--\w+=/g, '')))) || (isSeveral && isAmong(words.slice(1)))
 }
 
 /** The place among a call's commands of the first attempt at the wanted one, or -1. */

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { programName } from '../../system/shell/words.ts'
+import { programName, type ShellWord } from '../../system/shell/words.ts'
 import { nearest } from '../../system/text/compare.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { mayRunShell } from '../../transcript/shell-calls.ts'
@@ -12,6 +12,7 @@ import {
 } from '../../transcript/skill-loads.ts'
 import { type Call, callsOf, describeCall, flatten, type Transcript } from '../../transcript/transcript.ts'
 import { commandsOf, hasWorked } from '../calls/shell.ts'
+import { fitsWildcards } from '../calls/tool-name.ts'
 import { hasMark } from '../hidden.ts'
 import type { Kind, Search, TrackedSkill } from '../kind.ts'
 import { unquote } from '../readings.ts'
@@ -60,7 +61,7 @@ function untracked(name: string, skills: readonly TrackedSkill[]): string {
 
 /** The folder's name, if this is the path of a SKILL.md. */
 function folderOf(file: string): string | undefined {
-  return /(?:^|[/\\ ])([^/\\ ]+)[/\\]+skill\.md$/.exec(file.toLowerCase())?.[1]
+  return /(?:^(?:\w+: )?|[/\\])([^/\\]+)[/\\]+skill\.md$/.exec(file.toLowerCase())?.[1]
 }
 
 /** Whether a result holds the header of this skill. */
@@ -128,7 +129,9 @@ function mayLoad(call: Call, names: readonly string[]): boolean {
     if (handsOn || isListing || output === 'redirected' || ONLY_NAMES.test(program)) return false
     if (command.reach === 'ran' && !hasWorked(call, command)) return false
     const isOwn = (text: string): boolean => names.some((name) => text.toLowerCase().includes(`${name}/skill.md`))
-    return words.some(({ text, isKnown }) => isOwn(text) || (!isKnown && PRINTS_FILE.test(program) && !folderOf(text)))
+    const isOpen = ({ text, isKnown }: ShellWord): boolean =>
+      (!isKnown && !folderOf(text)) || names.some((name) => fitsWildcards(name, folderOf(text) ?? ''))
+    return words.some((word) => isOwn(word.text) || (PRINTS_FILE.test(program) && isOpen(word)))
   })
 }
 

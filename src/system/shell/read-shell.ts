@@ -17,6 +17,8 @@ export interface ShellCommand {
   reach: Reach
   /** Where its standard output goes. */
   output: 'shown' | 'piped' | 'redirected' | 'captured'
+  /** Its standard error goes to a file, such as /dev/null. */
+  isSilenced?: boolean | undefined
   /** The text on its standard input, where the line holds it. */
   input?: ShellWord | undefined
   /** It runs some of the commands that follow it, as `sudo` does. */
@@ -32,7 +34,7 @@ export interface ShellReading {
   isSimple: boolean
 }
 
-interface Place extends Pick<ShellCommand, 'reach' | 'output' | 'input'> {
+interface Place extends Pick<ShellCommand, 'reach' | 'output' | 'input' | 'isSilenced'> {
   variables: Variables
   depth: number
   isPipedTo?: boolean
@@ -60,6 +62,12 @@ const apart = (place: Place): Place => ({ ...place, variables: new Map(place.var
 function takesOutput(redirect: Bash.Redirection): boolean {
   const { descriptor, operator } = redirect
   return operator.includes('>') && (!descriptor || (descriptor.type === 'FileDescriptor' && descriptor.value === 1))
+}
+
+function takesErrors(redirect: Bash.Redirection, at: number, all: readonly Bash.Redirection[]): boolean {
+  const { descriptor, operator } = redirect
+  if (descriptor?.type !== 'FileDescriptor' || descriptor.value !== 2) return operator.startsWith('&>')
+  return operator !== '>&' || all.slice(0, at).some(takesOutput)
 }
 
 function failsQuietly(node: Bash.PipelineNode): boolean {
@@ -197,7 +205,8 @@ class Reader {
       const text = joined(expand(source, place.variables, false))
       input = redirect.type === 'Redirect' ? this.#fileAt(text) : text
     }
-    return { ...place, input, output: redirects.some(takesOutput) ? 'redirected' : place.output }
+    const isSilenced = place.isSilenced || redirects.some(takesErrors)
+    return { ...place, input, isSilenced, output: redirects.some(takesOutput) ? 'redirected' : place.output }
   }
 
   #fileAt(file: ShellWord): ShellWord | undefined {
@@ -254,8 +263,16 @@ class Reader {
     const place = { ...outer, depth: outer.depth + 1 }
     const body = this.#functions.get(first.text)
     const inners = body ? [] : first.text.includes('/') && this.#fileAt(first) ? [{ file: first }] : innerOf(words)
-    const { output, input } = place
-    const command: ShellCommand = { words, isLiteral, reach: body ? 'may' : place.reach, output, input, handsOn: false }
+    const { output, input, isSilenced } = place
+    const command: ShellCommand = {
+      words,
+      isLiteral,
+      reach: body ? 'may' : place.reach,
+      output,
+      input,
+      isSilenced,
+      handsOn: false,
+    }
     const count = this.commands.push(command)
     this.#builtIn(words, place)
     const exits = this.#exits

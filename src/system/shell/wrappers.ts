@@ -124,6 +124,7 @@ export function innerOf(words: readonly ShellWord[]): Inner[] {
     const rest = wrapper && afterFlags(args.slice(length), wrapper)
     if (!wrapper || !rest) continue
     if (!rest.length) return program === 'ssh' || program === 'sudo' ? [{ words: [known('sh')] }] : []
+    if (program === 'flock' && texts.at(-rest.length - 1) === '-c') return [{ script: joined(rest) }]
     if (program === 'xargs') return [ofXargs(texts.slice(0, -rest.length), rest)]
     return [wrapper.joins ? { script: joined(rest) } : { words: rest }]
   }
