@@ -57,6 +57,14 @@ function importsOf(root: string, file: string, entries: readonly string[]): stri
       return spellings.map((spelling) => path.resolve(folder, spelling)).find(isFile) ?? []
     })
   }
+  // Clients put the file that an instruction file names with `@` in its place.
+  if (file.endsWith('.md')) {
+    const names = [...textOf(file).matchAll(/(?<!\S)@((?:\\ |\S)+)/g)].map(([, name = '']) =>
+      name.replaceAll('\\ ', ' '),
+    )
+    const forms = names.flatMap((name) => [name, name.replace(/#.*|[.,;:!?)]+$/, '')])
+    return forms.flatMap((name) => [path.resolve(folder, name), path.resolve(path.dirname(file), name)])
+  }
   if (file.endsWith('.py')) {
     return [...textOf(file).matchAll(PYTHON_IMPORT)].flatMap(([, from, listed = '']) => {
       const names = listed.split(',').flatMap((part) => /[\w.]+|\*/.exec(part)?.[0] ?? [])

@@ -80,12 +80,15 @@ test.for([
     ['npm', 'run', 'agent'],
     ['a.mjs', 'lib/b.ts', 'package.json#scripts'],
   ],
+  [['CLAUDE.md'], ['CLAUDE.md', 'c.json', 'docs/rules.md']],
   [['go', 'run', '.', '--prompts', 'lib', 'cases'], ['lib/']],
 ])('%j names %j', ([command, names]) => {
   const p = project({
     ...FILES,
     'a.mjs': "import './lib/b.js'",
     'lib/b.ts': '',
+    'CLAUDE.md': 'Follow @docs/rules.md, and ask @oncall.',
+    'docs/rules.md': '@../c.json',
     'c.json': '{}',
     '.env': '',
     'bot/__main__.py': 'import os\nfrom . import tools',
