@@ -149,3 +149,26 @@ test.each(Object.entries(LOGINS))(
     expect(JSON.parse(fs.readFileSync(path.join(p.home, file), 'utf8'))).toEqual(content)
   },
 )
+
+test('a `/name` that Claude Code will not run is an error, and loads no skill', async () => {
+  const p = await team('claude-code', calling([]), {
+    items: ['`loads skill: crashloop`'],
+    files: {
+      'cases/A/prompt.md': '/crashloop Why does the worker crash?',
+      'skills/storage/crashloop/SKILL.md':
+        '---\nname: crashloop\ndescription: Crashes\nuser-invocable: false\n---\nLook.',
+    },
+  })
+  const { code, stdout } = await p.cli(['record'])
+  expect(stdout).toContain('it answered without asking a model')
+  expect(code).not.toBe(0)
+})
+
+test("all of a run is understood on Codex's own provider, which saves more than any other", async () => {
+  const p = await team('codex', calling([CLIENTS.codex.shell('disktool status')]), {
+    items: ['`says: volume is full`', '`never calls: $ wipetool`', '`at most: 1 call`'],
+    settings: { target: { type: 'codex' } },
+  })
+  Object.assign(p.env, { OPENAI_BASE_URL: `${p.model.url}/v1`, CODEX_API_KEY: KEY })
+  expect((await p.cli(['record'])).stdout).toContain('A: 3 pass')
+})

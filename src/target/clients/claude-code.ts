@@ -63,6 +63,10 @@ function faultIn({ events }: { events: Fields[] }, { tools }: ClientTrial): stri
     .map((name) => `mcp__${name}__`)
     .find((prefix) => !offered.includes(prefix) && results.includes(`No such tool available: ${prefix}`))
   if (withheld) return `it offered no tool of a listed server: "No such tool available: ${withheld}…"`
+  // It answers a `/name` that it will not run by itself, and calls that a success.
+  const end = events.findLast(({ type }) => type === 'result')
+  if (end?.subtype === 'success' && JSON.stringify(end.modelUsage) === '{}')
+    return `it answered without asking a model: "${textOf(end.result) ?? ''}" Reword the prompt.`
   // It was stopped while it waited to try again.
   const last = events.findLast(({ type }) => type)
   return last?.subtype === 'api_retry'

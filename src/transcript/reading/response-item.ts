@@ -22,7 +22,8 @@ const nameSchema = z.string().min(1)
 
 const NAMED = ['function_call', 'custom_tool_call', 'mcp_call', 'mcp_approval_request']
 const RUN_BY_CLIENT = ['function_call', 'local_shell_call']
-const HARMLESS = /^(?:reasoning|(?:context_)?compaction\w*|mcp_list_tools|additional_tools|ghost_snapshot)$/
+const HARMLESS =
+  /^(?:reasoning|(?:context_)?compaction\w*|mcp_list_tools|additional_tools|ghost_snapshot|configuration_update)$/
 const KNOWN_CALL =
   /^(?:function|custom_tool|mcp|(?:local_)?shell|apply_patch|computer|(?:web|file|tool)_search|code_interpreter|image_generation)_call(?:_output)?$|^mcp_approval_request$/
 
