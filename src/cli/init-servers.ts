@@ -47,7 +47,11 @@ type Entry = z.infer<typeof entrySchema>
 const REFERENCE = /\$\{?([A-Za-z_]\w*)(?::-[^}]*)?\}?|\{(?:env|file):([^}]+)\}/
 /** A key of no known shape. */
 const OPAQUE = /(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16,}|[\da-f]{8}(?:-[\da-f]{4}){3}/i
-const SECRET_FLAG = /(?:^|\s)-[\w-]*(?:key|token|secret|pass\w*|auth|header|dsn)(?:[ =]|$)/i
+const SECRET_FLAG =
+  /(?:^|\s)-[\w-]*(?:key|token|secret|pass\w*|pwd?|\bpat|cred\w*|cookie|bearer|auth|header|dsn)(?:[ =]|$)/i
+/** A variable's value, a password as mysql takes it, or an address with a user, a query or a key for a path. */
+const INLINE_VALUE =
+  /(?:^|[\s=])[A-Z][A-Z\d_]+=\S|(?<!npx(?: -y)?) -p(?! ?[\d:.]+(?: |$))|:\/\/(?:[^/\s]*@|\S*\?|\S*\/(?=[\w-]*[A-Z\d])[\w=-]{20})/
 
 /** The server; or why it cannot be copied. */
 function convert(name: string, entry: Entry, redact: Redact): McpSettings | string {
@@ -55,7 +59,7 @@ function convert(name: string, entry: Entry, redact: Redact): McpSettings | stri
   const words = address ? [address] : [entry.command ?? [], entry.args].flat()
   const line = words.join(' ')
   if (REFERENCE.test(line)) return 'its command or address holds a variable, which replayer.yaml does not expand'
-  if (redact(line) !== line || OPAQUE.test(line) || SECRET_FLAG.test(line) || /:\/\/(?:[^/\s]*@|\S*\?)/.test(line))
+  if (redact(line) !== line || [OPAQUE, SECRET_FLAG, INLINE_VALUE].some((sign) => sign.test(line)))
     return 'its command or address may hold a secret'
   if (entry.includeTools ?? entry.excludeTools ?? entry.enabled_tools ?? entry.disabled_tools)
     return 'it is limited to some of its tools, and the agent would get them all'

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
+import { findServers } from '../../src/cli/init-servers.ts'
 import { project, skill } from '../support/project.ts'
 
 const GUIDE = skill('disk', 'Run df.')
@@ -72,4 +73,19 @@ test('settings that are there stay, and a judge that is not installed is named',
   expect(p.read('replayer.yaml')).toBe('judge: { type: codex }')
   expect(output).toContain('target: { type: claude-code }')
   expect((await p.cli(['doctor'])).stdout).toMatch(/problem .*Codex is not installed/)
+})
+
+test('a server whose command or address holds a password of no known shape is left out', () => {
+  const command = (line) => ({ command: line.split(' ') })
+  const mcpServers = {
+    glued: command('mysql-mcp -u root -phorse'),
+    apart: command('mysql-mcp -p horse'),
+    flag: command('devops-mcp --pat horse'),
+    variable: command('docker run -e GRAFANA_SA=horse image'),
+    path: { url: 'https://mcp.example.com/s/Zk_x9Qp-7LmN_aB3d-Ee-horse/mcp' },
+    port: command('docker run -p 8080:80 -e GRAFANA_SA image'),
+    package: command('npx -y -p @acme/mcp@1.2.3 serve --path logs'),
+  }
+  const { servers } = findServers(project({ '.mcp.json': { mcpServers } }).root, [], (text) => text)
+  expect(Object.keys(servers)).toEqual(['port', 'package'])
 })
