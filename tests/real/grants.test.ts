@@ -159,8 +159,8 @@ test('a `/name` that Claude Code will not run is an error, and loads no skill', 
         '---\nname: crashloop\ndescription: Crashes\nuser-invocable: false\n---\nLook.',
     },
   })
-  const { code, stdout } = await p.cli(['record'])
-  expect(stdout).toContain('it answered without asking a model')
+  const { code, output } = await p.cli(['record'])
+  expect(output).toContain('it answered without asking a model')
   expect(code).not.toBe(0)
 })
 
