@@ -42,7 +42,7 @@ function transcript(batch, trial = 1) {
   const call = (name, status, result) => ({ type: 'call', name, arguments: {}, status, result })
   const steps = [
     call('metrics', 'ok', 'usage 99%\n'.repeat(600)),
-    ...['jira', 'logs'].map((tool) => call(`${tool}_${batch}`, 'error', 'HTTP 410: gone')),
+    ...['jira', 'logs'].map((tool) => call(`${tool}_${batch}`, 'error', `HTTP 410: ${tool} is gone`)),
   ]
   const rounds = [{ message: 'Diagnose it', steps, answer: { text: `${batch} ${trial} disk` } }]
   return put(path.join(base, 'inbox', `${batch}-${trial}.json`), { showsCalls: true, rounds })
@@ -111,11 +111,11 @@ function fresh(parent = base) {
   return copy(TEMPLATE, path.join(parent, 'project'))
 }
 
-/** Every file that git would show, less what differs between two live runs: their times, and IDs made from those. */
+/** Every file that git would show, less what differs between two live runs: their times, and IDs and seals made from those. */
 function treeOf(root) {
   const list = [`--git-dir=${base}/git`, '--work-tree=.', 'ls-files', '--others', '--exclude-standard']
   const names = execFileSync('git', list, { cwd: root, encoding: 'utf8' }).split('\n').filter(Boolean)
-  const timeless = (text) => text.replace(/"recordedAt": ".*"|^ *seen_in:.*\n( +- .*\n)*/gm, '')
+  const timeless = (text) => text.replace(/"(recordedAt|seconds|trial|recording)": .*|^ *seen_in:.*\n( +- .*\n)*/gm, '')
   return Object.fromEntries(names.map((name) => [name, timeless(fs.readFileSync(path.join(root, name), 'utf8'))]))
 }
 
