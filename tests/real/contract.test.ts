@@ -56,6 +56,16 @@ describe.each(Object.entries(CLIENTS))('%s', (type, client) => {
     expect([run.code === 0, p.tree('fixtures'), p.tree('issues')]).toEqual([false, {}, {}])
   })
 
+  test('a server that dies in a call is an error, and no pass', async () => {
+    const p = await team(type, calling([client.mcp('db', 'slowquery', { column: 'plan' })]))
+    p.write({
+      'db.mjs': p.read('db.mjs').replace('  if (id ===', "  if (method === 'tools/call') process.exit(1)\n$&"),
+    })
+    const run = await p.cli(['record'])
+    expect(run.output).toContain('an MCP server stopped during')
+    expect(p.tree('fixtures')).toEqual({})
+  })
+
   test('doctor makes one tiny run, and names a server that does not start', async () => {
     const p = await team(type, () => 'ready')
     expect((await p.cli(['doctor'])).output).toContain('answered a test message, and these MCP servers started: db.')

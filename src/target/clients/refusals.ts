@@ -9,6 +9,10 @@ import { GUARD_REFUSAL, TEXT_PROGRAMS } from './programs.ts'
 const SKILL_TOOL = /^(?:activate_)?skill$/i
 const NOT_FOUND = /([\w.+-]+): (?:command )?not found$|command not found: ([\w.+-]+)$/gm
 
+/** How the clients word the end of a server's process. A server's own `connection closed` comes with more. */
+const SERVER_GONE =
+  /^(?:Connection closed|Not connected)$|MCP error -32000: Connection closed|^Caused by:\s+Transport closed$/m
+
 const commandOf = ({ arguments: given }: Call): string => textOf(fieldsOf(given).command ?? fieldsOf(given).cmd) ?? ''
 
 /** A program that is kept off PATH is refused by the shell, and the client sees only a failed command. */
@@ -46,7 +50,7 @@ function isOfUnlistedServer({ name, status }: Call, { mcp }: Toolset): boolean {
   return status === 'error' && name.startsWith('mcp__') && !isListed
 }
 
-/** Marks the calls that were refused for not being listed. Returns the fault, if a listed one was denied. */
+/** Marks the calls that were refused for not being listed. Returns the fault, if a listed tool was denied or died. */
 export function settleRefusals(calls: Call[], driver: Driver, tools: Toolset): string | undefined {
   const denied = calls.find(
     (call) => call.refused && (SKILL_TOOL.test(call.name) || isGranted(call, driver, tools, calls)),
@@ -55,5 +59,9 @@ export function settleRefusals(calls: Call[], driver: Driver, tools: Toolset): s
     if (driver.shellTool.test(call.name) ? isKeptFrom(call, tools) : isOfUnlistedServer(call, tools))
       Object.assign(call, { status: 'error', refused: true })
   }
+  const orphan = calls.find(
+    ({ name, status, result = '' }) => name.startsWith('mcp__') && status === 'error' && SERVER_GONE.test(result),
+  )
+  if (orphan) return `an MCP server stopped during ${describeCall(orphan)}. Run the server by itself to see why.`
   return denied && `it denied ${describeCall(denied)}, which "tools" allows: ${oneLine(denied.result ?? '', 300)}`
 }
