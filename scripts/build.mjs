@@ -11,7 +11,15 @@ const { resolve } = createRequire(import.meta.url)
  * Finding and linking many small modules would be most of what the plugin adds to vitest's start.
  * Each entry is bundled apart, so that what one process loads is not cut into pieces by what another shares with it.
  */
-const ENTRIES = ['index', 'cli/main', 'vitest/grader/thread', 'vitest/worker/environment', 'vitest/worker/runner']
+const ENTRIES = [
+  'index',
+  'cli/main',
+  'vitest/grader/thread',
+  'vitest/worker/environment',
+  'vitest/worker/runner',
+  'target/module-thread',
+  'snapshot/calls/stand-in',
+]
 
 /** Tests read no declarations. Without them tsc need not read any dependency's types, which is most of its time. */
 const WITHOUT_DECLARATIONS = '--declaration false --declarationDir null --noResolve --types null --lib es5'.split(' ')

@@ -2,9 +2,8 @@ import { createRequire } from 'node:module'
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { FORMATS } from '../transcript/formats.ts'
 import { SESSION_CLIENTS } from '../transcript/sessions/clients.ts'
-import type { ExitCode } from './output.ts'
 
-type Run<Args extends unknown[]> = (...args: Args) => ExitCode | Promise<ExitCode>
+type Run<Args extends unknown[]> = (...args: Args) => number | Promise<number>
 
 /** A command's code loads only when it runs, which keeps `--help` quick. */
 function lazily<Args extends unknown[]>(load: () => Promise<{ run: Run<Args> }>): (...args: Args) => Promise<void> {
@@ -20,6 +19,13 @@ function whole(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) =>
     throw new InvalidArgumentError(`Give a whole number ${range}.`)
   }
 }
+
+function positive(text: string): number {
+  if (/^[\d.]+$/.test(text) && Number(text) > 0) return Number(text)
+  throw new InvalidArgumentError('Give a number above 0.')
+}
+
+const repeated = (value: string, before: string[] = []): string[] => [...before, value]
 
 const profile = ['--profile <name>', 'a remote Investibook, from ~/.investibook/config.json'] as const
 
@@ -69,8 +75,38 @@ export function program(): Command {
     .addOption(
       new Option('--more <n>', 'add trials to the recording').argParser(whole(1, 1000)).conflicts(['stale', 'trials']),
     )
+    .addOption(
+      new Option('--capture', "make the calls of `tools` for real, and add them to the case's snapshot").conflicts([
+        'stale',
+        'more',
+        'profile',
+        'workspace',
+      ]),
+    )
     .option(...yes)
     .action(lazily(() => import('./record.ts')))
+
+  replayer
+    .command('freeze')
+    .description("store what the agent's tools would say now, as the case's snapshot")
+    .argument('<id>', 'the case, which need not exist yet')
+    .option('--kubernetes', 'the objects and logs that the current kubeconfig can read')
+    .option('--namespace <name>', 'only this namespace; may be repeated', repeated)
+    .option('--max-log <mb>', 'keep this many megabytes from the end of each log (default: 10)', positive)
+    .option('--prometheus <url>', 'the raw samples of this server')
+    .option('--match <selector>', 'only these series; may be repeated', repeated)
+    .option('--since <duration>', 'how far back the samples go (default: 2h)')
+    .option('--until <time>', 'where they end (default: now)')
+    .option('--from <transcript>', 'the calls of `tools` in a past run')
+    .action(lazily(() => import('./freeze.ts')))
+
+  replayer
+    .command('thaw')
+    .description("run a command, or a shell, inside a case's snapshot")
+    .argument('<id>', 'the case')
+    .argument('[command...]', 'after --')
+    .option('--capture', 'make the calls of `tools` for real, and add them to the snapshot')
+    .action(lazily(() => import('./thaw.ts')))
 
   replayer
     .command('check')

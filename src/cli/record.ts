@@ -6,6 +6,7 @@ import { describeCase } from '../report/terminal.ts'
 import { staleness } from '../run/replay.ts'
 import { type RunOptions, runCase } from '../run/run-case.ts'
 import type { Session } from '../run/session.ts'
+import { requireTools } from '../sandbox/toolset.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { forShell } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
@@ -25,6 +26,7 @@ interface Options {
   trials?: number
   more?: number
   yes?: boolean
+  capture?: boolean
 }
 
 /** The recorded trials, where they are readable and nothing that they depend on has changed. */
@@ -67,6 +69,10 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
   const session = openSession('record')
   const { project } = session
   const { profile, followUps, workspace } = options
+  if (options.capture && !ids.length)
+    throw new ReplayerError('--capture stores what the tools say now, so name the case whose incident that is.')
+  if (options.capture) requireTools(project.settings.tools)
+  const onCapture = options.capture ? (lines: string[]): void => tell(lines.join('\n')) : undefined
   const chosen = chooseCases(project.root, ids).map((id) => caseOf(project, id))
   if (!chosen.length) throw new ReplayerError('There is no case to record. Write cases/ID/expected.md first.')
   const plans = chosen.flatMap((testCase) => {
@@ -86,7 +92,7 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
   const targets = await Promise.all(plans.map(({ testCase }) => standIn(session, testCase, options)))
   let code: ExitCode = 0
   const recordCase = async ({ testCase, ...plan }: (typeof plans)[number], index: number): Promise<WriteUp> => {
-    const graded = await runCase(session, testCase.id, { ...plan, followUps, target: targets[index] })
+    const graded = await runCase(session, testCase.id, { ...plan, followUps, onCapture, target: targets[index] })
     const print = graded.fault ? tell : say
     print(describeCase(graded))
     if (graded.fault) code = 2

@@ -3,6 +3,7 @@ import { type Case, caseIds, caseOf, chooseCases } from '../config/cases.ts'
 import { planRedaction, type Redaction } from '../run/redact-fixtures.ts'
 import { runCase } from '../run/run-case.ts'
 import type { Session } from '../run/session.ts'
+import { redactSnapshot } from '../snapshot/redact-snapshot.ts'
 import { messageOf } from '../system/errors.ts'
 import { rewriteFile } from '../system/files/edit.ts'
 import { readText } from '../system/files/read.ts'
@@ -55,7 +56,11 @@ async function redactCase(session: Session, testCase: Case): Promise<number> {
   // These go first: once the fixtures are redacted, nothing says any more what was removed.
   const writeUps = await redactWriteUps(root, testCase, redaction)
   redaction.write()
-  const changed = [...redaction.names.map((name) => path.join(fixtures, name)), ...writeUps]
+  const inSnapshot = await redactSnapshot({ project: session.project, testCase, redact: session.redact })
+  const changed = [
+    ...[...redaction.names, ...(inSnapshot ? ['snapshot'] : [])].map((name) => path.join(fixtures, name)),
+    ...writeUps,
+  ]
   for (const file of changed) say(`redacted ${relativeTo(root, file)}`)
   for (const name of ['expected.md', 'prompt.md', 'postmortem.md']) {
     const text = readText(path.join(folder, name)) ?? ''

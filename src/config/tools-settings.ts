@@ -20,7 +20,14 @@ const mcpServer = section({
   env: variables.optional(),
   /** The variable that holds the bearer token of a `url`. */
   tokenEnv: text.regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable, not the token').optional(),
-}).refine(({ command, url }) => !command !== !url, 'expected either "command" or "url"')
+  /** `state`: it reads only through KUBECONFIG or PROMETHEUS_URL, so in a snapshot it runs for real. */
+  reads: z.literal('state').optional(),
+})
+  .refine(({ command, url }) => !command !== !url, 'expected either "command" or "url"')
+  .refine(
+    ({ reads, url }) => !(reads && url),
+    '"reads: state" needs a "command", since a server at a "url" would read the real system',
+  )
 
 export const toolsSettings = section({
   commands: list

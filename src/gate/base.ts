@@ -73,7 +73,10 @@ export async function withBase<T>(head: Project, ref: string, work: (base: Base)
     const [copy, env] = [path.join(folder, 'tree'), { GIT_INDEX_FILE: path.join(folder, 'index') }]
     const inCopy = (file: string): string => path.join(copy, path.relative(top, file))
     must(git(top, ['read-tree', '--no-sparse-checkout', commit], env), 'read the base')
-    const stored = pathsOf(must(git(top, ['ls-files', '-z'], env), 'list the base'))
+    // Trials of the base run in today's snapshots, so its own, which may be large, are never copied.
+    const stored = pathsOf(must(git(top, ['ls-files', '-z'], env), 'list the base')).filter(
+      (name) => !/(?:^|\/)fixtures\/[^/]+\/snapshot\//.test(name),
+    )
     const fetch = (files: readonly string[]): typeof inCopy => {
       const wanted = files.map((file) => relativeTo(top, file))
       const names = stored.filter((name) => wanted.some((one) => name === one || name.startsWith(`${one}/`)))

@@ -1,4 +1,5 @@
 import type { JudgeUsage } from '../judge/judge.ts'
+import type { SnapshotUse } from '../recording/snapshot-use.ts'
 import type { Rate } from '../system/statistics.ts'
 import type { Usage } from '../transcript/transcript.ts'
 import type { State, Status } from './compare-case.ts'
@@ -34,6 +35,8 @@ export interface ComparedCase {
   diagnoses: number
   /** Why it could not be judged, or judged surely, and what to run. */
   notes: string[]
+  /** What its trials asked of its snapshot. */
+  snapshot?: SnapshotUse
   items: ComparedItem[]
 }
 

@@ -2,6 +2,7 @@ import path from 'node:path'
 import { caseIds, caseOf } from '../config/cases.ts'
 import { describeUntracked, untrackedInstructions } from '../recording/instruction-files.ts'
 import type { SkillSet } from '../recording/skills.ts'
+import { snapshotPlaces } from '../recording/snapshot-pin.ts'
 import type { Session } from '../run/session.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { isWithin, relativeTo } from '../system/files/walk.ts'
@@ -31,7 +32,11 @@ function exercises({ testCase, pins }: GatedCase, change: SkillChange, liveOnly 
 /** The files of a case that the agent is given, where they differ from the base. */
 function changedPrompts({ changedFiles }: Base, { testCase }: GatedCase): string[] {
   const own = changedFiles.filter((file) => isWithin(testCase.folder, file))
-  return own.map((file) => relativeTo(testCase.folder, file)).filter((name) => /^(prompt\.md$|inputs\/)/.test(name))
+  const given = own
+    .map((file) => relativeTo(testCase.folder, file))
+    .filter((name) => /^(prompt\.md$|inputs\/)/.test(name))
+  const { folder } = snapshotPlaces(testCase)
+  return changedFiles.some((file) => isWithin(folder, file)) ? [...given, 'the snapshot'] : given
 }
 
 /** The files that a case's target names, where they differ from the base and some trial holds no hash of them. */
@@ -124,6 +129,7 @@ function comparedCase(gated: GatedCase, accepted: Acceptances): ComparedCase {
       isUnsettled || (gated.isUnsealed && !isDraft && !accepted.acceptUnverified) || items.some((item) => item.blocks),
     diagnoses,
     notes: isDraft ? [] : notes,
+    snapshot: gated.snapshot,
     items,
   }
 }

@@ -7,6 +7,7 @@ import { type Override, readOverrides } from '../judge/override-file.ts'
 import { readVerdicts } from '../judge/verdict-file.ts'
 import type { Change, Pins } from '../recording/pins.ts'
 import { recordAdvice } from '../recording/recording.ts'
+import { type SnapshotUse, totalUse } from '../recording/snapshot-use.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Rubric } from '../rubric/rubric.ts'
 import { readRubric } from '../rubric/rubric.ts'
@@ -59,6 +60,7 @@ export class GatedCase {
   /** Whether the budget ran out first. */
   isUnsettled = false
   diagnoses = 0
+  snapshot?: SnapshotUse
   readonly #session: Session
 
   constructor(session: Session, id: string, base?: GradedCase) {
@@ -153,6 +155,7 @@ export class GatedCase {
       isLive: trial.source.kind === 'live' && !unsealed.includes(trial),
     }))
     this.isFresh = !changes.length
+    this.snapshot = this.isFresh ? totalUse(trials) : undefined
     this.isUnsealed = unsealed.length > 0
     const flaws = [
       ...changes.map(({ message }) => `${message}.`),

@@ -4,6 +4,7 @@ import type { Case } from '../config/cases.ts'
 import { CREDENTIALS, filesBelow } from '../system/files/walk.ts'
 import type { Hashes } from './pins.ts'
 import { readSkills, type SkillSet } from './skills.ts'
+import { NO_SNAPSHOT, readSnapshotFiles, type SnapshotFiles } from './snapshot-pin.ts'
 import { findTargetFiles, type TargetFiles, targetFileHash, writeStamp } from './target-files.ts'
 import { contentHash, ignoredBelow } from './tracked-files.ts'
 
@@ -22,6 +23,7 @@ export class Checkout {
   /** Those hashed so far, by their `skills` setting. */
   readonly skillSets: Map<string, SkillSet>
   readonly #targets = new Map<string, Seen>()
+  readonly #snapshots = new Map<string, SnapshotFiles>()
   readonly #ignoredInCases: (relative: string) => boolean
 
   constructor(root: string, skillSets = new Map<string, SkillSet>()) {
@@ -56,6 +58,17 @@ export class Checkout {
     const hashed = (names: string[]): Hashes =>
       Object.fromEntries(names.map((name) => [name.normalize('NFC'), contentHash(path.join(testCase.folder, name))]))
     return { case: hashed(kept), ignored: hashed(ignored) }
+  }
+
+  /** It is hashed again only where one of its files has been touched. */
+  snapshotOf(testCase: Case): SnapshotFiles | undefined {
+    const files = readSnapshotFiles(testCase, this.#snapshots.get(testCase.id))
+    if (files) this.#snapshots.set(testCase.id, files)
+    return files
+  }
+
+  snapshotPin(testCase: Case): string {
+    return this.snapshotOf(testCase)?.pin ?? NO_SNAPSHOT
   }
 
   /** The files that a target's words name. */

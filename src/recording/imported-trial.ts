@@ -42,7 +42,11 @@ export function importedTrial(testCase: Case, imported: Imported, checkout: Chec
   const source = { kind: 'import', format, readBy: release(), workspace, skillsVerified: false } as const
   const same = earlier && sameRun(imported, earlier)
   if (!same) {
-    const pins = { ...skillPins(checkout.skillsOf(testCase), transcript), ...checkout.casePins(testCase) }
+    const pins = {
+      ...skillPins(checkout.skillsOf(testCase), transcript),
+      ...checkout.casePins(testCase),
+      snapshot: checkout.snapshotPin(testCase),
+    }
     return { source, pins, transcript }
   }
   const { pins, stored } = same

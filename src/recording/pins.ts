@@ -6,6 +6,7 @@ import type { Transcript } from '../transcript/transcript.ts'
 import { type Checkout, OUTPUT } from './checkout.ts'
 import { loadsOf } from './loaded-skills.ts'
 import type { SkillSet } from './skills.ts'
+import { NO_SNAPSHOT, pinsFitting } from './snapshot-pin.ts'
 import { contentHash } from './tracked-files.ts'
 
 const hashes = z.record(z.string(), z.string())
@@ -23,6 +24,8 @@ export const pinsSchema = z.object({
   case: hashes,
   /** The inputs that git ignores. A clone lacks them, so each counts only where it is present. */
   ignored: hashes.optional(),
+  /** The case's snapshot, or `none`. */
+  snapshot: z.string().optional(),
   /** This and the rest are only for a live run: its first message, which need not come from prompt.md. */
   prompt: z.string().optional(),
   /** Hashed like the rest, because a command line can hold a secret. */
@@ -137,6 +140,14 @@ function caseChanges(pins: Pins, testCase: Case, checkout: Checkout): Change[] {
   return changes
 }
 
+function snapshotChanges({ snapshot: then }: Pins, testCase: Case, checkout: Checkout): Change[] {
+  if (!then) return []
+  const now = checkout.snapshotOf(testCase)
+  if (pinsFitting(now).includes(then)) return []
+  const verb = then === NO_SNAPSHOT ? 'was added' : now ? 'changed' : 'was removed'
+  return [{ kind: 'case', message: `fixtures/${testCase.id}/snapshot ${verb} after this recording` }]
+}
+
 function targetChanges({ target: then, targetFiles }: Pins, testCase: Case, { checkout, target }: Today): Change[] {
   if (!then) return []
   const { pins, words } = target()
@@ -155,6 +166,7 @@ export function changesSince(trial: { pins: Pins; transcript: Transcript }, test
     ...skillChanges(pins, set),
     ...overlookedSkills(pins, transcript, set, today.edited ?? []),
     ...caseChanges(pins, testCase, today.checkout),
+    ...snapshotChanges(pins, testCase, today.checkout),
     ...targetChanges(pins, testCase, today),
   ]
 }

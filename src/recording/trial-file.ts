@@ -8,6 +8,7 @@ import { storedRound, storedTranscript } from '../transcript/schema.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 import { pinsSchema } from './pins.ts'
 import { checkSeals, type Stored, sealSchema, sealsFor } from './seal.ts'
+import { snapshotUse } from './snapshot-use.ts'
 
 const source = z.object({
   kind: z.enum(['import', 'live']),
@@ -21,6 +22,8 @@ const source = z.object({
   recordedAt: z.string().optional(),
   /** Whether the agent is known to have run the pinned skills. */
   skillsVerified: z.boolean(),
+  /** Where it ran in a snapshot. */
+  snapshot: snapshotUse.optional(),
   /** On the last trial, where the live gate wanted more and its budget ran out. */
   unsettled: z.literal(true).optional(),
 })
@@ -88,9 +91,16 @@ export function trialsOf(files: readonly TrialFile[]): Trial[] {
 /** A trial under today's redaction. Its pins, and what is known of its seal, stay as they are. */
 export function redactTrial(trial: Trial, redact: Redact): Trial {
   const { source, complaints, transcript } = trial
+  const { workspaceUrl, snapshot } = source
+  const misses =
+    snapshot?.misses.map(({ call, add }) => ({ call: redact(call), ...(add && { add: redact(add) }) })) ?? []
   return {
     ...trial,
-    source: { ...source, ...(source.workspaceUrl && { workspaceUrl: redact(source.workspaceUrl) }) },
+    source: {
+      ...source,
+      ...(workspaceUrl && { workspaceUrl: redact(workspaceUrl) }),
+      ...(snapshot && { snapshot: { ...snapshot, misses } }),
+    },
     ...(complaints && { complaints: complaints.map((one) => ({ ...one, text: redact(one.text) })) }),
     transcript: redactTranscript(transcript, redact),
   }

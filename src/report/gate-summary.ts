@@ -1,6 +1,7 @@
 import type { Status } from '../gate/compare-case.ts'
 import type { ComparedCase, ComparedItem, GateReport, Side } from '../gate/gate-report.ts'
 import { describeJudgeUsage } from '../judge/judge.ts'
+import { describeUse, totalUse } from '../recording/snapshot-use.ts'
 import { describeRate } from '../system/statistics.ts'
 import { codeSpan, forMarkdown, inCell, proseCell, proseForMarkdown, table } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
@@ -49,7 +50,14 @@ function isWorthARow({ status, before, after }: ComparedItem): boolean {
   return !['stale', 'draft', 'removed'].includes(status) && !(status === 'known' && before?.rate === after?.rate)
 }
 
-function caseSection({ id, items, notes, blocks }: ComparedCase): string[] {
+function snapshotLines(use: ComparedCase['snapshot']): string[] {
+  return describeUse(use).map((line) => {
+    const [, label, code] = /^(missed|add it) {3}(.*)/s.exec(line) ?? []
+    return code ? `${label === 'missed' ? 'It missed' : 'To add that:'} ${codeSpan(code)}` : line
+  })
+}
+
+function caseSection({ id, items, notes, blocks, snapshot }: ComparedCase): string[] {
   // A fault of the whole case is in its notes, and is not repeated for each item.
   const isFaulted = notes.length > 0 && items.every(({ status }) => status === 'error')
   const rows = (isFaulted ? [] : items.filter(isWorthARow)).map((item) => [
@@ -60,7 +68,11 @@ function caseSection({ id, items, notes, blocks }: ComparedCase): string[] {
     item.p?.toFixed(2) ?? '',
   ])
   const changes = rows.length ? table(['Item', 'Result', 'Before', 'After', 'p'], rows) : ''
-  return section(`${forMarkdown(id)}${blocks ? ' (blocks)' : ''}`, changes, listed(notes.map(note)))
+  return section(
+    `${forMarkdown(id)}${blocks ? ' (blocks)' : ''}`,
+    changes,
+    listed([...notes.map(note), ...(changes || snapshot?.missed ? snapshotLines(snapshot) : [])]),
+  )
 }
 
 function comparison({ better, worse, same, p }: GateReport['suite']): string[] {
@@ -71,10 +83,12 @@ function comparison({ better, worse, same, p }: GateReport['suite']): string[] {
 
 function footer({ cases, suite, base, live, usage }: GateReport): string {
   const run = cases.reduce((sum, { diagnoses }) => sum + diagnoses, 0)
+  const asked = totalUse(cases.map((source) => ({ source })))
   const drafts = cases.filter(({ status }) => status === 'draft').map(({ id }) => inCell(codeSpan(id)))
   return [
     `Unaided results against ${codeSpan(base.ref)} at ${base.commit.slice(0, 7)}, from ${live ? plural(run, 'live diagnosis', 'live diagnoses') : 'the committed recordings'}.`,
     ...comparison(suite),
+    ...(asked ? [`Snapshots answered ${asked.answered} of ${plural(asked.answered + asked.missed, 'call')}.`] : []),
     ...(usage?.agent ? [`The agent took ${describeUsage(usage.agent)}.`] : []),
     ...(usage?.judge.calls ? [`The judge took ${describeJudgeUsage(usage.judge)}.`] : []),
     ...(drafts.length

@@ -1,5 +1,6 @@
 import { countOutcomes, type Grade, type GradedCase, type GradedItem, isUnverified } from '../grade/graded-case.ts'
 import { recordAdvice } from '../recording/recording.ts'
+import { describeUse, totalUse } from '../recording/snapshot-use.ts'
 import { forTerminal } from '../system/text/escape.ts'
 import { oneLine } from '../system/text/shorten.ts'
 import { describeRefused } from '../transcript/refused-calls.ts'
@@ -41,6 +42,7 @@ function whyRed({ outcome, shown, item, trials, unaided, final }: GradedItem, gr
     `${title}${withdrawn ? ': met at first, but no longer after the last round' : ''}`,
     ...evidence(shown),
     ...refusals(graded),
+    ...describeUse(totalUse(graded.trials)),
     `Mend the skill, or mark the item \`known: ISS-NNNN\`. ${advice}`,
   ]
 }
@@ -76,6 +78,6 @@ export function describeCase(graded: GradedCase): string {
     `  ${one.outcome.padEnd(9)} expected.md:${one.item.line}  ${one.item.title}`,
     ...details(one).map((line) => `            ${line}`),
   ])
-  lines.push(...refusals(graded).map((line) => `  ${line}`))
+  lines.push(...[...refusals(graded), ...describeUse(totalUse(graded.trials))].map((line) => `  ${line}`))
   return [head, ...lines].join('\n')
 }

@@ -21,6 +21,8 @@ export interface RunOptions {
   count?: number
   followUps?: number
   target?: OpenTarget
+  /** Adds the calls of `tools` to the snapshot, and is told what that did. */
+  onCapture?: (lines: string[]) => void
 }
 
 function gradeSampled({ checkout }: Session, sampling: Sampling, trials: readonly Trial[]): Promise<GradedCase> {
@@ -43,15 +45,44 @@ export async function recordCase(
   return graded
 }
 
+/** Samples with the real tools, and pins the trials to the snapshot that then holds their calls. */
+async function sampleCapturing(
+  session: Session,
+  sampling: Sampling,
+  count: number,
+  tell: (lines: string[]) => void,
+): Promise<Trial[]> {
+  const [{ sample }, { Capture }] = await Promise.all([import('./sample.ts'), import('../snapshot/calls/capture.ts')])
+  const capture = new Capture({ keepsHeld: true })
+  const save = async (): Promise<string> => {
+    const { pin, lines } = await capture.save({
+      project: session.project,
+      testCase: sampling.testCase,
+      redact: session.redact,
+    })
+    tell(lines)
+    return pin
+  }
+  const trials = await sample(session, { ...sampling, capture }, 1, count).catch(async (error: unknown) => {
+    // The incident may be over before the next try.
+    if (capture.hasCalls) await save()
+    throw error
+  })
+  const snapshot = await save()
+  return trials.map((trial) => ({ ...trial, pins: { ...trial.pins, snapshot } }))
+}
+
 async function runLive(session: Session, testCase: Case, rubric: Rubric, options: RunOptions): Promise<GradedCase> {
   if (caseIdProblem(testCase.id) || !fs.existsSync(testCase.rubricFile)) {
     throw new ReplayerError(rubric.items[0]?.problem ?? 'The case has no rubric.')
   }
   const { sample } = await import('./sample.ts')
-  const { earlier = [], count = testCase.settings.trials, followUps } = options
+  const { earlier = [], count = testCase.settings.trials, followUps, onCapture } = options
   const target = options.target ?? (await session.openTarget(testCase))
   const sampling = { testCase, rubric, target, followUps, verdicts: new CaseVerdicts(testCase, session.judge) }
-  const trials = [...earlier, ...(await sample(session, sampling, earlier.length + 1, count))]
+  const trials = onCapture
+    ? await sampleCapturing(session, sampling, count, onCapture)
+    : [...earlier, ...(await sample(session, sampling, earlier.length + 1, count))]
   return (session.mode === 'record' ? recordCase : gradeSampled)(session, sampling, trials)
 }
 

@@ -1,5 +1,4 @@
 import { type Case, promptOf } from '../config/cases.ts'
-import { listedVariables } from '../config/tools-settings.ts'
 import type { CaseVerdicts } from '../grade/case-verdicts.ts'
 import { dataSources } from '../grade/data-sources.ts'
 import { gradeRound } from '../grade/grade-case.ts'
@@ -8,8 +7,7 @@ import { skillPins } from '../recording/pins.ts'
 import { targetTexts } from '../recording/target-files.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Rubric } from '../rubric/rubric.ts'
-import { realTools, requireVariables } from '../sandbox/toolset.ts'
-import { openTrialSandbox, type TrialSandbox } from '../sandbox/trial-sandbox.ts'
+import type { Capture } from '../snapshot/calls/capture.ts'
 import { attempt, withDeadline } from '../system/deadline.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { digest } from '../system/files/hash.ts'
@@ -20,6 +18,7 @@ import { Dialogue, keepPartial } from './dialogue.ts'
 import { askForCall, nextFollowUp } from './follow-ups.ts'
 import type { Activity } from './progress.ts'
 import type { Session } from './session.ts'
+import { openPlace, type TrialPlace } from './trial-place.ts'
 
 /** What trials are sampled from: a case, and a target with its set of skills. The rubric steers the follow-ups. */
 export interface Sampling {
@@ -29,6 +28,8 @@ export interface Sampling {
   verdicts: CaseVerdicts
   /** In place of the setting. */
   followUps?: number
+  /** Collects the calls of `tools`, which are then made for real. */
+  capture?: Capture
 }
 
 async function followUp(sampling: Sampling, transcript: Transcript): Promise<string | undefined> {
@@ -59,7 +60,7 @@ async function converse(
   sampling: Sampling,
   trial: number,
   activity: Activity,
-  sandbox?: TrialSandbox,
+  { sandbox, world }: TrialPlace,
 ): Promise<Trial> {
   const { testCase, target } = sampling
   const { id, folder, settings } = testCase
@@ -74,14 +75,24 @@ async function converse(
   )
   try {
     // An agent in this process may read the checkout instead, which is the same only where the skills are its own.
-    const mayStray = sandboxWish(target.settings)?.isInProcess && target.skills !== session.checkout.skillsOf(testCase)
+    const mayStray =
+      sandboxWish(target.settings, true)?.isInProcess && target.skills !== session.checkout.skillsOf(testCase)
     const skillsVerified = verifySkills(target.skills, conversation.skills) || (!!sandbox?.holdsSkills && !mayStray)
-    const dialogue = new Dialogue(session, conversation, activity, (soFar) => sawAnswers(id, sampling.rubric, soFar))
-    await dialogue.say(prompt)
+    const dialogue = new Dialogue(
+      session,
+      conversation,
+      activity,
+      (soFar) => world?.visit.fault ?? sawAnswers(id, sampling.rubric, soFar),
+    )
+    const say = (message: string): Promise<void> => {
+      world?.messages.add(message)
+      return dialogue.say(message)
+    }
+    await say(prompt)
     for (let left = sampling.followUps ?? settings.followUps; left > 0; left--) {
       const message = await followUp(sampling, dialogue.transcript)
       if (!message) break
-      await dialogue.say(message)
+      await say(message)
     }
     const { transcript } = dialogue
     session.trialUsages.push(transcript.usage)
@@ -100,21 +111,18 @@ async function converse(
   }
 }
 
-async function sandboxFor({ project }: Session, { testCase, target }: Sampling): Promise<TrialSandbox | undefined> {
-  const wish = sandboxWish(target.settings)
-  if (!wish) return undefined
-  requireVariables(project.env, listedVariables(target.settings), `The target's "env"`)
-  const tools = realTools(project.settings.tools, project.env)
-  const { folder: caseFolder, settings } = testCase
-  return openTrialSandbox({ ...wish, project, skills: target.skills, tracked: settings.skills, tools, caseFolder })
-}
-
 async function sampleTrial(session: Session, sampling: Sampling, trial: number, activity: Activity): Promise<Trial> {
-  const sandbox = await sandboxFor(session, sampling)
+  const { testCase, target, capture } = sampling
+  const snapshot = session.checkout.snapshotPin(testCase)
+  const place = await openPlace(session, testCase, target, capture)
+  const visit = place.world?.visit
   try {
-    return await converse(session, sampling, trial, activity, sandbox)
+    const { source, pins, transcript } = await converse(session, sampling, trial, activity, place)
+    return { source: { ...source, ...(visit && { snapshot: visit.use }) }, pins: { ...pins, snapshot }, transcript }
+  } catch (error) {
+    throw visit?.fault ? new ReplayerError(visit.fault) : error
   } finally {
-    await sandbox?.close()
+    await place.close()
   }
 }
 

@@ -1,6 +1,9 @@
+import fs from 'node:fs'
+import path from 'node:path'
 import type { Env } from '../config/project.ts'
-import type { McpSettings, ToolsSettings } from '../config/tools-settings.ts'
+import type { ToolsSettings } from '../config/tools-settings.ts'
 import { ReplayerError } from '../system/errors.ts'
+import { forShell } from '../system/text/escape.ts'
 
 /** An MCP server, ready to be started or reached. Its variables and headers may hold credentials. */
 export type McpServer =
@@ -17,6 +20,49 @@ export interface Toolset {
   path: readonly string[]
   /** What a client is told about these tools, outside the prompt. */
   briefing?: string
+  /** Where the tools are a snapshot's. */
+  frozen?: {
+    /** It holds the stand-ins. */
+    folder: string
+    /** Variables that would lead past the snapshot. */
+    unset: readonly string[]
+    /** Real files that would, each with the file that covers it under bubblewrap. */
+    masks: Record<string, string>
+    /** Whether the stand-ins run the real programs. */
+    isCapturing: boolean
+  }
+}
+
+/** Other programs run on these, so a stand-in for one takes its place only where the agent calls it by name. */
+export const INTERPRETERS = /^(?:(?:ba|z|da)?sh|node|bun|deno|npx|python[\d.]*|uvx?|ruby|perl|java)$/
+
+/** The variables of an agent that would have had `own`, with an empty home and these tools. */
+export function envWith(own: Env, home: string, { path: first, env, frozen }: Toolset): Record<string, string> {
+  const all: Env = {
+    ...own,
+    ...Object.fromEntries(frozen?.unset.map((name) => [name, undefined]) ?? []),
+    PATH: [...first, own.PATH ?? []].flat().join(path.delimiter),
+    HOME: home,
+    ...env,
+  }
+  const changed = Object.keys(all).filter((name) => all[name] !== own[name])
+  // A stand-in gives these back to the real program.
+  if (frozen?.isCapturing)
+    all.REPLAYER_REAL_ENV = JSON.stringify(Object.fromEntries(changed.map((name) => [name, own[name] ?? null])))
+  return variablesOf(all, Object.keys(all))
+}
+
+/** A login shell takes the machine's PATH, and perhaps its KUBECONFIG. Then it reads one of these, which put ours back. */
+export function writeProfiles(home: string, env: Env): void {
+  const lines = ['PATH', 'KUBECONFIG', 'PROMETHEUS_URL'].map((name) => `export ${name}=${forShell(env[name] ?? '')}\n`)
+  for (const name of ['.profile', '.zprofile']) fs.writeFileSync(path.join(home, name), lines.join(''))
+}
+
+export function requireTools({ commands, mcp }: ToolsSettings): void {
+  if (commands.length || Object.keys(mcp).length) return
+  throw new ReplayerError(
+    '--capture stores the calls of "tools", and replayer.yaml lists none. Add, for one: tools: { commands: [mysql] }',
+  )
 }
 
 /** Those of the named variables that are set. */
@@ -33,18 +79,16 @@ export function requireVariables(env: Env, names: readonly string[], setting: st
   )
 }
 
-function serverOf(
-  { command: [command = '', ...args] = [], url, env: names, tokenEnv }: McpSettings,
-  env: Env,
-): McpServer {
+/** One of the real servers that the setting lists. */
+export function realServer(name: string, { mcp }: ToolsSettings, env: Env): McpServer {
+  const { command: [command = '', ...args] = [], url, env: names, tokenEnv } = mcp[name] ?? {}
+  requireVariables(env, [names ?? [], tokenEnv ?? []].flat(), `tools.mcp.${name}`)
   if (!url) return { command, args, env: variablesOf(env, names) }
   return { url, headers: tokenEnv && env[tokenEnv] ? { Authorization: `Bearer ${env[tokenEnv]}` } : {} }
 }
 
 /** The real tools that the setting lists. */
-export function realTools({ commands, mcp }: ToolsSettings, env: Env): Toolset {
-  for (const [name, server] of Object.entries(mcp))
-    requireVariables(env, [server.env ?? [], server.tokenEnv ?? []].flat(), `tools.mcp.${name}`)
-  const servers = Object.entries(mcp).map(([name, server]) => [name, serverOf(server, env)] as const)
-  return { commands, mcp: Object.fromEntries(servers), env: {}, path: [] }
+export function realTools(tools: ToolsSettings, env: Env): Toolset {
+  const servers = Object.keys(tools.mcp).map((name) => [name, realServer(name, tools, env)])
+  return { commands: tools.commands, mcp: Object.fromEntries(servers), env: {}, path: [] }
 }

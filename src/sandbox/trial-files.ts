@@ -152,6 +152,20 @@ export async function trialFiles(plan: SandboxPlan, spare: string): Promise<Tria
     entries.set(name, { link: real })
     modules.push(real)
   }
+  for (const word of plan.named ?? []) {
+    const parts = statOf(path.resolve(root, word)) ? relativeTo(root, path.resolve(root, word)).split('/') : []
+    const name = parts.map((_, at) => parts.slice(0, at + 1).join('/')).find((above) => !folders.has(above))
+    const real =
+      name &&
+      !name.startsWith('..') &&
+      !entries.has(name) &&
+      !isWithheld(name) &&
+      !own.has(name) &&
+      realOf(path.join(root, name))
+    if (!real || answers.some((place) => isWithin(real, place) || isWithin(place, real))) continue
+    entries.set(name, { link: real })
+    modules.push(real)
+  }
   const barred = [...answers, ...tracked.flatMap((entry) => realOf(path.resolve(root, entry)) ?? [])]
   return { entries, modules, barred }
 }

@@ -11,7 +11,7 @@ import { findProgram } from '../system/process/programs.ts'
 import { type CommandOptions, type CommandResult, runCommand } from '../system/process/run-command.ts'
 import { oneLine } from '../system/text/shorten.ts'
 import { mirror } from './mirror.ts'
-import { type Toolset, variablesOf } from './toolset.ts'
+import { envWith, INTERPRETERS, type Toolset, variablesOf, writeProfiles } from './toolset.ts'
 import { realOf, trialFiles } from './trial-files.ts'
 import { keepSpare, newFolder, removeFolder, sweepBeside, takeSpare } from './trial-folders.ts'
 import { CONFINEMENT, hiddenPlaces, linksIn, mountsOf, onPath, withInstallation } from './trial-view.ts'
@@ -22,6 +22,8 @@ export interface SandboxWish extends SandboxSettings {
   linksModules?: boolean
   /** The agent runs in this process, where nothing can be hidden from it. */
   isInProcess?: boolean
+  /** The agent did not ask to be isolated, or cannot be, so it keeps the user's variables. */
+  inheritsEnv?: boolean
 }
 
 export interface SandboxPlan extends SandboxWish {
@@ -32,6 +34,8 @@ export interface SandboxPlan extends SandboxWish {
   tracked?: readonly string[]
   /** The folder of the case, whose `inputs/` is copied in. */
   caseFolder?: string
+  /** Words that may name something which git ignores, such as `.venv/bin/python`. That is linked in. */
+  named?: readonly string[]
   tools: Toolset
 }
 
@@ -73,9 +77,9 @@ function runOf(env: Env): NonNullable<ReturnType<typeof runs.get>> {
   return run
 }
 
-function sayOnce(env: Env, message: string): void {
+export function sayOnce(env: Env, message: string, page = 'sandbox'): void {
   const { said } = runOf(env)
-  if (!said.has(message)) process.stderr.write(`${message} See docs/sandbox.md.\n`)
+  if (!said.has(message)) process.stderr.write(`${message} See docs/${page}.md.\n`)
   said.add(message)
 }
 
@@ -90,7 +94,14 @@ async function tryBubblewrap(env: Env): Promise<string | undefined> {
   return undefined
 }
 
-function bubblewrapFor({ project: { env }, isInProcess }: SandboxPlan): Promise<string | undefined> | undefined {
+function bubblewrapFor({
+  project: { env },
+  isInProcess,
+  inheritsEnv,
+  tools,
+}: SandboxPlan): Promise<string | undefined> | undefined {
+  // The real tools of an agent that is not isolated sign in from the user's home.
+  if (inheritsEnv && tools.frozen?.isCapturing) return undefined
   if (isInProcess) {
     sayOnce(env, `A module target runs in replayer's own process, with all its variables, so ${NOT_HIDDEN}`)
     return undefined
@@ -152,8 +163,10 @@ async function fill(plan: SandboxPlan, top: string): Promise<TrialSandbox> {
   }
 
   const listed = passedOn(plan, folder)
-  const PATH = [...tools.path, project.env.PATH ?? []].flat().join(path.delimiter)
-  const env = { TMPDIR: temporary, ...listed, PATH, HOME: home, ...tools.env }
+  const inherited = plan.inheritsEnv ? { ...project.env, PWD: folder } : { HOME: home }
+  const env = envWith({ ...inherited, TMPDIR: temporary, ...listed, PATH: project.env.PATH }, home, tools)
+  const { PATH = '' } = env
+  if (tools.frozen) writeProfiles(home, env)
   const bubblewrap = await probing
   const view = {
     top,
@@ -174,8 +187,12 @@ async function fill(plan: SandboxPlan, top: string): Promise<TrialSandbox> {
       ...[listed, tools.env, ...servers.map((server) => server.env)].flatMap(filesNamedBy).filter(isOutside),
       ...[...modules, ...hoisted].flatMap((real) => [real, ...linksIn(real)]),
     ]
-    const mounts = mountsOf(view, needed, [...tools.path, ...(call.shows ?? [])].filter(isOutside))
-    return [program, ...CONFINEMENT, ...mounts, '--chdir', folder, '--', ...command]
+    const mounts = mountsOf(view, needed, [tools.frozen?.folder ?? [], call.shows ?? []].flat().filter(isOutside))
+    const masks = Object.entries(tools.frozen?.masks ?? {}).flatMap(([real, mask]) => {
+      const copied = entries.has(relativeTo(root, real)) ? [path.join(folder, relativeTo(root, real))] : []
+      return [real, ...copied].flatMap((file) => ['--ro-bind', mask, file])
+    })
+    return [program, ...CONFINEMENT, ...mounts, ...masks, '--chdir', folder, '--', ...command]
   }
 
   return {
@@ -186,7 +203,11 @@ async function fill(plan: SandboxPlan, top: string): Promise<TrialSandbox> {
     tools,
     isConfined: bubblewrap !== undefined,
     holdsSkills: !lacking,
-    async run(command, call): Promise<CommandResult> {
+    async run([program = '', ...args], call): Promise<CommandResult> {
+      const command = [
+        (tools.frozen && INTERPRETERS.test(program) && findProgram(program, project.env)) || program,
+        ...args,
+      ]
       const words = bubblewrap ? confined(bubblewrap, command, call) : command
       const result = await runCommand(words, { ...call, cwd: folder, env: { ...env, ...call.env } })
       const isMissing = result.failure && /^bwrap: execvp .*: No such file or directory\n$/.test(result.stderr)

@@ -19,6 +19,6 @@ export function isolationIdentity({ isolate, files }: Isolation): Record<string,
   return isolate ? { isolate, ...(files && { files: files.toSorted() }) } : {}
 }
 
-export function isolationWish({ isolate, files, env }: Isolation): SandboxWish | undefined {
-  return isolate ? { files, env, linksModules: true } : undefined
+export function isolationWish({ isolate, files, env }: Isolation, inSnapshot: boolean): SandboxWish | undefined {
+  return isolate || inSnapshot ? { files, env, linksModules: true, inheritsEnv: !isolate } : undefined
 }

@@ -1,42 +1,14 @@
 import path from 'node:path'
-import { pathToFileURL } from 'node:url'
 import { z } from 'zod'
 import { section, text } from '../config/schema-parts.ts'
-import { messageOf, ReplayerError, systemCode } from '../system/errors.ts'
-import { shown } from '../system/files/read.ts'
-import { firstFault } from '../system/files/schema-fault.ts'
+import { relativeTo, statOf } from '../system/files/walk.ts'
 import { loadImporter } from '../transcript/import.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 import { checkIsolation, isolateKeys, isolationIdentity, isolationWish } from './isolate.ts'
-import type { Conversation, Target, TargetType } from './target.ts'
+import type { Agent, Conversation, TargetType } from './target.ts'
+import { openModule } from './user-module.ts'
 
 const schema = section({ type: z.literal('module'), path: text, ...isolateKeys }).superRefine(checkIsolation)
-
-const method = z.custom((value) => typeof value === 'function', 'expected a function')
-const targetShape = z.object({ open: method })
-const conversationShape = z.object({
-  send: method,
-  stop: method.optional(),
-  partial: method.optional(),
-  skills: z.record(z.string(), z.string()).optional(),
-  workspace: z.string().optional(),
-})
-
-/** Checks a value and keeps it as it is, so that its methods keep their `this`. */
-function conforming<T>(value: T, shape: z.ZodType, what: string): T {
-  const { error } = shape.safeParse(value)
-  if (!error) return value
-  throw new ReplayerError(`${what} does not fit the Target type (${firstFault(error).message}). See docs/live.md.`)
-}
-
-async function load(file: string): Promise<Target> {
-  const loaded: { default: Target } = await import(pathToFileURL(file).href).catch((error: unknown) => {
-    const remedy =
-      systemCode(error) === 'ERR_UNKNOWN_FILE_EXTENSION' ? ' This Node cannot run TypeScript: use a .mjs file.' : ''
-    throw new ReplayerError(`Cannot load the target ${shown(file)}: ${messageOf(error)}.${remedy}`)
-  })
-  return conforming(loaded.default, targetShape, `The default export of ${shown(file)}`)
-}
 
 /** The user's conversation, with each reply imported. It may learn its workspace only as it goes. */
 function importing(own: Conversation): Conversation<Transcript> {
@@ -62,14 +34,23 @@ function importing(own: Conversation): Conversation<Transcript> {
 export const userModule: TargetType<z.infer<typeof schema>> = {
   schema,
   identity: (own) => ({ path: path.posix.normalize(own.path), ...isolationIdentity(own) }),
-  sandbox: (own) => (own.isolate ? { ...isolationWish(own), isInProcess: true } : undefined),
+  sandbox(own, inSnapshot): ReturnType<typeof isolationWish> {
+    const wish = isolationWish(own, inSnapshot)
+    return wish && { ...wish, isInProcess: true, inheritsEnv: true }
+  },
   words: (own) => [own.path],
-  async open(own, { project: { root, env } }): Promise<Target<Transcript>> {
+  async open(own, { project: { root, env } }): Promise<Agent> {
     const file = path.resolve(root, own.path)
     // The module reads process.env, as it would in any other program.
     Object.assign(process.env, env)
-    const target = await load(file)
-    const returned = `What \`open\` returned in ${shown(file)}`
-    return { open: async (trial) => importing(conforming(await target.open(trial), conversationShape, returned)) }
+    const target = await openModule(file)
+    return {
+      async open(trial, sandbox): Promise<Conversation<Transcript>> {
+        if (!sandbox?.tools.frozen) return importing(await target.open(trial))
+        const copy = path.join(sandbox.folder, relativeTo(root, file))
+        const { openInThread } = await import('./module-in-thread.ts')
+        return importing(await openInThread(statOf(copy) ? copy : file, trial, sandbox.env))
+      },
+    }
   },
 }

@@ -48,8 +48,8 @@ export function targetWords(settings: Settings): readonly string[] {
   return (target && TARGETS.of(target).words?.(target, settings)) ?? []
 }
 
-export function sandboxWish(target: TargetSettings): SandboxWish | undefined {
-  return TARGETS.of(target).sandbox?.(target)
+export function sandboxWish(target: TargetSettings, inSnapshot: boolean): SandboxWish | undefined {
+  return TARGETS.of(target).sandbox?.(target, inSnapshot)
 }
 
 export function targetSecrets(env: Env): string[] {

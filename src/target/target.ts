@@ -14,7 +14,7 @@ export interface TrialContext {
   trial: number
   /** The case's folder, which holds its `inputs/`. */
   folder: string
-  /** The trial's own copy of the project, where the target has `isolate: true`. */
+  /** The trial's own copy of the project, where the target has `isolate: true` or the case a snapshot. */
   sandbox?: string
   /** Aborts on a timeout, Ctrl-C or `--bail`. */
   signal: AbortSignal
@@ -73,7 +73,7 @@ export interface TargetType<Own extends TargetSettings = TargetSettings> {
   /** The words of its settings that may name files of the project. A live recording depends on those files too. */
   words?(own: Own, settings: Settings): readonly string[]
   /** The sandbox that each of its trials runs in, if any. */
-  sandbox?(own: Own): SandboxWish | undefined
+  sandbox?(own: Own, inSnapshot: boolean): SandboxWish | undefined
   open(own: Own, context: TargetContext): Promise<Agent>
   /** For `doctor`, where there is more to test than that it opens. */
   examine?(own: Own, project: Project): AsyncIterable<Observation>

@@ -47,12 +47,17 @@ export function assess(
   const wantsSql = !settings.quality || signs.some(({ name }) => name === 'has_complete_sql')
   const given = inputsOf(folder)
   const seen = trials.flatMap((trial, index) =>
-    detect(trial.transcript, { off, required, given, wantsSql, scripted: trial.source.kind === 'live' }).map(
-      (finding) => {
-        const cites = trials.length > 1 ? `trial ${index + 1}, ${finding.cites}` : finding.cites
-        return { finding: { ...finding, cites }, trial }
-      },
-    ),
+    detect(trial.transcript, {
+      off,
+      required,
+      given,
+      wantsSql,
+      misses: trial.source.snapshot?.misses,
+      scripted: trial.source.kind === 'live',
+    }).map((finding) => {
+      const cites = trials.length > 1 ? `trial ${index + 1}, ${finding.cites}` : finding.cites
+      return { finding: { ...finding, cites }, trial }
+    }),
   )
   const faults = groupBy(seen, ({ finding }) => finding.fingerprint)
   const findings = [...faults.values()].map((same) => ({ ...same[0].finding, trials: same.map(({ trial }) => trial) }))

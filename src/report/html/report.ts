@@ -2,6 +2,7 @@ import path from 'node:path'
 import type { Base } from '../../gate/base.ts'
 import { gradeOnBase } from '../../gate/gated-case.ts'
 import { type GradedCase, type GradedItem, isUnverified, type Outcome } from '../../grade/graded-case.ts'
+import { describeUse, totalUse } from '../../recording/snapshot-use.ts'
 import { runCase } from '../../run/run-case.ts'
 import type { Session } from '../../run/session.ts'
 import { wilson } from '../../system/statistics.ts'
@@ -85,6 +86,7 @@ function detailOf(graded: GradedCase, room: number, clean: Clean): Detail {
     notes: [
       ...(isUnverified(graded) ? ['Skill version unverified.'] : []),
       ...(incident?.fault ? [clean(`The incident cannot be shown. ${incident.fault}`)] : []),
+      ...describeUse(totalUse(trials)).map(clean),
       ...warnings.map(({ line, message }) => clean(`expected.md:${line} ${message}`)),
     ],
     items: items.map((one) => ({

@@ -75,6 +75,9 @@ function converse(opened: Opened, driver: Driver, sandbox: TrialSandbox): Conver
   const redact = (text: string): string => opened.redact(account.redact(text))
   const failure = (said: string): ReplayerError =>
     new ReplayerError(`${client.title} failed: ${said}${signInAdvice(client, said)}`)
+  // Its `#!/usr/bin/env node` would find a stand-in.
+  const isScript = tools.frozen && tools.commands.includes('node') && /\.[cm]?js$/.test(fs.realpathSync(installed.file))
+  const launcher = isScript ? ['node'] : []
   let session: string | undefined
   let printed = ''
 
@@ -82,7 +85,7 @@ function converse(opened: Opened, driver: Driver, sandbox: TrialSandbox): Conver
     async send(message, { round, signal }): Promise<Transcript> {
       if (round && !session) throw failure('it named no session, so a follow-up cannot resume the conversation.')
       const importTranscript = await loadImporter()
-      const command = [installed.file, ...launch.args(session)]
+      const command = [...launcher, installed.file, ...launch.args(session)]
       const call = { env, shows, input: message, mostBytes: MOST_TRANSCRIPT_BYTES, signal }
       const result = await account.during(() => sandbox.run(command, call))
       const output = account.redact(result.stdout.toString())

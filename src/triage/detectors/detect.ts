@@ -1,10 +1,11 @@
 import type { DataSource } from '../../grade/data-sources.ts'
+import type { Miss } from '../../recording/snapshot-use.ts'
 import type { Transcript } from '../../transcript/transcript.ts'
 import type { DetectorId, Finding } from '../finding.ts'
 import { corrections } from './corrections.ts'
 import { baselessConclusions, skippedSources } from './evidence.ts'
 import { failedCalls, stuckCalls } from './failed-calls.ts'
-import { failuresOf } from './failures.ts'
+import { failuresOf, isMiss } from './failures.ts'
 import { repeatedCalls } from './repeats.ts'
 import { timelineOf } from './timeline.ts'
 import { unfinishedText } from './unfinished.ts'
@@ -21,15 +22,17 @@ export interface DetectOptions {
   given?: string
   /** False where the project's quality signs ask for no complete SQL. */
   wantsSql?: boolean
+  /** What the trial asked of its snapshot in vain. */
+  misses?: readonly Miss[]
 }
 
 /** What went wrong in a transcript: one finding per fault, the most severe first. */
 export function detect(
   transcript: Transcript,
-  { off, required, scripted, given = '', wantsSql = true }: DetectOptions,
+  { off, required, scripted, given = '', wantsSql = true, misses = [] }: DetectOptions,
 ): Finding[] {
   const timeline = timelineOf(transcript)
-  const failures = failuresOf(timeline)
+  const failures = failuresOf(timeline).filter((failure) => !isMiss(failure, misses))
   const detectors: Record<DetectorId, () => Finding[]> = {
     D1: () => failedCalls(timeline, failures, 'D1'),
     D2: () => failedCalls(timeline, failures, 'D2'),

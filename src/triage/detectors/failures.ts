@@ -1,3 +1,4 @@
+import { type Miss, NOT_HELD } from '../../recording/snapshot-use.ts'
 import { resultOf } from '../../transcript/reading/failure.ts'
 import { type Call, flatten } from '../../transcript/transcript.ts'
 import type { Severity } from '../finding.ts'
@@ -92,6 +93,16 @@ function isSlip({ call, number, kind, isAdHoc, recovery }: Failure, worked: Read
   if (recovery && recovery - number <= AT_ONCE) return true
   const next = Array.from({ length: AT_ONCE }, (_, index) => worked.get(number + 1 + index) ?? []).flat()
   return isClients ? next.some(isClientTool) : kind.blames === 'agent' && next.some((one) => commandOf(one))
+}
+
+/** Whether a call failed only for want of its answer in a snapshot. The agent may have dropped or reworded the message. */
+export function isMiss({ call, gist }: Failure, misses: readonly Miss[]): boolean {
+  if (call.result?.includes(NOT_HELD)) return true
+  const text = misses.length ? `${call.name} ${flatten(call.arguments)} ${call.result}` : ''
+  const isNamed = (miss: Miss): boolean => miss.call.split(/\W+/).every((word) => text.includes(word))
+  return (
+    misses.length > 0 && (!gist || /\b(?:125|403|422|NotInSnapshot)\b/.test(call.result ?? '') || misses.some(isNamed))
+  )
 }
 
 export function failuresOf({ calls }: Timeline): Failure[] {

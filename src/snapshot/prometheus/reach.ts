@@ -1,0 +1,106 @@
+// Which series and times a query reads, on Prometheus's own grammar. Nothing here evaluates one.
+import { parser } from '@prometheus-io/lezer-promql'
+import { milliseconds } from '../../system/text/duration.ts'
+
+type Node = ReturnType<typeof parser.parse>['topNode']
+
+export interface Matcher {
+  label: string
+  sign: string
+  value: string
+}
+
+/** Milliseconds since 1970. */
+export interface Span {
+  from: number
+  to: number
+}
+
+export interface Read extends Span {
+  selector: string
+  matchers: Matcher[]
+}
+
+function unquoted(literal: string): string {
+  const inner = literal.slice(1, -1)
+  return literal.startsWith('`')
+    ? inner
+    : inner.replace(/\\(.)/g, (_, sign: string) => ({ n: '\n', t: '\t' })[sign] ?? sign)
+}
+
+function matchersOf(selector: Node, query: string): Matcher[] {
+  const text = (node: Node | null | undefined): string => (node ? query.slice(node.from, node.to) : '')
+  const braces = selector.getChild('LabelMatchers')
+  const name = text(selector.getChild('Identifier')) || unquoted(text(braces?.getChild('QuotedLabelName')))
+  const listed = ['UnquotedLabelMatcher', 'QuotedLabelMatcher'].flatMap((kind) => braces?.getChildren(kind) ?? [])
+  const matchers = listed.map((one) => ({
+    label: text(one.getChild('LabelName')) || unquoted(text(one.getChild('QuotedLabelName'))),
+    sign: text(one.getChild('MatchOp')),
+    value: unquoted(text(one.lastChild)),
+  }))
+  return name ? [{ label: '__name__', sign: '=', value: name }, ...matchers] : matchers
+}
+
+/** What a query reads when it is evaluated over `asked`. A span is NaN where its duration is computed. Undefined where it does not parse. */
+export function readsOf(query: string, asked: Span): Read[] | undefined {
+  const tree = parser.parse(query)
+  const text = (node: Node | null): string => (node ? query.slice(node.from, node.to).replace(/\s/g, '') : '')
+  const length = (node: Node | null): number => milliseconds(text(node).replace(/^\+/, ''))
+  const reads: Read[] = []
+
+  /** `@` fixes the time, and an offset and a range then count from there, in whichever order they are written. */
+  function visit(outer: Node, around: Span): void {
+    let [node, span, shift, range] = [outer, around, 0, 0]
+    for (; /^(?:StepInvariantExpr|OffsetExpr|MatrixSelector|SubqueryExpr)$/.test(node.name) && node.firstChild; ) {
+      const kind = node.name
+      if (kind === 'StepInvariantExpr') {
+        const at =
+          { 'start()': asked.from, 'end()': asked.to }[text(node.lastChild)] ?? Number(text(node.lastChild)) * 1000
+        span = { from: at, to: at }
+      } else if (kind === 'OffsetExpr') shift += length(node.lastChild)
+      else range = length(node.getChild('DurationExpr'))
+      node = node.firstChild
+      if (kind === 'SubqueryExpr') break
+    }
+    const own = { from: span.from - shift - range, to: span.to - shift }
+    if (node.name === 'VectorSelector')
+      reads.push({ ...own, selector: query.slice(node.from, node.to), matchers: matchersOf(node, query) })
+    else if (node !== outer) visit(node, own)
+    else for (let child = node.firstChild; child; child = child.nextSibling) visit(child, own)
+  }
+
+  for (const cursor = tree.cursor(); cursor.next(); ) if (cursor.type.isError) return undefined
+  visit(tree.topNode, asked)
+  return reads
+}
+
+/** The matchers of a text that is one selector and no more. */
+export function selectorIn(text: string): Matcher[] | undefined {
+  const [only] = readsOf(text, { from: 0, to: 0 }) ?? []
+  return only?.selector === text.trim() ? only.matchers : undefined
+}
+
+export function fits({ sign, value }: Matcher, actual: string): boolean {
+  if (!sign.endsWith('~')) return (actual === value) === (sign === '=')
+  try {
+    return new RegExp(`^(?:${value})$`, 's').test(actual) === (sign === '=~')
+  } catch {
+    return false
+  }
+}
+
+/** Whether every series that `asked` selects is sure to be among those that `frozen` did. */
+export function isWithinSelector(asked: readonly Matcher[], frozen: readonly Matcher[]): boolean {
+  return frozen.every((needed) =>
+    asked.some(
+      (own) =>
+        own.label === needed.label &&
+        (own.sign === '=' ? fits(needed, own.value) : own.sign === needed.sign && own.value === needed.value),
+    ),
+  )
+}
+
+export function selectorOf(matchers: readonly Matcher[]): string {
+  const nameOf = (label: string): string => (/^[A-Za-z_]\w*$/.test(label) ? label : JSON.stringify(label))
+  return `{${matchers.map(({ label, sign, value }) => `${nameOf(label)}${sign}${JSON.stringify(value)}`)}}`
+}
