@@ -1,4 +1,5 @@
-// Runs tests/real in isolation. It installs nothing, and looks for clients only in the folder that REAL_CLIENTS names.
+// Runs tests/real in isolation. It installs nothing, and looks for clients only in the folder that REAL_CLIENTS names,
+// and for kubectl only in that of REAL_KUBERNETES.
 import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
@@ -7,13 +8,21 @@ import which from 'which'
 const read = (file) => (fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')) : {})
 const versions = Object.entries(read('tests/real/versions.json'))
 const folder = process.env.REAL_CLIENTS && path.resolve(process.env.REAL_CLIENTS)
+const kubernetes = process.env.REAL_KUBERNETES && path.resolve(process.env.REAL_KUBERNETES)
 const installed = (name) => folder && read(path.join(folder, 'node_modules', name, 'package.json')).version
 
 const lacking = [
   process.platform !== 'linux' && 'Linux, for its network namespaces',
   Number.parseInt(process.versions.node, 10) < 22 && `Node 22 or later (this is ${process.version})`,
-  ...['unshare', 'rg', 'bwrap'].map((name) => !which.sync(name, { nothrow: true }) && `${name} on PATH`),
+  ...['unshare', 'rg', 'bwrap', 'prometheus', 'promtool', 'openssl', 'curl'].map(
+    (name) => !which.sync(name, { nothrow: true }) && `${name} on PATH`,
+  ),
   !which.sync('ip', { nothrow: true, path: `${process.env.PATH}:/usr/sbin:/sbin` }) && 'ip, from iproute2',
+  !['etcd', 'kube-apiserver', 'kubectl'].every(
+    (name) => kubernetes && fs.existsSync(path.join(kubernetes, 'bin', name)),
+  ) &&
+    `REAL_KUBERNETES, naming a folder that this made:
+    micromamba create --prefix FOLDER --channel conda-forge etcd kubernetes-server kubernetes-client`,
   versions.some(([name, version]) => installed(name) !== version) &&
     `REAL_CLIENTS, naming a folder outside the project where this was run:
     npm install --prefix . --ignore-scripts ${versions.map((pair) => pair.join('@')).join(' ')}
@@ -26,7 +35,7 @@ if (lacking.length) {
   process.exit(2)
 }
 
-const given = Object.entries({ ...process.env, REAL_CLIENTS: folder }).filter(([name]) =>
+const given = Object.entries({ ...process.env, REAL_CLIENTS: folder, REAL_KUBERNETES: kubernetes }).filter(([name]) =>
   /^(REAL_|CI$|NO_COLOR$|REQUIRE_ALL_TESTS$)/.test(name),
 )
 const vitest = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run', '--config', 'tests/real/vitest.config.ts']

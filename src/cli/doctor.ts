@@ -18,6 +18,7 @@ import { planFile, REGISTRY_PATH, readPlan, readRegistry } from '../triage/regis
 import { findClashes, knownMarks, readBase } from '../triage/registry/ids.ts'
 import { openSession } from './context.ts'
 import { examineCases } from './examine-cases.ts'
+import { examineSnapshots } from './examine-snapshots.ts'
 import { PLUGIN_ADVICE, vitestConfigIn } from './init.ts'
 import { type ExitCode, say } from './output.ts'
 
@@ -151,7 +152,15 @@ export async function* examineGitHub({ project }: Session): AsyncIterable<Observ
   }
 }
 
-const EXAMINATIONS = [examineSetUp, examineCases, examineRegistry, examineJudge, examineTargets, examineGitHub]
+const EXAMINATIONS = [
+  examineSetUp,
+  examineCases,
+  examineSnapshots,
+  examineRegistry,
+  examineJudge,
+  examineTargets,
+  examineGitHub,
+]
 
 export async function run(options: Options): Promise<ExitCode> {
   const session = openSession('replay')

@@ -23,6 +23,7 @@ import { breaksOff, callsOf, type Transcript } from '../transcript/transcript.ts
 import { currentProject } from './context.ts'
 import { lastSession, type ReadFile } from './import-last.ts'
 import { type ExitCode, say, tell } from './output.ts'
+import { rescueAdvice } from './rescue-advice.ts'
 
 interface Options {
   case?: string
@@ -150,7 +151,10 @@ export async function run(paths: string[], options: Options): Promise<ExitCode> 
       if (earlier.trials.length) warnIfStillStale(checkout, testCase)
       if (createFile(testCase.rubricFile, draftRubric(id)))
         say(`  Write its checklist in ${shown(testCase.rubricFile)}`)
-      if (cases.size === 1) say(`  Run it: npx vitest run cases/${forShell(id)}`)
+      if (cases.size > 1) continue
+      say(`  Run it: npx vitest run cases/${forShell(id)}`)
+      const advice = imported.map((one, at) => rescueAdvice(testCase, one.transcript, files[at] ?? '')).find(Boolean)
+      if (advice) say(`  ${advice}`)
     } catch (error) {
       refused++
       tell(redact(`replayer: ${messageOf(error)}`))

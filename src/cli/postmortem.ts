@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { caseIds, requireCaseId } from '../config/cases.ts'
+import { caseIds, caseOf, requireCaseId } from '../config/cases.ts'
 import type { Truth } from '../rubric/draft.ts'
 import { MOST_RUBRIC_BYTES } from '../rubric/rubric.ts'
 import type { Session } from '../run/session.ts'
@@ -14,6 +14,7 @@ import { ticketsIn } from '../triage/ticket-key.ts'
 import { readConversation, warnOfUnread } from './check.ts'
 import { openSession } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
+import { rescueAdvice } from './rescue-advice.ts'
 
 const MOST_EXPLAINED = 3
 
@@ -73,6 +74,8 @@ export async function run(source: string, options: Options): Promise<ExitCode> {
     tell(`warning: cases/${id}/expected.md exists, so the write-up was not put in it.`)
     for (const item of truth.items ?? []) say(`- [ ] TODO: ${oneLine(item, 400)}`)
   }
+  const advice = workspace ? undefined : rescueAdvice(caseOf(session.project, id), transcript, path.resolve(source))
+  if (advice) say(advice)
   warnOfUnread(transcript)
   return 0
 }

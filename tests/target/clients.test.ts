@@ -117,7 +117,9 @@ test.each([
 
 test('the manual gives the tested versions and the text programs', () => {
   const read = (name) => fs.readFileSync(path.join(REPO, name), 'utf8')
-  const versions = Object.entries(JSON.parse(read('tests/real/versions.json'))).map((pair) => pair.join(' | '))
+  const versions = Object.entries(JSON.parse(read('tests/real/versions.json')))
+    .filter(([name]) => name !== 'kubernetes-mcp-server')
+    .map((pair) => pair.join(' | '))
   const wanted = [...versions, ...TEXT_PROGRAMS.map((name) => `\`${name}\``)]
   expect(wanted.filter((text) => !read('docs/clients.md').includes(text))).toEqual([])
 })

@@ -12,6 +12,7 @@ import { NotFrozen, Refusal, warning } from './status.ts'
 const ROUTE =
   /^\/(?:api\/(?<core>v1)|apis\/(?<grouped>[^/]+\/[^/]+))(?<watch>\/watch)?(?:\/namespaces\/(?<namespace>[^/]+)(?=\/(?!(?:status|finalize)$)[^/]))?\/(?<plural>[^/]+)(?:\/(?<name>[^/]+))?(?:\/(?<sub>.+))?$/
 const INTO_POD = /\/pods\/[^/]+\/(exec|attach|portforward)$/
+const ACCESS_REVIEW = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews'
 const META = 'meta.k8s.io/v1'
 /** Nothing changes in a snapshot, so one version does for every list. */
 const RESOURCE_VERSION = '1'
@@ -120,6 +121,17 @@ function serveDiscovery({ discovery }: FrozenCluster, { url }: Asked, path: stri
   return group && jsonReply({ kind: 'APIGroup', apiVersion: 'v1', ...group })
 }
 
+/** A client that may not ask this takes the answer for no, and may then quietly list one namespace in place of all. */
+function reviewAccess({ body }: Asked): Reply {
+  // The question is JSON or protobuf, and in both its verb stands as a word.
+  const allowed = /(?:"verb": ?"|\p{Cc})(?:get|list|watch)(?![\w.-])/u.test(body.toString('latin1'))
+  const status = { allowed, ...(!allowed && { reason: 'a frozen cluster is read-only' }) }
+  return jsonReply(
+    { kind: 'SelfSubjectAccessReview', apiVersion: 'authorization.k8s.io/v1', metadata: {}, spec: {}, status },
+    201,
+  )
+}
+
 function describe({ method, url }: Asked): string {
   const query = [...url.searchParams].filter(
     ([name]) => !/^(?:timeout|limit|includeObject|fieldManager|std\w+)$/.test(name),
@@ -136,6 +148,8 @@ export function answerKubernetes(frozen: FrozenCluster | undefined, asked: Asked
     visit.missed({ call, add: flags && addCommand('freeze', testCase, ...flags) })
   try {
     if (!frozen) throw new NotFrozen('no cluster was frozen', ['--kubernetes'])
+    if (asked.headers['impersonate-user']) throw new NotFrozen('it cannot tell what another user may do')
+    if (path === ACCESS_REVIEW) return reviewAccess(asked)
     const refused = INTO_POD.exec(path)?.[1] ?? (/^(?:GET|HEAD)$/.test(asked.method) ? undefined : asked.method)
     if (refused) throw new NotFrozen(`a frozen cluster is read-only, so ${refused} is refused`)
     const page = serveDiscovery(frozen, asked, path)
@@ -149,7 +163,10 @@ export function answerKubernetes(frozen: FrozenCluster | undefined, asked: Asked
   } catch (error) {
     if (error instanceof NotFrozen) {
       miss(error.flags)
-      return new Refusal(403, 'NotInSnapshot', `${NOT_HELD}: ${error.message}`).reply
+      const message = `${NOT_HELD}: ${error.message}`
+      // On these paths a client reads no Status.
+      if (path.startsWith('/openapi/')) return { status: 403, headers: { 'content-type': 'text/plain' }, body: message }
+      return new Refusal(403, 'NotInSnapshot', message).reply
     }
     if (!(error instanceof Refusal)) throw error
     visit.answered()
