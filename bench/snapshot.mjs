@@ -75,7 +75,7 @@ for (const pods of [200, 2000]) {
   const freeze = await replayer(root, own, 'freeze', 'A', '--kubernetes')
   const trial = await replayer(root, own, 'record')
   const { transcript } = (await import(path.join(root, 'fixtures/A/trial-1.json'), { with: { type: 'json' } })).default
-  const [first, all, listed] = transcript.rounds[0].answer.text.join("").match(/\d+/g).map(Number)
+  const [first, all, listed] = transcript.rounds[0].answer.text.join('').match(/\d+/g).map(Number)
   assert.equal(listed, pods)
   const size = /holds (\S+ MB)/.exec(freeze.stdout)[1]
   printRow([

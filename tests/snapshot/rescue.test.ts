@@ -1,0 +1,39 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { project, REPO, rubric } from '../support/project.ts'
+
+const sample = (name) => path.join(REPO, 'tests/samples/transcripts', name)
+const listing = (...commands) =>
+  project({ 'cases/A/expected.md': rubric('`says: scan`'), 'replayer.yaml': { tools: { commands } } })
+const replayer = (p, ...args) => p.start('replayer', args).done
+
+test.each(['claude-code/tools/session.jsonl', 'codex/direct/stream.jsonl', 'opencode/tools/stream.jsonl'])(
+  "a past run's commands answer again, without the client's own words: %s",
+  async (name) => {
+    const p = listing('cat')
+    expect((await replayer(p, 'freeze', 'A', '--from', sample(name))).stdout).toMatch(/Could not use \d calls?, as/)
+    expect(await replayer(p, 'thaw', 'A', '--', 'sh', '-c', 'cat plan.txt; cat missing.txt')).toMatchObject({
+      stdout: 'TableFullScan\n',
+      stderr: expect.stringMatching(/^cat: missing.txt: No such file or directory\n/),
+      code: 1,
+    })
+  },
+)
+
+test('a command in a pipe is named and not kept, since its own output is not known', async () => {
+  const p = listing('yes')
+  const refused = await replayer(p, 'freeze', 'A', '--from', sample('claude-code/large-result/stream.jsonl'))
+  expect(refused.code).toBe(2)
+  expect(refused.stderr).toMatch(/a pipe.*yes \\"slow query/)
+  expect(fs.existsSync(path.join(p.root, 'fixtures/A/snapshot'))).toBe(false)
+})
+
+test('import points to freeze --from until the case has a snapshot', async () => {
+  const [p, file] = [listing('cat'), sample('claude-code/tools/session.jsonl')]
+  expect((await replayer(p, 'import', 'A', file)).output).toContain('replayer freeze A --from')
+  await replayer(p, 'freeze', 'A', '--from', file)
+  const again = await replayer(p, 'import', 'A', file)
+  expect(again.code).toBe(0)
+  expect(again.output).not.toContain('--from')
+})
