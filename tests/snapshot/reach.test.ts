@@ -17,6 +17,20 @@ test.each([
       [99, 99],
     ],
   ],
+  [
+    '-up offset 1m / down offset 2m',
+    [
+      [99, 99],
+      [98, 98],
+    ],
+  ],
+  [
+    '(up / down)[5m:]',
+    [
+      [95, 100],
+      [95, 100],
+    ],
+  ],
   ['1 + 1', []],
   ['rate(errors[5m]', undefined],
 ])('%s, asked at minute 100, reads the minutes %j', (query, minutes) => {

@@ -31,9 +31,9 @@ test('a command in a pipe is named and not kept, since its own output is not kno
 
 test('import points to freeze --from until the case has a snapshot', async () => {
   const [p, file] = [listing('cat'), sample('claude-code/tools/session.jsonl')]
-  expect((await replayer(p, 'import', 'A', file)).output).toContain('replayer freeze A --from')
+  expect((await replayer(p, 'import', file, '--case', 'A')).output).toContain('replayer freeze A --from')
   await replayer(p, 'freeze', 'A', '--from', file)
-  const again = await replayer(p, 'import', 'A', file)
+  const again = await replayer(p, 'import', file, '--case', 'A')
   expect(again.code).toBe(0)
   expect(again.output).not.toContain('--from')
 })

@@ -21,6 +21,8 @@ export interface Read extends Span {
   matchers: Matcher[]
 }
 
+const MODIFIER = /^(?:StepInvariantExpr|OffsetExpr|MatrixSelector|SubqueryExpr)$/
+
 function unquoted(literal: string): string {
   const inner = literal.slice(1, -1)
   return literal.startsWith('`')
@@ -49,24 +51,34 @@ export function readsOf(query: string, asked: Span): Read[] | undefined {
   const reads: Read[] = []
 
   /** `@` fixes the time, and an offset and a range then count from there, in whichever order they are written. */
-  function visit(outer: Node, around: Span): void {
-    let [node, span, shift, range] = [outer, around, 0, 0]
-    for (; /^(?:StepInvariantExpr|OffsetExpr|MatrixSelector|SubqueryExpr)$/.test(node.name) && node.firstChild; ) {
-      const kind = node.name
-      if (kind === 'StepInvariantExpr') {
-        const at =
-          { 'start()': asked.from, 'end()': asked.to }[text(node.lastChild)] ?? Number(text(node.lastChild)) * 1000
+  function spanUnder(modifiers: readonly Node[], around: Span): Span {
+    let [span, shift, range] = [around, 0, 0]
+    const moved = (): Span => ({ from: span.from - shift - range, to: span.to - shift })
+    for (const [index, node] of modifiers.entries()) {
+      const last = text(node.lastChild)
+      if (node.name === 'StepInvariantExpr') {
+        const at = { 'start()': asked.from, 'end()': asked.to }[last] ?? Number(last) * 1000
         span = { from: at, to: at }
-      } else if (kind === 'OffsetExpr') shift += length(node.lastChild)
+      } else if (node.name === 'OffsetExpr') shift += length(node.lastChild)
       else range = length(node.getChild('DurationExpr'))
-      node = node.firstChild
-      if (kind === 'SubqueryExpr') break
+      if (node.name === 'SubqueryExpr') return spanUnder(modifiers.slice(index + 1), moved())
     }
-    const own = { from: span.from - shift - range, to: span.to - shift }
+    return moved()
+  }
+
+  function visit(node: Node, around: Span, modifiers: readonly Node[] = []): void {
+    if (MODIFIER.test(node.name) && node.firstChild) {
+      visit(node.firstChild, around, [...modifiers, node])
+      return
+    }
+    // The editor's grammar puts the offset of `a / b offset 1m` around both. The server gives it to b.
+    const isOperator = /^(?:Binary|Unary)Expr$/.test(node.name)
+    const span = isOperator ? around : spanUnder(modifiers, around)
     if (node.name === 'VectorSelector')
-      reads.push({ ...own, selector: query.slice(node.from, node.to), matchers: matchersOf(node, query) })
-    else if (node !== outer) visit(node, own)
-    else for (let child = node.firstChild; child; child = child.nextSibling) visit(child, own)
+      reads.push({ ...span, selector: query.slice(node.from, node.to), matchers: matchersOf(node, query) })
+    else
+      for (let child = node.firstChild; child; child = child.nextSibling)
+        visit(child, span, isOperator && !child.nextSibling ? modifiers : [])
   }
 
   for (const cursor = tree.cursor(); cursor.next(); ) if (cursor.type.isError) return undefined
