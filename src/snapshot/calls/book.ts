@@ -3,8 +3,10 @@ import { isUtf8 } from 'node:buffer'
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import { digest } from '../../system/files/hash.ts'
+import type { Finding } from '../../system/redact/finding.ts'
 import { redactBytes } from '../../system/redact/redact-bytes.ts'
 import { Redaction } from '../../system/redact/redact-json.ts'
+import { printedSecrets } from '../../system/redact/secret-commands.ts'
 import { byText } from '../../system/text/compare.ts'
 import { type Fields, isFields, unpack } from '../../transcript/reading/rows.ts'
 import { jsonSchema } from '../../transcript/schema.ts'
@@ -99,6 +101,11 @@ export function keyOf({ asked, tag = '' }: Pick<Entry, 'asked' | 'tag'>): string
   return `${JSON.stringify(canonical(asked))}${tag}`
 }
 
+/** An output may be a bare password, which only the command shows to be one. */
+function printedBy({ command }: Fields, { stdout }: Fields): Finding[] {
+  return Array.isArray(command) && typeof stdout === 'string' ? printedSecrets(command.join(' '), stdout) : []
+}
+
 /** Redacts calls that belong together. Show it all of them with `read` first: a secret that one gives away goes from all. */
 export class CallRedaction {
   readonly #redaction: Redaction
@@ -110,12 +117,18 @@ export class CallRedaction {
   }
 
   read({ asked, answers }: Entry): void {
+    for (const answer of answers) this.#redaction.learn(printedBy(asked, answer))
     for (const one of [asked, ...answers])
       this.#redaction.read(mapStreams(one, (held) => (isFields(held) ? bytesOf(held).toString('latin1') : held)))
   }
 
   entry(one: Entry): Entry {
-    const { asked, answers } = mapEntry(one, (part) => this.#fields(part))
+    const { asked, answers } = mapEntry(one, (part) => {
+      const printed = printedBy(one.asked, part)
+      return this.#fields(
+        printed.length ? { ...part, stdout: this.#redaction.text(String(part.stdout), printed) } : part,
+      )
+    })
     const removed = this.#patterns.flatMap((pattern) => flatten(one.asked).match(pattern) ?? [])
     return {
       asked,

@@ -61,7 +61,7 @@ export async function freezeLogs(
   const [cut, lacking] = [notes.filter(({ note }) => note.isCut), notes.filter(({ note }) => note.lack)]
   const lines = [
     cut.length &&
-      `Cut ${plural(cut.length, 'log')} to the last ${mostBytes / MEGABYTE} MB, such as ${cut[0]?.name}. --max-log keeps more.`,
+      `Cut ${plural(cut.length, 'log')} to the last ${Number((mostBytes / MEGABYTE).toPrecision(3))} MB, such as ${cut[0]?.name}. --max-log keeps more.`,
     lacking.length &&
       `Could not read ${plural(lacking.length, 'log')}, such as ${lacking[0]?.name}: ${oneLine(lacking[0]?.note.lack ?? '')}`,
   ]

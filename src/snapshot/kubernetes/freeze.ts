@@ -23,6 +23,7 @@ import {
 import { Connection } from './connection.ts'
 import { type Container, freezeLogs, NARROW } from './freeze-logs.ts'
 import { discover, type Listed, list } from './listing.ts'
+import { redactCluster } from './redact.ts'
 import { ClusterRedaction } from './secrets.ts'
 
 export interface ClusterWish {
@@ -109,8 +110,8 @@ function writeObjects(listings: readonly Listing[], redaction: ClusterRedaction,
   return containers
 }
 
-/** What an earlier freeze of the same cluster holds beside these namespaces. The rest is removed from the draft. */
-function makeRoom(
+/** An earlier freeze of the same cluster that these namespaces add to. Any other is replaced. */
+function earlierFreeze(
   draft: Draft,
   context: string,
   namespaces: readonly string[],
@@ -126,8 +127,17 @@ function makeRoom(
   const others = Object.keys(old.scopes).filter((scope) => scope !== UNSCOPED && !namespaces.includes(scope))
   const isAddition = isSame && others.length > 0 && !namespaces.includes(EVERY_NAMESPACE)
   draft.displaces ||= !isAddition || namespaces.some((name) => old.scopes[name] ?? old.scopes[EVERY_NAMESPACE])
-  for (const folder of isAddition ? namespaces.map(folderOf) : [ROOT]) draft.remove(folder)
   return isAddition ? old : undefined
+}
+
+/** The stored Secrets are blank, and their values may stand in the logs that are now added. */
+async function secretsOf(connection: Connection, { scopes, resources }: Cluster): Promise<Listed[]> {
+  const { secrets } = resources
+  if (!secrets) return []
+  const namespaces = Object.keys(scopes).filter((scope) => scope !== UNSCOPED)
+  return Promise.all(
+    namespaces.map((name) => list(connection, secrets, name === EVERY_NAMESPACE ? undefined : name, () => {})),
+  )
 }
 
 function describeLacks(listings: readonly Listing[], broken: Record<string, string>): string[] {
@@ -150,7 +160,7 @@ async function freezeThrough(
   const frozenAt = timeStamp()
   const { discovery, resources: offered, broken } = await discover(connection)
   const namespaces = await scopesFor(connection, wish.namespace)
-  const kept = makeRoom(draft, context.redact(connection.context), namespaces.map(context.redact), offered)
+  const kept = earlierFreeze(draft, context.redact(connection.context), namespaces.map(context.redact), offered)
   // An addition keeps the cluster's own objects and APIs as they were in the incident.
   const resources = kept?.resources ?? offered
   const scopes = kept ? namespaces : [UNSCOPED, ...namespaces]
@@ -160,9 +170,12 @@ async function freezeThrough(
   if (denied && !listings.some(({ scope, rows }) => scope !== UNSCOPED && rows.length))
     throw new ReplayerError(`Nothing could be listed: ${denied}\nName a namespace that you may read, with --namespace.`)
 
+  const others = kept ? await secretsOf(connection, kept) : []
   const redaction = new ClusterRedaction(context.redact, function* (): Iterable<KubeObject> {
-    for (const { rows } of listings) for (const row of rows) yield rowOf(row).object
+    for (const { rows } of [...listings, ...others]) for (const row of rows) yield rowOf(row).object
   })
+  if (kept && draft.before) redactCluster(draft.before, draft, redaction.text)
+  for (const folder of kept ? namespaces.map(context.redact).map(folderOf) : [ROOT]) draft.remove(folder)
   const containers = writeObjects(listings, redaction, draft)
   const cluster: Cluster = kept ?? {
     context: context.redact(connection.context),

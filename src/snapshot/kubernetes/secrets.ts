@@ -1,6 +1,7 @@
 import { REDACTED, type Redact } from '../../system/redact/redact.ts'
 import { redactBytes } from '../../system/redact/redact-bytes.ts'
 import { Redaction } from '../../system/redact/redact-json.ts'
+import { kindOf } from '../../system/redact/secret-names.ts'
 import { type Fields, fieldsOf } from '../../transcript/reading/rows.ts'
 import type { Json } from '../../transcript/transcript.ts'
 import type { KubeObject, Row } from './cluster.ts'
@@ -29,6 +30,15 @@ export class ClusterRedaction {
     // A Secret may also hold the name of a service, and that name elsewhere is evidence.
     for (const { data } of secrets)
       this.#redaction.read({ kind: 'Secret', data: mapped(data, (value) => (names.has(decoded(value)) ? '' : value)) })
+    const passwords = secrets.flatMap(({ data }) =>
+      Object.entries(fieldsOf(data as Json)).flatMap(([key, value]) =>
+        kindOf(key) === 'password' ? decoded(value) : [],
+      ),
+    )
+    // A password that is a plain word goes too, unless it is `password`, or `postgres` beside a pod of that name.
+    const allNames = [...names].join('\n')
+    for (const word of new Set(passwords))
+      if (word !== REDACTED && !kindOf(word) && !allNames.includes(word)) this.#redaction.learnWord(word)
     for (const object of objects()) if (!isSecret(object)) this.#redaction.read(object as Json)
   }
 

@@ -88,8 +88,12 @@ export class KnownSecrets {
   }
 
   #add(secret: string): void {
+    if (isDistinct(secret)) this.learnWord(secret)
+  }
+
+  /** For a secret that may read as a word, where the caller knows that it means nothing else. */
+  learnWord(secret: string): void {
     if (this.#seen.size >= MOST_SECRETS || this.#seen.has(secret)) return
-    if (!isDistinct(secret)) return
     this.#seen.add(secret)
     for (const spelling of new Set(spellingsOf(secret))) this.#file(spelling)
   }

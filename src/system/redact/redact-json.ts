@@ -34,6 +34,10 @@ export class Redaction {
     this.#known.learn(found)
   }
 
+  learnWord(secret: string): void {
+    this.#known.learnWord(secret)
+  }
+
   /** `found` are secrets in it that only the caller can see. */
   text(text: string, found: readonly Finding[] = []): string {
     // The rules go first, since a mark in the middle of a longer secret would hide the rest from them.

@@ -24,7 +24,7 @@ const ABOUT =
 /** The first row that matches a name, in snake case, gives its kind. */
 const KINDS: readonly (readonly [RegExp, NameKind | undefined])[] = [
   [
-    /(?:^|_)(?:next|page|continuation|pagination|continue|cancellation|sync|resume|eos|bos|pad|unk|max|per|first|last|unexpected|idempotency|fencing|request)_?token$/,
+    /(?:^|_)(?:next|page|starting|scroll|cursor|forward|backward|continuation|pagination|continue|cancellation|sync|resume|eos|bos|pad|unk|max|per|first|last|unexpected|idempotency|fencing|request)_?token$/,
     undefined,
   ],
   [/(?:^|_)(?:using|has|is|use|require|allow|persist|skip|automount|no|ask|checksum)_\w+$/, undefined],
