@@ -81,7 +81,7 @@ async function runLive(session: Session, testCase: Case, rubric: Rubric, options
   const target = options.target ?? (await session.openTarget(testCase))
   const sampling = { testCase, rubric, target, followUps, verdicts: new CaseVerdicts(testCase, session.judge) }
   const trials = onCapture
-    ? await sampleCapturing(session, sampling, count, onCapture)
+    ? await session.seeThrough(sampleCapturing(session, sampling, count, onCapture))
     : [...earlier, ...(await sample(session, sampling, earlier.length + 1, count))]
   return (session.mode === 'record' ? recordCase : gradeSampled)(session, sampling, trials)
 }

@@ -74,12 +74,17 @@ export class Session {
     await Promise.allSettled(this.#open)
   }
 
+  /** Makes `stop` wait for this work. */
+  seeThrough<T>(work: Promise<T>): Promise<T> {
+    this.#open.add(work)
+    return work.finally(() => this.#open.delete(work))
+  }
+
   #inTurn<T>(limit: LimitFunction, work: () => Promise<T>): Promise<T> {
     const turn = limit(() => {
       if (this.signal.aborted) throw new ReplayerError('The run was stopped before this began.')
       return work()
     })
-    this.#open.add(turn)
-    return turn.finally(() => this.#open.delete(turn))
+    return this.seeThrough(turn)
   }
 }

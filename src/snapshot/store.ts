@@ -155,7 +155,8 @@ export class Draft {
       for (const name of [...kept, ...strays.filter((one) => !this.has(one))])
         fs.copyFileSync(path.join(old.folder, name), this.#place(name), fs.constants.COPYFILE_FICLONE)
     }
-    for (const [name, text] of Object.entries(FOR_GIT)) fs.writeFileSync(this.#place(name), text)
+    for (const [name, text] of Object.entries(FOR_GIT))
+      if (!statOf(this.#place(name))) fs.writeFileSync(this.#place(name), text)
     fs.writeFileSync(this.#place(MANIFEST), versionedJson(MANIFEST_FORMAT, this.manifest), { flush: true })
   }
 

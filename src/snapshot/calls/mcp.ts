@@ -3,6 +3,7 @@ import type net from 'node:net'
 import { ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server'
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio'
 import { NOT_HELD } from '../../recording/snapshot-use.ts'
+import { messageOf } from '../../system/errors.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { type Fields, fieldsOf, textOf } from '../../transcript/reading/rows.ts'
 import { describeCall, type Json } from '../../transcript/transcript.ts'
@@ -39,12 +40,22 @@ function given({ result, error }: Fields): Fields {
   return fieldsOf(result)
 }
 
-async function answerOf(real: RealServer, { method, params }: Fields): Promise<Fields> {
+/** A trial says nothing about its agent where a server failed it. A person in `thaw` is warned. */
+export function notCaptured(what: string, error: unknown, { capture, context, visit }: Desk): void {
+  const said = `${what}, so it was not captured: ${oneLine(context.redact(messageOf(error)), 400)}`
+  if (capture?.keepsHeld) visit.failed(said)
+  else capture?.warnings.add(said)
+}
+
+async function answerOf(name: string, real: RealServer, { method, params }: Fields, desk: Desk): Promise<Fields> {
   try {
     return { result: await real.ask(String(method), fieldsOf(params)) }
   } catch (error) {
     // Anything else is a lost connection or a timeout, and no answer of the server's.
-    if (!(error instanceof Error && 'code' in error && typeof error.code === 'number')) throw error
+    if (!(error instanceof Error && 'code' in error && typeof error.code === 'number')) {
+      notCaptured(`The MCP server ${name} did not answer a call`, error, desk)
+      throw error
+    }
     return {
       error: {
         code: error.code,
@@ -60,7 +71,7 @@ async function answer(name: string, asked: Fields, desk: Desk, real?: RealServer
   const [file, isCall] = [bookFile('mcp', name), !LISTS[String(asked.method)]]
   const entry = !capture || capture.keepsHeld || !real ? calls.find(file, asked) : undefined
   if (entry || (real && capture)) {
-    const reply = entry ? desk.turns.next(entry) : await answerOf(real as RealServer, asked)
+    const reply = entry ? desk.turns.next(entry) : await answerOf(name, real as RealServer, asked, desk)
     if (!entry) capture?.add(file, visit, asked, reply)
     if (isCall) visit.answered()
     return given(reply)

@@ -6,10 +6,8 @@ import path from 'node:path'
 import readline from 'node:readline'
 import { z } from 'zod'
 import { type McpServer, realServer } from '../../sandbox/toolset.ts'
-import { messageOf } from '../../system/errors.ts'
 import { packageFile } from '../../system/files/walk.ts'
 import { forShell } from '../../system/text/escape.ts'
-import { oneLine } from '../../system/text/shorten.ts'
 import { unpack } from '../../transcript/reading/rows.ts'
 import type { SnapshotContext, Visit } from '../visit.ts'
 import type { Capture } from './capture.ts'
@@ -79,7 +77,10 @@ function lineOn(socket: net.Socket): Line {
 
 /** Starts each real server, and captures its tools. One that does not start is a fault only where its tools are not held. */
 async function startServers(desk: Desk, { servers, realEnv }: Wanted): Promise<Map<string, RealServer>> {
-  const [{ connectServer }, { captureLists }] = await Promise.all([import('./real-server.ts'), import('./mcp.ts')])
+  const [{ connectServer }, { captureLists, notCaptured }] = await Promise.all([
+    import('./real-server.ts'),
+    import('./mcp.ts'),
+  ])
   const { root, settings, env } = desk.context.project
   const started = new Map<string, RealServer>()
   const start = async (name: string): Promise<void> => {
@@ -93,9 +94,7 @@ async function startServers(desk: Desk, { servers, realEnv }: Wanted): Promise<M
       started.set(name, real)
       await captureLists(name, real, desk)
     } catch (error) {
-      const said = `The MCP server ${name} did not start, so it was not captured: ${oneLine(desk.context.redact(messageOf(error)), 400)}`
-      if (desk.capture?.keepsHeld) desk.visit.failed(said)
-      else desk.capture?.warnings.add(said)
+      notCaptured(`The MCP server ${name} did not start`, error, desk)
     }
   }
   await Promise.all(servers.map(start))
