@@ -12,6 +12,8 @@ const SECRETS = {
   inAnnotation: 'ghp_0123456789abcdefghijklmnopqrstuvwxyz',
   inConfigMap: 'configured-pass-99x',
   inLog: 'logged-Bearer-credential-0123456789',
+  plainWord: 'wintermute',
+  ofShop: 'Yp7-only-in-the-shop-52',
   inBinary: 'keystore-bytes-0042',
 }
 const started = Date.now()
@@ -19,10 +21,11 @@ const started = Date.now()
 function logOf({ pod, container, previous }) {
   if (pod === 'starting' || (previous && pod !== 'web-1')) return undefined
   if (pod === 'leaky')
-    return [`connecting with ${SECRETS.inSecret}`, `Authorization: Bearer ${SECRETS.inLog}`].map((line) => [
-      started,
-      line,
-    ])
+    return [
+      `connecting with ${SECRETS.inSecret}`,
+      `tried ${SECRETS.plainWord}, ${SECRETS.ofShop}`,
+      `Authorization: Bearer ${SECRETS.inLog}`,
+    ].map((line) => [started, line])
   const hours = (index) => (index < 190 ? 2 : 0) + (200 - index) / 3600
   return Array.from({ length: 200 }, (_, index) => [
     started - hours(index) * 3_600_000,
@@ -112,6 +115,7 @@ function objects() {
     shop('networking.k8s.io/v1', 'Ingress', 'web', {
       spec: { tls: [{ secretName: 'web-tls' }], defaultBackend: { service: { name: 'web', port: { number: 80 } } } },
     }),
+    shop('v1', 'Secret', 'queue', { stringData: { dsn: SECRETS.ofShop } }),
     shop('v1', 'ConfigMap', 'limits', { data: { pool: '20', 'app.yaml': 'retries: 3\ntimeout: 5s\n' } }),
     podOf('shop', 'web-1', web, [wired, { ...main, name: 'proxy' }], {
       volumes,
@@ -149,7 +153,7 @@ function objects() {
     {
       apiVersion: 'v1',
       kind: 'Secret',
-      stringData: { dsn: SECRETS.inSecret, upstream: 'checkout-service-7b9' },
+      stringData: { dsn: SECRETS.inSecret, password: SECRETS.plainWord, upstream: 'checkout-service-7b9' },
       metadata: {
         name: 'db',
         namespace: 'vault',
@@ -241,7 +245,6 @@ api-resources -o wide
 api-versions
 version
 config current-context
-auth can-i list pods -n shop
 get --raw /readyz
 `
   .trim()
@@ -306,6 +309,15 @@ test('no secret reaches the disk, and a second freeze changes only its times and
   expect((await p.cli(['redact'])).output).toContain('Nothing stored holds text')
 })
 
+test.for([
+  ['shop', 'vault'],
+  ['vault', 'shop'],
+])("a namespace's Secrets go from another's logs: %s, then %s", async ([first, second]) => {
+  const p = await frozen(['--namespace', first])
+  await p.cli(['freeze', 'A', '--kubernetes', '--namespace', second])
+  expect((await p.thaw('kubectl logs leaky -n vault')).stdout).toContain('tried [REDACTED], [REDACTED]')
+})
+
 test('what is not held is a miss, a write is refused, and the command that is named adds a namespace', async () => {
   const p = await frozen(['--namespace', 'shop', '--max-log', '0.001'])
   const refused = [
@@ -323,6 +335,10 @@ test('what is not held is a miss, a write is refused, and the command that is na
     const { code, stdout, stderr } = await p.thaw(`kubectl ${line}`)
     expect.soft([code > 0, stdout, stderr], line).toEqual([true, '', expect.stringMatching(/not in this snapshot/)])
   }
+  expect(await p.thaw('kubectl auth can-i list pods')).toMatchObject({
+    stdout: 'yes\n',
+    stderr: expect.stringContaining('what you may do is not in this snapshot'),
+  })
   const partial = await p.thaw('kubectl get pods -A -w; kubectl logs web-1 -n shop -c app')
   expect(partial.stderr).toContain('Warning: this snapshot holds pods only in these namespaces: shop')
   expect(partial.stdout).toMatch(/web-1.*\[the start of this log was cut to fit.*\]\napp 请求 1\d\d\r\n/s)
@@ -338,7 +354,7 @@ test('a user who may list only the pods of one namespace gets those, and is told
     /3 objects and 0 logs of staging, in shop\.\n.*Could not list .*not permitted.*\n.*Could not read 10 logs/,
   )
   expect((await p.thaw('kubectl get pods')).stdout).toContain('web-1')
-  for (const line of ['get secrets', 'get nodes', 'logs web-1'])
+  for (const line of ['get secrets', 'get nodes', 'logs web-1', 'describe pod web-1 2>&1 | grep Warning >&2'])
     expect((await p.thaw(`kubectl ${line}`)).stderr).toMatch(/not in this snapshot: .* could not be (listed|read)/)
 })
 

@@ -110,6 +110,7 @@ test('a time, a series or a route that was not frozen is a miss, and the command
   const misses = [
     query('errors_total{pod="c"}'),
     query('up'),
+    query('errors_total{namespace="shop",dsn="postgres://app:made-up-pass-1@db"}'),
     range('errors_total', NOW - 3600),
     range('errors_total', NOW - 60, NOW + 60),
     query('rate(errors_total[1h])'),
@@ -145,13 +146,13 @@ test("a trial's curl is led to the samples, and its trials share one Prometheus,
   }
   const p = await frozen([], {
     'replayer.yaml': settings,
-    'agent.sh': `curl -s ${url}/api/v1/query -d 'query=time()'; curl -s http://127.0.0.1:1/other; true`,
+    'agent.sh': `curl -s ${url}/api/v1/query -d 'query=time()'; curl -s http://127.0.0.1:1/other; curl ${url}/-/ready 127.0.0.1:1/other; true`,
   })
   const real = execFileSync('sh', ['-c', 'command -v prometheus'], { encoding: 'utf8' }).trim()
   const counting = p.outside('bin/prometheus', `#!/bin/sh\necho $$ >> ${p.home}/starts\nexec ${real} "$@"\n`)
   fs.chmodSync(counting, 0o755)
   const run = await p.start('replayer', ['record'], { PATH: `${path.dirname(counting)}:${process.env.PATH}` }).done
-  expect(run.output).toMatch(/1 pass.*answered 3 of 6 calls/s)
+  expect(run.output).toMatch(/1 pass.*answered 3 of 9 calls/s)
   expect(p.read('fixtures/A/trial-3.json')).toContain(`[${NOW},`)
   const [pid, ...more] = fs.readFileSync(`${p.home}/starts`, 'utf8').trim().split('\n')
   expect(more).toEqual([])

@@ -52,6 +52,26 @@ test('secrets of arguments and output stay off the disk, and the call matches wi
   expect((await p.thaw('db --password=another-Pass-1 status')).stdout).toBe('dsn postgres://app:[REDACTED]@db/x\n')
 })
 
+test('a bare password that only its command gives away stays off the disk', async () => {
+  const p = incident('printf aHVudGVyMi1wdw==')
+  await p.capture('db get secret a -o jsonpath={.data.password}')
+  expect(JSON.stringify(p.tree('fixtures'))).not.toContain('aHVudGVy')
+})
+
+test("a page's cursor is no secret, so another page is a miss", async () => {
+  const p = incident('echo page')
+  await p.capture('db list --starting-token AbC123xyz789QQ')
+  expect((await p.thaw('db list --starting-token XyZ987abc123RR')).code).toBe(125)
+})
+
+test("a user's own lines in the snapshot's .gitignore outlast a change", async () => {
+  const p = incident('echo "$1"')
+  await p.capture('db a')
+  p.write({ 'fixtures/A/snapshot/.gitignore': '!*\nprivate/\n' })
+  await p.capture('db b')
+  expect(p.read('fixtures/A/snapshot/.gitignore')).toContain('private/')
+})
+
 test('calls that differ only in what a pattern removes keep their own answers', async () => {
   const p = incident('echo "$1" | wc -c', { redact: ['cust-\\d+'] })
   await p.capture('db cust-1; db cust-222')

@@ -29,6 +29,25 @@ test('a command in a pipe is named and not kept, since its own output is not kno
   expect(fs.existsSync(path.join(p.root, 'fixtures/A/snapshot'))).toBe(false)
 })
 
+// The captured call, with other words of the client's in place of its output.
+test.each([
+  ['Error: result (91,000 characters) exceeds maximum allowed tokens.', 125, ''],
+  ['Command did not complete within its 120s timeout and was moved to the background', 125, ''],
+  ['<tool_use_error>Sibling tool call errored</tool_use_error>', 125, ''],
+  ['Exit code 137\nTable', 125, ''],
+  [
+    'TableFullScan\nShell cwd was reset to /shop\n\n<system-reminder>\nBe brief.\n</system-reminder>',
+    0,
+    'TableFullScan\n',
+  ],
+])("a client's notice is not kept as the tool's answer: %j", async (result, code, stdout) => {
+  const p = listing('cat')
+  const text = fs.readFileSync(sample('claude-code/tools/stream.jsonl'), 'utf8')
+  p.write({ 'run.jsonl': text.replaceAll('"TableFullScan"', JSON.stringify(result)) })
+  await replayer(p, 'freeze', 'A', '--from', 'run.jsonl')
+  expect(await replayer(p, 'thaw', 'A', '--', 'cat', 'plan.txt')).toMatchObject({ code, stdout })
+})
+
 test('import points to freeze --from until the case has a snapshot', async () => {
   const [p, file] = [listing('cat'), sample('claude-code/tools/session.jsonl')]
   expect((await replayer(p, 'import', file, '--case', 'A')).output).toContain('replayer freeze A --from')

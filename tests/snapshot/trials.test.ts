@@ -102,6 +102,30 @@ test('a snapshot that a killed run had set aside is put back', async () => {
   expect(fs.readdirSync(p.at('fixtures/A'))).toEqual(['snapshot', 'trial-1.json'])
 })
 
+test('Ctrl-C in a capture keeps the calls that were made', async () => {
+  const p = incident('echo burning', { target })
+  const mark = p.outside('mark', '')
+  p.write({ 'agent.sh': `db; echo made > ${mark}; sleep 60` })
+  const run = p.start('replayer', ['record', 'A', '--capture'])
+  await expect.poll(() => fs.readFileSync(mark, 'utf8'), { timeout: 60_000 }).toContain('made')
+  run.child.kill('SIGINT')
+  expect((await run.done).code).toBe(130)
+  p.heal()
+  expect((await p.thaw('db')).stdout).toBe('burning\n')
+})
+
+test('a capture in which a server dies is an error, whatever the agent then says', async () => {
+  const p = incident('', { target, tools: { mcp: { db: { command: ['node', 'server.mjs'] } } } })
+  const support = (name) => fs.readFileSync(path.join(REPO, 'tests/support', name), 'utf8')
+  p.write({
+    'server.mjs': support('mcp-server.mjs').replace("column === 'decoded_plan'", 'process.exit(1)'),
+    'client.mjs': support('mcp-client.mjs'),
+    'agent.sh': `node client.mjs db slowquery '{}'; echo burning`,
+  })
+  const run = await p.cli(['record', 'A', '--capture'])
+  expect([run.code, run.output]).toEqual([2, expect.stringContaining('db did not answer a call')])
+})
+
 test('a login shell and a child of it find the stand-in, and the inherited kubeconfig is gone', async () => {
   const p = incident('echo burning', { target }, ['`says: burning burning`', '`never says: real-cluster`'])
   await p.capture('db')

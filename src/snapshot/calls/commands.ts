@@ -13,6 +13,10 @@ import type { Desk } from './stand-ins.ts'
 
 /** These run for real where all that they are asked for is the frozen Prometheus. */
 export const HTTP_CLIENTS = ['curl', 'wget', 'promtool']
+const TAKES_VALUE: Record<string, RegExp> = {
+  curl: /^-[a-zA-Z]*[dHXmowuA]$|^--(?:data[\w-]*|url-query|header|request|max-time|connect-timeout|retry|output|write-out|user|oauth2-bearer)$/,
+  wget: /^-[a-zA-Z]*[OTt]$|^--(?:post-data|header|timeout|tries|output-document)$/,
+}
 /** A miss must not read as an empty result, as 1 does for grep. */
 const MISS_CODE = 125
 
@@ -44,12 +48,15 @@ function outputOf({ exitCode, stdout, stderr, errorsFirst }: Fields): Output {
 }
 
 /** The arguments with the frozen Prometheus in place of the real one, if they name no other address. */
-function towardsSamples(args: readonly string[], { samples }: Desk): string[] | undefined {
+function towardsSamples(name: string, args: readonly string[], { samples }: Desk): string[] | undefined {
   if (!samples) return undefined
   const isAt = (word: string, url: string): boolean =>
     word.startsWith(url) && /^(?:$|[/?])/.test(word.slice(url.length))
   const led = args.map((word) => (isAt(word, samples.real) ? samples.frozen + word.slice(samples.real.length) : word))
-  const addresses = led.filter((word) => /^(?:--url=)?\w+:\/\//.test(word))
+  // To curl and wget, a word that is no flag or flag's value is an address, with a scheme or without.
+  const isBare = (word: string, at: number): boolean =>
+    !word.startsWith('-') && TAKES_VALUE[name]?.test(led[at - 1] ?? '') === false
+  const addresses = led.filter((word, at) => /^(?:--url=|\w+:\/\/)/.test(word) || isBare(word, at))
   return addresses.length && addresses.every((word) => isAt(word, samples.frozen)) ? led : undefined
 }
 
@@ -62,7 +69,7 @@ export async function serveCommand(
 ): Promise<void> {
   const { calls, capture, context, visit } = desk
   const real = findProgram(name, context.project.env)
-  const led = real && HTTP_CLIENTS.includes(name) && towardsSamples(args, desk)
+  const led = real && HTTP_CLIENTS.includes(name) && towardsSamples(name, args, desk)
   if (led) return line.send({ do: 'run', file: path.resolve(real), args: led })
 
   const file = bookFile('commands', name)

@@ -19,7 +19,12 @@ import { requestOf } from './mcp.ts'
 
 /** How clients mark an output that they shortened, or one that they did not wait for. */
 const PARTIAL =
-  /<persisted-output>|<tool_output_masked>|^Output too large|^Warning: truncated output|^Total output lines: |(?:[[(<…]|\.\.\.) ?(?:[\w ,]{0,40} )?(?:truncated|omitted|elided)\b[^\n]{0,120}(?:[\])>…]|\.\.\.)|\b(?:output|result|response) (?:was |has been |is )?truncated|^\[Old tool result content cleared\]|^Process running with session ID|^Command (?:running in|(?:was )?moved to (?:the )?)background|^Command (?:timed out|was (?:automatically )?cancelled)|tool terminated command|^\[image\]/im
+  /<persisted-output>|<tool_output_masked>|^Output too large|^Warning: truncated output|^Total output lines: |(?:[[(<…]|\.\.\.) ?(?:[\w ,]{0,40} )?(?:truncated|omitted|elided)\b[^\n]{0,120}(?:[\])>…]|\.\.\.)|\b(?:output|result|response) (?:was |has been |is )?truncated|^\[Old tool result content cleared\]|^Process running with session ID|^Command (?:running in|(?:was )?moved to (?:the )?)background|^Command (?:timed out|was (?:automatically )?cancelled)|tool terminated command|exceeds maximum allowed tokens|^Command did not complete|^\[image\]/im
+/** What a client says in place of a tool's answer. */
+const NO_ANSWER =
+  /<tool_use_error>|^\[Request interrupted|\bMCP error -3200[01]\b|^(?:Process exited with code|Exit code:?) 1(?:24|29|[3-5]\d)$/im
+/** What a client adds to the end of an answer. */
+const NOTICES = /(?:(?:^|\n+)(?:Shell cwd was reset to .*|<system-reminder>[\s\S]*?<\/system-reminder>))+\s*$/
 const NO_OUTPUT = /^\((?:no output|empty|no content|\w+ completed with no output)\)$/i
 const EXIT_CODE = /^(?:Process exited with code|Exit code:?) (\d+)$\n?/im
 
@@ -28,6 +33,7 @@ type Rescued = { file: string; asked: Fields; answer: Fields } | { why: string }
 function flawOf({ status, result, refused }: Call): string | undefined {
   if (refused) return 'the client refused them'
   if (status === 'stuck' || result === undefined) return 'the transcript does not hold their output'
+  if (NO_ANSWER.test(result)) return 'they were stopped before they answered'
   if (result.includes(NOT_HELD)) return 'they were misses themselves'
   return PARTIAL.test(result) ? 'their output was cut' : undefined
 }
@@ -114,7 +120,8 @@ function guessedTools(requests: readonly Fields[]): Json[] {
 /** Adds a transcript's calls of `tools` to a snapshot, and returns lines that say which it could not use. */
 export function freezeTranscript(transcript: Transcript, draft: Draft, context: SnapshotContext): string[] {
   const { tools } = context.project.settings
-  const all = callsOf(transcript.rounds).map((call) => ({
+  const calls = callsOf(transcript.rounds).map((call) => ({ ...call, result: call.result?.replace(NOTICES, '') }))
+  const all = calls.map((call) => ({
     call,
     ...(serverCallIn(call, tools) ?? commandIn(call, tools) ?? { why: 'they are of nothing under "tools"' }),
   }))

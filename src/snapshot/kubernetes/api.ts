@@ -7,7 +7,7 @@ import { groupOf, type KubeObject, keyOf, type Resource, type Row } from './clus
 import type { FrozenCluster } from './frozen-cluster.ts'
 import { fieldTerms, selecting } from './selectors.ts'
 import { isSet, serveLog } from './serve-log.ts'
-import { NotFrozen, Refusal, warning } from './status.ts'
+import { NotFrozen, Refusal, warned } from './status.ts'
 
 const ROUTE =
   /^\/(?:api\/(?<core>v1)|apis\/(?<grouped>[^/]+\/[^/]+))(?<watch>\/watch)?(?:\/namespaces\/(?<namespace>[^/]+)(?=\/(?!(?:status|finalize)$)[^/]))?\/(?<plural>[^/]+)(?:\/(?<name>[^/]+))?(?:\/(?<sub>.+))?$/
@@ -81,7 +81,7 @@ function serveList(frozen: FrozenCluster, route: Route): Reply {
   const isWanted = selecting(query, key, () => frozen.selectableFields(key))
   const rows = all.filter(({ object }) => isWanted(object) && (!name || object.metadata.name === name))
   const reply = isSet(query, 'watch') ? watchOf(rows, route) : jsonReply(listOf(rows, route))
-  return { ...reply, headers: { ...reply.headers, ...(caveat && warning(caveat)) } }
+  return caveat ? warned(reply, caveat) : reply
 }
 
 function serveObject(frozen: FrozenCluster, route: Route): Reply & { isShort?: boolean } {
@@ -149,7 +149,8 @@ export function answerKubernetes(frozen: FrozenCluster | undefined, asked: Asked
   try {
     if (!frozen) throw new NotFrozen('no cluster was frozen', ['--kubernetes'])
     if (asked.headers['impersonate-user']) throw new NotFrozen('it cannot tell what another user may do')
-    if (path === ACCESS_REVIEW) return reviewAccess(asked)
+    if (path === ACCESS_REVIEW)
+      return warned(reviewAccess(asked), `what you may do is ${NOT_HELD}, which allows every read`)
     const refused = INTO_POD.exec(path)?.[1] ?? (/^(?:GET|HEAD)$/.test(asked.method) ? undefined : asked.method)
     if (refused) throw new NotFrozen(`a frozen cluster is read-only, so ${refused} is refused`)
     const page = serveDiscovery(frozen, asked, path)
@@ -166,7 +167,9 @@ export function answerKubernetes(frozen: FrozenCluster | undefined, asked: Asked
       const message = `${NOT_HELD}: ${error.message}`
       // On these paths a client reads no Status.
       if (path.startsWith('/openapi/')) return { status: 403, headers: { 'content-type': 'text/plain' }, body: message }
-      return new Refusal(403, 'NotInSnapshot', message).reply
+      const { reply } = new Refusal(403, 'NotInSnapshot', message)
+      // `kubectl describe` drops this error, and prints "Events: <none>".
+      return path.endsWith('/events') ? warned(reply, message) : reply
     }
     if (!(error instanceof Refusal)) throw error
     visit.answered()

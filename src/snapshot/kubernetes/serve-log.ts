@@ -10,7 +10,7 @@ import {
   noPreviousLog,
 } from './cluster.ts'
 import type { FrozenCluster } from './frozen-cluster.ts'
-import { badRequest, NotFrozen, warning } from './status.ts'
+import { badRequest, NotFrozen, warned } from './status.ts'
 
 const STAMP = /^(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)) /
 const CUT = `the start of this log was cut to fit, and is ${NOT_HELD}`
@@ -68,5 +68,6 @@ export function serveLog(frozen: FrozenCluster, pod: KubeObject, query: URLSearc
     0,
     Number(query.get('limitBytes')) || undefined,
   )
-  return { status: 200, headers: { 'content-type': 'text/plain', ...(note?.isCut && warning(CUT)) }, body, isShort }
+  const reply = { status: 200, headers: { 'content-type': 'text/plain' }, body }
+  return { ...(note?.isCut ? warned(reply, CUT) : reply), isShort }
 }

@@ -34,5 +34,7 @@ export class NotFrozen extends Error {
 
 export const badRequest = (message: string): Refusal => new Refusal(400, 'BadRequest', message)
 
-/** A header that kubectl and the client libraries print. */
-export const warning = (text: string): Record<string, string> => ({ warning: `299 - ${JSON.stringify(text)}` })
+/** Adds a header that kubectl and the client libraries print. */
+export function warned(reply: Reply, text: string): Reply {
+  return { ...reply, headers: { ...reply.headers, warning: `299 - ${JSON.stringify(text.replace(/[^ -~]/g, '?'))}` } }
+}

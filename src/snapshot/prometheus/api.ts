@@ -31,9 +31,11 @@ function requireWithin({ from, to }: Span, { start, end }: Window, lead = 0): vo
   const held = `its samples are from ${start} to ${end}, and a query with no time is asked at that end`
   if (!Number.isFinite(new Date(from).getTime() + new Date(to).getTime()))
     throw new NotFrozen(`${held}. Write each range and offset as a plain duration`)
+  const advice =
+    to > Date.parse(end) ? `. Ask for ${end} in place of the clock's time (promtool: --time, or --start and --end)` : ''
   const since = to <= Date.parse(end) ? `${Math.ceil((Date.parse(end) - from) / 60_000)}m` : undefined
   throw new NotFrozen(
-    `${held}. This one reads from ${timeStamp(from)} to ${timeStamp(to)}`,
+    `${held}. This one reads from ${timeStamp(from)} to ${timeStamp(to)}${advice}`,
     since ? { since } : undefined,
   )
 }
@@ -111,6 +113,10 @@ export async function answerPrometheus(
       throw new NotFrozen(
         'it holds samples alone. Ask /api/v1/query, query_range, series, labels or label/NAME/values. Alerts are in ALERTS, and targets in up',
       )
+    const texts = ['query', 'match[]'].flatMap((name) => query.getAll(name))
+    const matchers = texts.flatMap((text) => readsOf(text, { from: 0, to: 0 }) ?? []).flatMap((read) => read.matchers)
+    const hidden = matchers.find(({ value }) => visit.redact(value) !== value)
+    if (hidden) throw new NotFrozen(`that value of ${hidden.label} was redacted`)
     const reply = await relay(frozen, route, query, await admit(frozen, route, query))
     visit.answered()
     return reply
