@@ -59,12 +59,12 @@ export class Visit {
   readonly use: SnapshotUse = { answered: 0, missed: 0, misses: [] }
   /** Why the snapshot could not be served, if so. The trial then says nothing about the agent. */
   fault?: string
-  readonly redact: Redact
+  readonly #redact: Redact
   readonly #endings: (() => unknown)[] = []
   readonly #remove = (): void => fs.rmSync(this.folder, { recursive: true, force: true })
 
   constructor(redact: Redact) {
-    this.redact = redact
+    this.#redact = redact
     process.setMaxListeners(0).once('exit', this.#remove)
   }
 
@@ -74,7 +74,7 @@ export class Visit {
 
   missed({ call, add }: Miss): void {
     const { misses } = this.use
-    const miss = { call: oneLine(this.redact(call), 300), ...(add && { add: this.redact(add) }) }
+    const miss = { call: oneLine(this.#redact(call), 300), ...(add && { add: this.#redact(add) }) }
     this.use.missed++
     if (misses.length < MOST_MISSES && !misses.some((one) => one.call === miss.call)) misses.push(miss)
   }

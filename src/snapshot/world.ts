@@ -98,7 +98,7 @@ export class ServedSnapshot {
     return {
       REPLAYER_FROZEN_AT: this.#snapshot?.frozenAt ?? timeStamp(),
       KUBECONFIG: visit.write('kubeconfig', kubeconfigFor(kubernetes, this.#cluster)),
-      PROMETHEUS_URL: await visit.serve((asked) => answerPrometheus(this.#samples, asked, visit, testCase)),
+      PROMETHEUS_URL: await visit.serve((asked) => answerPrometheus(this.#samples, asked, visit, this.#context)),
       NO_PROXY: direct,
       no_proxy: direct,
     }

@@ -1,9 +1,10 @@
 // Stands before the real Prometheus. It sets the clock to the freeze, and lets no question look answered that was not.
-import type { Case } from '../../config/cases.ts'
+
 import { NOT_HELD } from '../../recording/snapshot-use.ts'
+import type { Redact } from '../../system/redact/redact.ts'
 import { fieldsOf, unpack } from '../../transcript/reading/rows.ts'
 import { timeStamp } from '../store.ts'
-import { type Asked, addCommand, jsonReply, type Reply, type Visit } from '../visit.ts'
+import { type Asked, addCommand, jsonReply, type Reply, type SnapshotContext, type Visit } from '../visit.ts'
 import { LEAD_MS } from './freeze.ts'
 import type { FrozenSamples } from './frozen-samples.ts'
 import { fits, isWithinSelector, type Read, readsOf, type Span, selectorIn } from './reach.ts'
@@ -31,13 +32,12 @@ function requireWithin({ from, to }: Span, { start, end }: Window, lead = 0): vo
   const held = `its samples are from ${start} to ${end}, and a query with no time is asked at that end`
   if (!Number.isFinite(new Date(from).getTime() + new Date(to).getTime()))
     throw new NotFrozen(`${held}. Write each range and offset as a plain duration`)
-  const advice =
-    to > Date.parse(end) ? `. Ask for ${end} in place of the clock's time (promtool: --time, or --start and --end)` : ''
-  const since = to <= Date.parse(end) ? `${Math.ceil((Date.parse(end) - from) / 60_000)}m` : undefined
-  throw new NotFrozen(
-    `${held}. This one reads from ${timeStamp(from)} to ${timeStamp(to)}${advice}`,
-    since ? { since } : undefined,
-  )
+  const outside = `${held}. This one reads from ${timeStamp(from)} to ${timeStamp(to)}`
+  if (to > Date.parse(end))
+    throw new NotFrozen(
+      `${outside}. Ask for ${end} in place of the clock's time (promtool: --time, or --start and --end)`,
+    )
+  throw new NotFrozen(outside, { since: `${Math.ceil((Date.parse(end) - from) / 60_000)}m` })
 }
 
 /** Throws where a selector finds nothing only because it was not frozen. Returns a warning where it may find too little. */
@@ -58,7 +58,7 @@ async function coverageOf(frozen: FrozenSamples, { selector, matchers }: Read): 
 }
 
 /** Fills in the times that a request leaves out, and returns the warnings for its reply. */
-async function admit(frozen: FrozenSamples, route: string, query: URLSearchParams): Promise<string[]> {
+async function admit(frozen: FrozenSamples, route: string, query: URLSearchParams, redact: Redact): Promise<string[]> {
   const { window } = frozen
   const isInstant = route.endsWith('/query')
   const defaults = isInstant ? { time: window.end } : LOOKUP.test(route) ? { start: window.start, end: window.end } : {}
@@ -67,11 +67,13 @@ async function admit(frozen: FrozenSamples, route: string, query: URLSearchParam
     from: timeOf(query.get(isInstant ? 'time' : 'start')),
     to: timeOf(query.get(isInstant ? 'time' : 'end')),
   }
-  // Prometheus says what is wrong with these.
-  if (Number.isNaN(asked.from + asked.to)) return []
-  requireWithin(asked, window)
   const texts = QUERY.test(route) ? [query.get('query') ?? ''] : query.getAll('match[]')
   const reads = texts.flatMap((text) => readsOf(text, asked) ?? [])
+  const hidden = reads.flatMap(({ matchers }) => matchers).find(({ value }) => redact(value) !== value)
+  if (hidden) throw new NotFrozen(`that value of ${hidden.label} was redacted`)
+  // Prometheus says what is wrong with such times.
+  if (Number.isNaN(asked.from + asked.to)) return []
+  requireWithin(asked, window)
   for (const read of reads) requireWithin(read, window, LEAD_MS)
   if (!texts.length && window.match.length)
     return [`This snapshot holds only the series of ${window.match.join(' and ')}.`]
@@ -98,7 +100,7 @@ export async function answerPrometheus(
   frozen: FrozenSamples | undefined,
   asked: Asked,
   visit: Visit,
-  testCase: Case,
+  { testCase, redact }: SnapshotContext,
 ): Promise<Reply> {
   const { method, url, body } = asked
   const route = url.pathname.replace(/\/{2,}/g, '/')
@@ -113,11 +115,7 @@ export async function answerPrometheus(
       throw new NotFrozen(
         'it holds samples alone. Ask /api/v1/query, query_range, series, labels or label/NAME/values. Alerts are in ALERTS, and targets in up',
       )
-    const texts = ['query', 'match[]'].flatMap((name) => query.getAll(name))
-    const matchers = texts.flatMap((text) => readsOf(text, { from: 0, to: 0 }) ?? []).flatMap((read) => read.matchers)
-    const hidden = matchers.find(({ value }) => visit.redact(value) !== value)
-    if (hidden) throw new NotFrozen(`that value of ${hidden.label} was redacted`)
-    const reply = await relay(frozen, route, query, await admit(frozen, route, query))
+    const reply = await relay(frozen, route, query, await admit(frozen, route, query, redact))
     visit.answered()
     return reply
   } catch (error) {
