@@ -1,12 +1,11 @@
 // Freezes a real API server at two sizes, and serves each. It needs etcd, kube-apiserver, kubectl and openssl on PATH.
 import assert from 'node:assert/strict'
-import { execFile } from 'node:child_process'
 import path from 'node:path'
-import { promisify } from 'node:util'
 import pLimit from 'p-limit'
 import { podOf, startCluster } from '../tests/support/cluster.mjs'
 import { printRow, startTable, whole } from './support/markdown.mjs'
 import { REPO, temporaryProject } from './support/temporary-project.mjs'
+import { REPORT_PEAK, runPassing } from './support/timing.mjs'
 
 const LINES_A_POD = 800
 const started = Date.now()
@@ -23,21 +22,10 @@ const first = Date.now()
 const { items } = await (await fetch(server + '/api/v1/pods')).json()
 console.log('first', first, 'all', Date.now() - first, 'pods', items.length)`
 
-async function replayer(cwd, env, ...args) {
-  const command = [
-    '--require',
-    path.join(REPO, 'bench/support/report-peak.cjs'),
-    path.join(REPO, 'dist/src/cli/main.js'),
-    ...args,
-  ]
+async function replayer(root, env, args, passed) {
   const began = Date.now()
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, command, { cwd, env })
-  return {
-    stdout,
-    began,
-    seconds: (Date.now() - began) / 1000,
-    peak: `${whole(/peak-rss-kB (\d+)/.exec(stderr)[1] / 1024)} MB`,
-  }
+  const main = path.join(REPO, 'dist/src/cli/main.js')
+  return { began, ...(await runPassing({ root, env, args: [...REPORT_PEAK, main, ...args], passed })) }
 }
 
 startTable('Snapshots', 'The first answer is timed from the start of the `replayer` process.', [
@@ -71,21 +59,21 @@ for (const pods of [200, 2000]) {
     'cases/A/expected.md': '- [ ] Lists them `says: pods`\n',
     'replayer.yaml': { target: { type: 'command', command: ['node', 'agent.mjs'], format: 'text' }, followUps: 0 },
   })
-  const own = { PATH: process.env.PATH, HOME: temporaryProject(), KUBECONFIG: cluster.kubeconfig() }
-  const freeze = await replayer(root, own, 'freeze', 'A', '--kubernetes')
-  const trial = await replayer(root, own, 'record')
+  const own = { HOME: temporaryProject(), KUBECONFIG: cluster.kubeconfig() }
+  const freeze = await replayer(root, own, ['freeze', 'A', '--kubernetes'], (output) => output.includes(' holds '))
+  const trial = await replayer(root, own, ['record'], (output) => output.includes('1 pass'))
   const { transcript } = (await import(path.join(root, 'fixtures/A/trial-1.json'), { with: { type: 'json' } })).default
   const [first, all, listed] = transcript.rounds[0].answer.text.join('').match(/\d+/g).map(Number)
   assert.equal(listed, pods)
-  const size = /holds (\S+ MB)/.exec(freeze.stdout)[1]
+  const size = /holds (\S+ MB)/.exec(freeze.output)[1]
   printRow([
     whole(pods),
     size,
     `${freeze.seconds.toFixed(1)} s`,
-    freeze.peak,
+    `${whole(freeze.megabytes)} MB`,
     `${((first - trial.began) / 1000).toFixed(2)} s`,
     `${all} ms`,
-    trial.peak,
+    `${whole(trial.megabytes)} MB`,
   ])
 }
 cluster.stop()
