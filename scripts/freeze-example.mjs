@@ -4,7 +4,7 @@ import { execFile } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
-import { ago, podOf, startCluster } from '../tests/support/cluster.mjs'
+import { ago, podOf, shop, startCluster } from '../tests/support/cluster.mjs'
 
 const cwd = 'examples/disk-full'
 const served = (count, line) => Array.from({ length: count }, (_, index) => line(index))
@@ -31,7 +31,6 @@ const cluster = await startCluster(({ container, previous }) =>
   ]),
 )
 
-const shop = (apiVersion, kind, name, rest) => ({ apiVersion, kind, metadata: { name, namespace: 'shop' }, ...rest })
 const container = (name, more) => ({ name, image: `example.test/${name}:1`, ...more })
 const checkout = podOf('shop', 'checkout-6f9c7-x2k4q', { app: 'checkout' }, [
   container('checkout', { resources: { limits: { memory: '256Mi' } } }),

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { ago, podOf, startCluster, TOKENS } from '../support/cluster.mjs'
+import { ago, podOf, shop, startCluster, TOKENS } from '../support/cluster.mjs'
 import { project, rubric } from '../support/project.ts'
 
 const SECRETS = {
@@ -75,7 +75,6 @@ function objects() {
     spec: { containers: [wired], volumes, imagePullSecrets: [{ name: 'registry-login' }] },
   }
   const once = { template: { spec: { containers: [main], restartPolicy: 'Never' } } }
-  const shop = (apiVersion, kind, name, rest) => ({ apiVersion, kind, metadata: { name, namespace: 'shop' }, ...rest })
   const event = (name, type, reason, seconds) =>
     shop('v1', 'Event', `${name}.${reason.toLowerCase()}`, {
       type,

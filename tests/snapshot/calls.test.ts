@@ -1,12 +1,7 @@
-import fs from 'node:fs'
 import http from 'node:http'
-import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
-import { REPO } from '../support/project.ts'
-import { incident } from './incident.ts'
-
-const support = (name) => fs.readFileSync(path.join(REPO, 'tests/support', name))
+import { incident, support } from './incident.ts'
 
 test('a call gives its exit code, both streams and every byte again, with the real program gone', async () => {
   const p = incident(`printf 'a\\r\\nb'; echo oops >&2; [ "$1" = bytes ] && printf '\\000\\377\\376'; exit 3`)

@@ -1,6 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { project, rubric, temporaryFolder } from '../support/project.ts'
+import { project, REPO, rubric, temporaryFolder } from '../support/project.ts'
+
+export const support = (name) => fs.readFileSync(path.join(REPO, 'tests/support', name), 'utf8')
 
 /** A project whose one tool, `db`, is this shell script. It may write to the file at $COUNT. */
 export function incident(script, settings = {}, items = ['`says: burning`']) {

@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { project, REPO, rubric } from '../support/project.ts'
+import { project, rubric } from '../support/project.ts'
+import { pathOf } from '../transcript/captures.ts'
 
-const sample = (name) => path.join(REPO, 'tests/samples/transcripts', name)
 const listing = (...commands) =>
   project({ 'cases/A/expected.md': rubric('`says: scan`'), 'replayer.yaml': { tools: { commands } } })
 const replayer = (p, ...args) => p.start('replayer', args).done
@@ -12,7 +12,7 @@ test.each(['claude-code/tools/session.jsonl', 'codex/direct/stream.jsonl', 'open
   "a past run's commands answer again, without the client's own words: %s",
   async (name) => {
     const p = listing('cat')
-    expect((await replayer(p, 'freeze', 'A', '--from', sample(name))).stdout).toMatch(/Could not use \d calls?, as/)
+    expect((await replayer(p, 'freeze', 'A', '--from', pathOf(name))).stdout).toMatch(/Could not use \d calls?, as/)
     expect(await replayer(p, 'thaw', 'A', '--', 'sh', '-c', 'cat plan.txt; cat missing.txt')).toMatchObject({
       stdout: 'TableFullScan\n',
       stderr: expect.stringMatching(/^cat: missing.txt: No such file or directory\n/),
@@ -23,7 +23,7 @@ test.each(['claude-code/tools/session.jsonl', 'codex/direct/stream.jsonl', 'open
 
 test('a command in a pipe is named and not kept, since its own output is not known', async () => {
   const p = listing('yes')
-  const refused = await replayer(p, 'freeze', 'A', '--from', sample('claude-code/large-result/stream.jsonl'))
+  const refused = await replayer(p, 'freeze', 'A', '--from', pathOf('claude-code/large-result/stream.jsonl'))
   expect(refused.code).toBe(2)
   expect(refused.stderr).toMatch(/a pipe.*yes \\"slow query/)
   expect(fs.existsSync(path.join(p.root, 'fixtures/A/snapshot'))).toBe(false)
@@ -42,14 +42,14 @@ test.each([
   ],
 ])("a client's notice is not kept as the tool's answer: %j", async (result, code, stdout) => {
   const p = listing('cat')
-  const text = fs.readFileSync(sample('claude-code/tools/stream.jsonl'), 'utf8')
+  const text = fs.readFileSync(pathOf('claude-code/tools/stream.jsonl'), 'utf8')
   p.write({ 'run.jsonl': text.replaceAll('"TableFullScan"', JSON.stringify(result)) })
   await replayer(p, 'freeze', 'A', '--from', 'run.jsonl')
   expect(await replayer(p, 'thaw', 'A', '--', 'cat', 'plan.txt')).toMatchObject({ code, stdout })
 })
 
 test('import points to freeze --from until the case has a snapshot', async () => {
-  const [p, file] = [listing('cat'), sample('claude-code/tools/session.jsonl')]
+  const [p, file] = [listing('cat'), pathOf('claude-code/tools/session.jsonl')]
   expect((await replayer(p, 'import', file, '--case', 'A')).output).toContain('replayer freeze A --from')
   await replayer(p, 'freeze', 'A', '--from', file)
   const again = await replayer(p, 'import', file, '--case', 'A')

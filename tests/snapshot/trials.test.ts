@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { project, REPO, skill } from '../support/project.ts'
-import { incident } from './incident.ts'
+import { incident, support } from './incident.ts'
 
 const target = { type: 'command', command: ['sh', 'agent.sh'], format: 'text' }
 
@@ -116,7 +116,6 @@ test('Ctrl-C in a capture keeps the calls that were made', async () => {
 
 test('a capture in which a server dies is an error, whatever the agent then says', async () => {
   const p = incident('', { target, tools: { mcp: { db: { command: ['node', 'server.mjs'] } } } })
-  const support = (name) => fs.readFileSync(path.join(REPO, 'tests/support', name), 'utf8')
   p.write({
     'server.mjs': support('mcp-server.mjs').replace("column === 'decoded_plan'", 'process.exit(1)'),
     'client.mjs': support('mcp-client.mjs'),

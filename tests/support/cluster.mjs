@@ -172,6 +172,14 @@ export async function startCluster(logOf, context = 'staging') {
   return { create, ask, kubeconfig, stop }
 }
 
+/** An object in the namespace `shop`. */
+export const shop = (apiVersion, kind, name, rest) => ({
+  apiVersion,
+  kind,
+  metadata: { name, namespace: 'shop' },
+  ...rest,
+})
+
 /** A running pod, with `more` over its spec. */
 export function podOf(namespace, name, labels, containers, more = {}) {
   const statusOf = ({ name: container, image }) => ({
