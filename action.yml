@@ -9,13 +9,16 @@ inputs:
     description: Run the affected cases against the agent, and rewrite their recordings (true or false).
     default: 'false'
   budget:
-    description: The most diagnoses that a live gate may run. Unused otherwise.
+    description: The most diagnoses that a live gate may run, controls included. Unused otherwise.
+    default: ''
+  max-cost:
+    description: The most US dollars that a live gate may spend on the agent. Unused otherwise.
     default: ''
   publish:
     description: Keep the summary in one pull request comment (true or false). Needs pull-requests write access.
     default: 'false'
   accept-unverified:
-    description: Let through a skill change that only imported transcripts cover (true or false).
+    description: Let through a skill change that no live trial has put to the test (true or false).
     default: 'false'
   accept-rubric-changes:
     description: Let through a deleted case, or a result that is green only because a test changed (true or false).
@@ -37,6 +40,7 @@ runs:
         GATE_BASE: ${{ inputs.base || github.event.merge_group.base_sha }}
         GATE_LIVE: ${{ inputs.live }}
         GATE_BUDGET: ${{ inputs.budget }}
+        GATE_MAX_COST: ${{ inputs.max-cost }}
         GATE_PUBLISH: ${{ inputs.publish }}
         GATE_ACCEPT_UNVERIFIED: ${{ inputs.accept-unverified }}
         GATE_ACCEPT_RUBRIC_CHANGES: ${{ inputs.accept-rubric-changes }}
@@ -63,4 +67,5 @@ runs:
         switch accept-unverified "$GATE_ACCEPT_UNVERIFIED"
         switch accept-rubric-changes "$GATE_ACCEPT_RUBRIC_CHANGES"
         if [ "$GATE_LIVE" = true ] && [ -n "$GATE_BUDGET" ]; then args+=("--budget=$GATE_BUDGET"); fi
+        if [ "$GATE_LIVE" = true ] && [ -n "$GATE_MAX_COST" ]; then args+=("--max-cost=$GATE_MAX_COST"); fi
         exec npx --no -- replayer gate "${args[@]}"

@@ -17,7 +17,7 @@ const ENTRIES = [
   'vitest/grader/thread',
   'vitest/worker/environment',
   'vitest/worker/runner',
-  'target/module-thread',
+  'target/module-process',
   'snapshot/calls/stand-in',
 ]
 

@@ -29,19 +29,29 @@ jobs:
           node-version: 24
           cache: npm
       - run: npm ci
+      # The trials of this pull request's earlier runs count, so that running it again is no second throw.
+      - uses: actions/cache/restore@v4
+        with:
+          path: ${{ runner.temp }}/recordings.patch
+          key: trials-${{ github.event.pull_request.number }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: trials-${{ github.event.pull_request.number }}-
+      - name: Take up the earlier trials
+        run: |
+          [ ! -s "$RUNNER_TEMP/recordings.patch" ] || git apply "$RUNNER_TEMP/recordings.patch" ||
+            echo "The committed recordings have changed since, and are used instead."
       - uses: ./node_modules/vitest-replayer
         env: # whatever your target and judge need
           INVESTIBOOK_TOKEN: ${{ secrets.INVESTIBOOK_TOKEN }}
         with:
           # Forks and Dependabot get no secrets, so their committed recordings are judged instead.
           live: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]' }}
-          budget: 100
+          budget: 150
           publish: true
           accept-unverified: ${{ contains(github.event.pull_request.labels.*.name, 'accept-unverified') }}
           accept-rubric-changes: ${{ contains(github.event.pull_request.labels.*.name, 'accept-rubric-changes') }}
       - name: Collect the new recordings
         id: recordings
-        if: ${{ !cancelled() }}
+        if: ${{ always() }}
         run: |
           mkdir -p fixtures
           git add --all fixtures
@@ -52,6 +62,11 @@ jobs:
               "gh run download $GITHUB_RUN_ID --name recordings && git apply --index recordings.patch && rm recordings.patch" \
               >> "$GITHUB_STEP_SUMMARY"
           fi
+      - uses: actions/cache/save@v4
+        if: ${{ always() && steps.recordings.outputs.written }}
+        with:
+          path: ${{ runner.temp }}/recordings.patch
+          key: trials-${{ github.event.pull_request.number }}-${{ github.run_id }}-${{ github.run_attempt }}
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && steps.recordings.outputs.written }}
         with:

@@ -1,14 +1,15 @@
 import fs from 'node:fs'
 import { withBase } from '../gate/base.ts'
 import { type GateOptions, gate } from '../gate/gate.ts'
-import { estimate } from '../gate/stopping-rule.ts'
 import { fitBody } from '../github/body.ts'
 import { describeJudgeUsage } from '../judge/judge.ts'
 import { annotations } from '../report/gate-annotations.ts'
 import { gateSummary } from '../report/gate-summary.ts'
+import { describeEstimate } from '../run/estimate.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { git } from '../system/process/git.ts'
 import { plural } from '../system/text/shorten.ts'
+import { dollars } from '../transcript/usage.ts'
 import { openSession } from './context.ts'
 import { type ExitCode, say, sayJson, tell } from './output.ts'
 
@@ -17,28 +18,43 @@ interface Options extends Omit<GateOptions, 'onEstimate'> {
   publish?: boolean
   pr?: number
   json?: boolean
+  maxCost?: number
 }
 
 /** A step summary holds 1 MiB, and a character takes up to three bytes. */
 const MOST_STEP_SUMMARY = 340_000
 
-function tellEstimate(cases: number, fewest: number, budget: number | undefined): void {
-  const { usual, most } = estimate(fewest, cases)
-  const limit = budget === undefined ? '' : ` The budget is ${budget}.`
+/** What a case costs beyond its first trials, on average, at the pass rates of docs/figures.md. */
+const USUAL_EXTRA = 1.3
+
+function tellEstimate(all: Parameters<NonNullable<GateOptions['onEstimate']>>[0], { budget, maxCost }: Options): void {
+  const cases = all.filter(({ fewest }) => fewest > 0)
+  const settled = all.length - cases.length
+  if (!cases.length) {
+    tell(
+      settled
+        ? 'The stored trials settle every affected case, so none runs live.'
+        : 'No case is affected, so none runs live.',
+    )
+    return
+  }
+  const sum = (key: 'fewest' | 'most'): number => cases.reduce((total, one) => total + one[key], 0)
+  const usual = sum('fewest') + Math.round(USUAL_EXTRA * cases.length)
+  const money = describeEstimate(cases.map(({ fewest, price }) => [fewest + USUAL_EXTRA, price]))
+  const limits = [budget !== undefined && `${budget}`, maxCost && dollars(maxCost)].filter(Boolean).join(' and ')
   tell(
-    cases
-      ? `Estimate: ${plural(cases, 'affected case')}, at least ${fewest} diagnoses, usually ${usual}, at most ${most}.${limit}`
-      : 'No case is affected, so none runs live.',
+    `Estimate: ${plural(cases.length, 'affected case')}, at least ${sum('fewest')} diagnoses, usually ${usual}${money ? ` (about ${money})` : ''}, at most ${sum('most')}.${limits ? ` The budget is ${limits}.` : ''}`,
   )
 }
 
 export async function run(options: Options): Promise<ExitCode> {
-  if (options.budget !== undefined && !options.live)
-    throw new ReplayerError('--budget limits --live. Add that, or leave it out.')
-  const session = openSession(options.live ? 'record' : 'replay')
+  if ((options.budget ?? options.maxCost) !== undefined && !options.live)
+    throw new ReplayerError(`${options.maxCost ? '--max-cost' : '--budget'} limits --live. Add that, or leave it out.`)
+  const session = openSession(options.live ? 'record' : 'replay', options)
   const { project } = session
-  const onEstimate = (cases: number, fewest: number): void => tellEstimate(cases, fewest, options.budget)
+  const onEstimate: GateOptions['onEstimate'] = (cases) => tellEstimate(cases, options)
   const report = await withBase(project, options.base, (base) => gate(session, base, { ...options, onEstimate }))
+  if (session.spending.fault) throw session.spending.fault
   const summary = session.redact(gateSummary(report))
   if (options.json) sayJson(report)
   else say(summary)

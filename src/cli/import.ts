@@ -3,11 +3,12 @@ import { type Case, caseIds, caseOf, requireCaseId, twinOf } from '../config/cas
 import { redactorOf } from '../config/credentials.ts'
 import { Checkout } from '../recording/checkout.ts'
 import { importedTrial } from '../recording/imported-trial.ts'
-import { readRecording, salvageRecording, writeRecording } from '../recording/recording.ts'
+import { readRecording, salvageRecording } from '../recording/recording.ts'
 import { type Trial, transcriptDigest } from '../recording/trial-file.ts'
 import { draftRubric } from '../rubric/draft.ts'
 import { storeWithPrompt } from '../run/prompt.ts'
 import { staleness } from '../run/replay.ts'
+import { storeTrials } from '../run/store-trials.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { shown } from '../system/files/read.ts'
 import { filesBelow, isFolder, namesIn } from '../system/files/walk.ts'
@@ -144,7 +145,7 @@ export async function run(paths: string[], options: Options): Promise<ExitCode> 
         const trials = imported.map((one) => importedTrial(testCase, one, checkout, earlier))
         if (trials.length > 1) warnOfCopies(files, trials)
         warnOfLostPins(testCase, earlier.trials)
-        writeRecording(testCase, trials)
+        storeTrials(checkout, testCase, trials)
       })
       say(`${id}: ${imported.map(({ format, transcript }) => describe(format, transcript)).join('; ')}`)
       if (prompted) say(`  ${prompted}`)

@@ -29,6 +29,8 @@ const repeated = (value: string, before: string[] = []): string[] => [...before,
 
 const profile = ['--profile <name>', 'a remote Investibook, from ~/.investibook/config.json'] as const
 
+const maxCost = ['--max-cost <usd>', 'start no diagnosis that would take the run past this cost', positive] as const
+
 export function program(): Command {
   const { version }: { version: string } = createRequire(import.meta.url)('vitest-replayer/package.json')
   const replayer = new Command('replayer')
@@ -83,6 +85,13 @@ export function program(): Command {
         'workspace',
       ]),
     )
+    .addOption(
+      new Option('--forget', 'drop earlier trials with the same pins, which the gate would still count').conflicts([
+        'stale',
+        'more',
+      ]),
+    )
+    .option(...maxCost)
     .option(...yes)
     .action(lazily(() => import('./record.ts')))
 
@@ -171,13 +180,34 @@ export function program(): Command {
     .description('compare the working tree with a base; exit 1 blocks the pull request')
     .requiredOption('--base <ref>', 'the branch that the change goes into')
     .option('--live', 'run the affected cases against the agent, and record them')
-    .option('--budget <n>', 'at most this many live diagnoses', whole(0))
-    .option('--accept-unverified', 'let imported transcripts vouch for a skill change')
+    .option('--budget <n>', 'at most this many live diagnoses, controls included', whole(0))
+    .option(...maxCost)
+    .option('--accept-unverified', 'allow a skill change that no live trial has put to the test')
     .option('--accept-rubric-changes', 'allow what is green only because the tests changed')
     .option('--json', 'print the result as JSON')
     .option(...publish)
     .option('--pr <n>', 'the pull request to comment on (default: from the workflow event)', whole(1))
     .action(lazily(() => import('./gate.ts')))
+
+  replayer
+    .command('blame')
+    .description("find the hunk of the skills' diff that made a case worse")
+    .argument('<id>', 'the case')
+    .requiredOption('--base <ref>', 'the branch that the change goes into')
+    .option('--budget <n>', 'at most this many diagnoses', whole(0), 60)
+    .option(...maxCost)
+    .option('--json', 'print the result as JSON')
+    .action(lazily(() => import('./blame.ts')))
+
+  replayer
+    .command('compare')
+    .description('measure what a skill adds, by running cases with it and without')
+    .argument('[id...]', 'the cases (default: all that track the skill)')
+    .requiredOption('--without <skill>', 'its name, folder or file')
+    .option('--trials <n>', 'on each side of each case', whole(1, 1000), 5)
+    .option(...maxCost)
+    .option('--json', 'print the result as JSON')
+    .action(lazily(() => import('./compare.ts')))
 
   replayer
     .command('report')

@@ -1,21 +1,17 @@
 import { type Case, caseOf, chooseCases } from '../config/cases.ts'
-import { describeJudgeUsage } from '../judge/judge.ts'
-import { readRecording } from '../recording/recording.ts'
-import type { Trial } from '../recording/trial-file.ts'
 import { describeCase } from '../report/terminal.ts'
-import { staleness } from '../run/replay.ts'
-import { type RunOptions, runCase } from '../run/run-case.ts'
+import { describeEstimate, priceOf } from '../run/estimate.ts'
+import { NOT_AFFORDED, type RunOptions, runCase } from '../run/run-case.ts'
 import type { Session } from '../run/session.ts'
+import { freshTrials } from '../run/store-trials.ts'
 import { requireTools } from '../sandbox/toolset.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { forShell } from '../system/text/escape.ts'
-import { plural } from '../system/text/shorten.ts'
 import { investibookSettings } from '../target/investibook/investibook.ts'
 import type { OpenTarget } from '../target/target-types.ts'
-import { describeUsage, sumUsage } from '../transcript/usage.ts'
 import { type WriteUp, writeUpOf } from '../triage/postmortem/postmortem.ts'
 import { registerFindings, writePostmortems } from '../triage/postmortem/write.ts'
-import { openSession } from './context.ts'
+import { openSession, tellUsage } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
 
 interface Options {
@@ -27,26 +23,19 @@ interface Options {
   more?: number
   yes?: boolean
   capture?: boolean
-}
-
-/** The recorded trials, where they are readable and nothing that they depend on has changed. */
-function freshTrials(session: Session, testCase: Case): Trial[] {
-  try {
-    const trials = readRecording(testCase)
-    return staleness(session.checkout, testCase, trials).every(({ kind }) => kind === 'trials') ? trials : []
-  } catch {
-    return []
-  }
+  forget?: boolean
+  maxCost?: number
 }
 
 /** What to keep and how many trials to run, or undefined where the case needs none. */
 function planOf(session: Session, testCase: Case, options: Options): Pick<RunOptions, 'earlier' | 'count'> | undefined {
   const wanted = options.trials ?? testCase.settings.trials
   if (!options.stale && !options.more) return { count: wanted }
-  const earlier = freshTrials(session, testCase)
-  if (!options.more && earlier.at(-1)?.source.unsettled) return { earlier, count: Math.max(2, wanted - earlier.length) }
-  if (!options.more) return earlier.length < wanted ? { earlier, count: wanted - earlier.length } : undefined
-  if (earlier.length) return { earlier, count: options.more }
+  const fresh = freshTrials(session.checkout, testCase)
+  const earlier = fresh.length
+  if (!options.more && fresh.at(-1)?.source.unsettled) return { earlier, count: Math.max(2, wanted - earlier) }
+  if (!options.more) return earlier < wanted ? { earlier, count: wanted - earlier } : undefined
+  if (earlier) return { earlier, count: options.more }
   const remedy = `Record it first: npx replayer record ${forShell(testCase.id)}`
   throw new ReplayerError(`${testCase.id} has no fresh recording for --more to add to. ${remedy}`)
 }
@@ -66,9 +55,9 @@ async function standIn(
 }
 
 export async function run(ids: string[], options: Options): Promise<ExitCode> {
-  const session = openSession('record')
+  const session = openSession('record', options)
   const { project } = session
-  const { profile, followUps, workspace } = options
+  const { profile, followUps, workspace, forget } = options
   if (options.capture && !ids.length)
     throw new ReplayerError('--capture stores what the tools say now, so name the case whose incident that is.')
   if (options.capture) requireTools(project.settings.tools)
@@ -90,22 +79,30 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
   // A target that no case can open is one mistake, and is said once.
   if (!profile && !workspace && (!project.entries.size || plans.length === 1)) await session.openTarget(first.testCase)
   const targets = await Promise.all(plans.map(({ testCase }) => standIn(session, testCase, options)))
+  const priced = describeEstimate(plans.map(({ testCase, count = 1 }) => [count, priceOf(session, testCase)]))
+  if (priced) tell(`Estimate: about ${priced}.`)
   let code: ExitCode = 0
   const recordCase = async ({ testCase, ...plan }: (typeof plans)[number], index: number): Promise<WriteUp> => {
-    const graded = await runCase(session, testCase.id, { ...plan, followUps, onCapture, target: targets[index] })
+    const graded = await runCase(session, testCase.id, {
+      ...plan,
+      followUps,
+      forget,
+      onCapture,
+      target: targets[index],
+    })
     const print = graded.fault ? tell : say
     print(describeCase(graded))
-    if (graded.fault) code = 2
+    if (graded.fault && graded.fault !== NOT_AFFORDED) code = 2
     else if (graded.items.some(({ green }) => !green)) code ||= 1
     return writeUpOf(graded)
   }
   const writeUps = await Promise.all(plans.map(recordCase))
-  const { trialUsages } = session
-  if (trialUsages.length) tell(`agent: ${plural(trialUsages.length, 'trial')}, ${describeUsage(sumUsage(trialUsages))}`)
-  if (session.judgeUsage.calls) tell(`judge: ${describeJudgeUsage(session.judgeUsage)}`)
   const postmortems = writeUps.flatMap(({ postmortem }) => postmortem ?? [])
   writePostmortems(project.root, postmortems, await registerFindings(project.root, postmortems))
+  tellUsage(session)
   const faults = writeUps.flatMap(({ fault }) => fault ?? [])
   if (faults.length) throw new ReplayerError(faults.join('\n'))
-  return code
+  if (!session.spending.hasRunOut) return code
+  tell('--max-cost was reached before every trial had run. Go on with: npx replayer record --stale')
+  return code || 1
 }

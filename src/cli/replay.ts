@@ -117,7 +117,7 @@ async function generate(session: Session, id: string, imported: Imported, { code
     return
   }
   // So that the judge is not asked again.
-  if (rubric) saveVerdicts(rubric.graded, rubric.verdicts)
+  if (rubric) await saveVerdicts(rubric.graded, rubric.verdicts)
   showWritten(id, await takeIncident(session, { id, imported }))
 }
 

@@ -90,6 +90,7 @@ const settings = section({
   autopilot: autopilot.prefault({}),
   investigate: investigateSettings.prefault({}),
   minPassRate: z.number().gt(0).max(1).default(0.66),
+  gate: section({ strict: z.boolean().default(false) }).prefault({}),
   assisted: z.enum(['pass', 'fail']).default('pass'),
   concurrency: z.int().min(1).default(4),
   timeout: seconds.default(600),

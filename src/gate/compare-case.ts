@@ -4,15 +4,21 @@ export type State = 'pass' | 'fail' | 'undecided' | 'stale' | 'error'
 
 const STATES = { met: 'pass', unmet: 'fail', undecided: 'undecided', error: 'error' } as const
 
+/** Which of an item's tallies is read. */
+export type View = 'unaided' | 'final'
+
 /** The gate reads an item's unaided tally: help, and a `known:` mark, are weighed apart from it. */
-export function stateOf({ outcome, unaided }: GradedItem): State {
-  return outcome === 'stale' ? outcome : STATES[unaided.result]
+export function stateOf(graded: GradedItem, view: View = 'unaided'): State {
+  return graded.outcome === 'stale' ? 'stale' : STATES[graded[view].result]
 }
 
-const is = (state: State, graded: GradedItem | undefined): boolean => graded !== undefined && stateOf(graded) === state
+/** An item that the base met only with help has that left to lose. */
+export function viewOf(before: GradedItem | undefined): View {
+  return before?.unaided.result !== 'met' && before?.final.result === 'met' ? 'final' : 'unaided'
+}
 
 /** One case on both sides. */
-interface Sides {
+export interface Sides {
   /** The base's rubric on the base's recording. Absent for a new case. */
   before?: GradedItem[]
   /** Today's rubric on today's recording. Absent for a deleted case. */
@@ -29,6 +35,12 @@ export type Status =
   | 'undecided'
   /** Green only because the test was changed. */
   | 'hidden'
+  /** Its controls do not yet show whether it is worse. */
+  | 'unsettled'
+  /** Below `minPassRate`, and no worse than on the base. */
+  | 'flaky'
+  /** It passed in the base's recording, and now passes on neither side. */
+  | 'untested'
   | 'already-failing'
   | 'known'
   | 'draft'
@@ -43,9 +55,10 @@ export interface ItemPair {
   before?: GradedItem
   after?: GradedItem
   strict?: GradedItem
+  control?: GradedItem
 }
 
-const ALWAYS_BLOCK: readonly Status[] = ['regression', 'new-failure', 'stale', 'error', 'undecided']
+const ALWAYS_BLOCK: readonly Status[] = ['regression', 'new-failure', 'stale', 'error', 'undecided', 'unsettled']
 
 export function blocks(status: Status, acceptsRubricChanges: boolean): boolean {
   return ALWAYS_BLOCK.includes(status) || (status === 'hidden' && !acceptsRubricChanges)
@@ -74,11 +87,12 @@ function paired({ before = [], after = [], strict = [] }: Sides): Omit<ItemPair,
   return [...pairs, ...[...left].map(([was, graded]) => ({ before: was, strict: graded }))]
 }
 
-function statusOf(pair: Omit<ItemPair, 'status'>): Status {
+function statusIn(pair: Omit<ItemPair, 'status'>, view: View): Status {
   const { before, after, strict } = pair
+  const is = (state: State, graded?: GradedItem): boolean => graded !== undefined && stateOf(graded, view) === state
   const passed = is('pass', before)
   if (!after) return passed && !is('pass', strict) ? 'hidden' : 'removed'
-  const state = stateOf(after)
+  const state = stateOf(after, view)
   if (state === 'pass') {
     // Mending a rubric that could not be graded hides nothing.
     const hides = strict && !is('pass', strict) && (passed || is('fail', strict))
@@ -95,19 +109,15 @@ function statusOf(pair: Omit<ItemPair, 'status'>): Status {
   return passed && !(isReworded(pair) && is('pass', strict)) ? 'regression' : 'new-failure'
 }
 
-/** Compares a case with its base, item by item. */
+function statusOf(pair: Omit<ItemPair, 'status'>): Status {
+  const unaided = statusIn(pair, 'unaided')
+  if (blocks(unaided, false) || viewOf(pair.before) === 'unaided') return unaided
+  const helped = statusIn(pair, 'final')
+  return blocks(helped, false) ? helped : unaided
+}
+
+/** Compares a case's tallies with those of the base's recording, item by item, in the order of `after`. */
 export function compareCase(sides: Sides): ItemPair[] {
   const staysDraft = isDraft(sides.after) && (!sides.before || isDraft(sides.before))
   return paired(sides).map((pair) => ({ ...pair, status: staysDraft ? 'draft' : statusOf(pair) }))
-}
-
-/** The items whose failure would block, and so are worth more trials. */
-export function guarded(pairs: readonly ItemPair[], acceptsRubricChanges: boolean): GradedItem[] {
-  return pairs.flatMap((pair) => {
-    const { before, after, strict, status } = pair
-    if (status === 'draft') return []
-    const passed = is('pass', before)
-    const isExcused = after?.item.known ? !(passed && before?.item.known) : is('fail', before) && !isReworded(pair)
-    return [...(after && !isExcused ? [after] : []), ...(strict && passed && !acceptsRubricChanges ? [strict] : [])]
-  })
 }

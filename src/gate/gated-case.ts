@@ -1,35 +1,37 @@
 import { type Case, caseOf } from '../config/cases.ts'
 import { CaseVerdicts } from '../grade/case-verdicts.ts'
 import { faultedCase, type GradeProse, gradeCase } from '../grade/grade-case.ts'
-import type { GradedCase, Tally } from '../grade/graded-case.ts'
+import type { GradedCase, GradedItem } from '../grade/graded-case.ts'
+import { isNegativeItem } from '../judge/item-kind.ts'
 import { judgeId } from '../judge/judge-types.ts'
 import { type Override, readOverrides } from '../judge/override-file.ts'
 import { readVerdicts } from '../judge/verdict-file.ts'
+import { readAside } from '../recording/aside.ts'
 import type { Change, Pins } from '../recording/pins.ts'
 import { recordAdvice } from '../recording/recording.ts'
 import { type SnapshotUse, totalUse } from '../recording/snapshot-use.ts'
 import type { Trial } from '../recording/trial-file.ts'
-import type { Rubric } from '../rubric/rubric.ts'
-import { readRubric } from '../rubric/rubric.ts'
+import { onlyRestricts } from '../rubric/check.ts'
+import { type Rubric, readRubric } from '../rubric/rubric.ts'
 import { readStored, staleness, tooFewTrials } from '../run/replay.ts'
-import { recordCase } from '../run/run-case.ts'
-import { sample } from '../run/sample.ts'
 import type { Session } from '../run/session.ts'
-import { messageOf } from '../system/errors.ts'
-import { forShell } from '../system/text/escape.ts'
-import type { OpenTarget } from '../target/target-types.ts'
+import { messageOf, orNone } from '../system/errors.ts'
 import type { Base } from './base.ts'
-import { compareCase, guarded, type ItemPair } from './compare-case.ts'
-import { type Budget, settle, trialsToBeSure } from './stopping-rule.ts'
+import { compareCase } from './compare-case.ts'
+import type { Acceptances } from './conclude.ts'
+import { areFresh, type Control, type Controls } from './control.ts'
+import { type CountedTrials, countedTrials, sampleKey } from './counted-trials.ts'
+import { type Effort, effortOf } from './effort.ts'
 import { unvouched } from './unsealed.ts'
+import { type CaseRule, type WeighedCase, weighCase } from './weigh-case.ts'
 
-/** Reads what may be damaged. The grading that needs it says so. */
-function orNone<T>(read: () => T[]): T[] {
-  try {
-    return read()
-  } catch {
-    return []
-  }
+/** What all the cases of one comparison share. */
+export interface Comparison extends Acceptances {
+  session: Session
+  base: Base
+  controls: Controls
+  /** The skill files that differ from the base. */
+  edited: readonly string[]
 }
 
 export function overridesOf(testCase: Case | undefined): Override[] {
@@ -44,90 +46,124 @@ export async function gradeOnBase(base: Base, id: string): Promise<GradedCase | 
   return gradeCase({ testCase, rubric: readRubric(testCase), trials }, new CaseVerdicts(testCase).grade)
 }
 
+/** An agent that does nothing meets an item that only forbids or limits. */
+function showsWork({ item, trials }: GradedItem, from: number): boolean {
+  const asksNothing = item.checks.length ? item.checks.every(onlyRestricts) : isNegativeItem(item.text)
+  return !asksNothing && trials.slice(from).some(({ outcome }) => outcome === 'pass' || outcome === 'assisted')
+}
+
 /** A case of the working tree against its base. It keeps no transcript, since every case is held until the end. */
 export class GatedCase {
   readonly testCase: Case
   readonly rubric: Rubric
-  readonly base?: Pick<GradedCase, 'testCase' | 'rubric' | 'items'>
-  pairs: ItemPair[] = []
+  readonly comparison: Comparison
+  base?: Pick<GradedCase, 'testCase' | 'rubric' | 'items'> & { pins: Pins[]; effort?: Effort }
+  weighed: WeighedCase = { pairs: [], watched: [], isHopeless: false }
   /** What each trial depends on. */
   pins: { pins: Pins; isLive: boolean }[] = []
-  /** Why it could not be compared, or compared surely, and what to run. */
+  /** What each side's counted trials took. The change has none where they are all the base's. */
+  efforts: { change?: Effort; control?: Effort } = {}
+  /** Why it could not be compared, and what to run. */
   notes: string[] = []
   isFresh = false
   /** Whether a trial has no seal, and is not the base's. */
   isUnsealed = false
   /** Whether the budget ran out first. */
   isUnsettled = false
+  /** Whether a trial that the base lacks met anything that takes work. */
+  showsWork = false
   diagnoses = 0
   snapshot?: SnapshotUse
-  readonly #session: Session
+  /** How many of the change's trials count, and how many of those `record` had replaced. */
+  counts = { change: 0, replaced: 0, own: 0 }
+  #onBase = new Set<string | undefined>()
 
-  constructor(session: Session, id: string, base?: GradedCase) {
-    this.#session = session
-    this.testCase = caseOf(session.project, id)
+  private constructor(comparison: Comparison, id: string) {
+    this.comparison = comparison
+    this.testCase = caseOf(comparison.session.project, id)
     this.rubric = readRubric(this.testCase)
-    this.base = base && { testCase: base.testCase, rubric: base.rubric, items: base.items }
+  }
+
+  /** Compares what a case has stored. `seen` is shown the trials, for a caller that wants more of them than is kept. */
+  static async replay(
+    comparison: Comparison,
+    id: string,
+    seen?: (before: GradedCase | undefined, counted: CountedTrials | undefined) => void,
+  ): Promise<GatedCase> {
+    const gated = new GatedCase(comparison, id)
+    const { session, base, edited } = comparison
+    const before = await gradeOnBase(base, id)
+    const old = before?.trials ?? []
+    if (before) {
+      const { testCase, rubric, items } = before
+      gated.base = { testCase, rubric, items, pins: old.map(({ pins }) => pins), effort: effortOf(old) }
+      gated.#onBase = new Set([...old, ...orNone(() => readAside(testCase, 'replaced'))].map(sampleKey))
+    }
+    let counted: CountedTrials | undefined
+    try {
+      const { testCase } = gated
+      const { trials } = readStored(testCase)
+      const changes = staleness(session.checkout, testCase, trials, edited)
+      counted = changes.length ? undefined : gated.counted(trials)
+      await gated.weigh(trials, counted, new CaseVerdicts(testCase), {
+        changes,
+        unsealed: unvouched(trials, old, session.redact),
+      })
+    } catch (error) {
+      gated.fail(messageOf(error))
+    }
+    seen?.(before, counted)
+    return gated
+  }
+
+  get pairs(): WeighedCase['pairs'] {
+    return this.weighed.pairs
   }
 
   get isDraft(): boolean {
     return this.pairs.some(({ status }) => status === 'draft')
   }
 
-  /** Compares the committed recording. `before` are the base's trials, and `edited` the skill files that differ from it. */
-  async replay(before: readonly Trial[], edited: readonly string[]): Promise<void> {
-    const { testCase } = this
-    try {
-      const { trials } = readStored(testCase)
-      const changes = staleness(this.#session.checkout, testCase, trials, edited)
-      await this.#compare(trials, changes, new CaseVerdicts(testCase))
-      this.#standOn(trials, changes, unvouched(trials, before, this.#session.redact))
-      this.notes.push(...this.#adviceOnNoise())
-    } catch (error) {
-      this.#fail(messageOf(error))
+  /** A pull request cannot loosen the rule that judges it, unless that is accepted. */
+  get rule(): CaseRule {
+    const { trials, minPassRate, gate } = this.testCase.settings
+    const onBase = this.comparison.acceptRubricChanges ? undefined : this.base?.testCase.settings
+    return {
+      trials,
+      minPassRate,
+      baseMinPassRate: onBase?.minPassRate,
+      isStrict: gate.strict || Boolean(onBase?.gate.strict),
+      cases: this.comparison.base.ids.length,
+      replaced: this.counts.replaced,
     }
+  }
+
+  /** The case's control, or why it can have none. The first call copies the whole base. */
+  control(): Control | string {
+    return this.comparison.controls.of(this.testCase)
+  }
+
+  /** What counts beside a fresh recording. */
+  counted(recording: readonly Trial[]): CountedTrials {
+    const counted = countedTrials(this.comparison.session.checkout, this.testCase, recording, this.#onBase)
+    const control = counted.controls.length ? this.control() : ''
+    return typeof control !== 'string' && areFresh(control, counted.controls) ? counted : { ...counted, controls: [] }
   }
 
   /**
-   * Samples by the stopping rule, and makes every trial the case's recording.
-   * One that the rule did not settle is marked, so that a replay of it is not green either.
+   * Grades the trials on today's rubric and on the base's, and weighs them against the base. Without `counted`, the
+   * recording is stale. With `mayControl`, controls that are missing can still be run.
    */
-  async runLive(budget: Budget, acceptsRubricChanges: boolean): Promise<void> {
-    const { testCase, rubric, base } = this
-    const session = this.#session
-    const verdicts = new CaseVerdicts(testCase, session.judge)
-    const trials: Trial[] = []
-    let target: OpenTarget | undefined
-    const more = async (count: number): Promise<Tally[] | undefined> => {
-      target ??= await session.openTarget(testCase)
-      trials.push(...(await sample(session, { testCase, rubric, target, verdicts }, trials.length + 1, count)))
-      await this.#compare(trials, [], verdicts)
-      const watched = guarded(this.pairs, acceptsRubricChanges).map(({ unaided }) => unaided)
-      // More trials cannot mend a broken check, or a judge that decides nothing.
-      const isHopeless =
-        this.pairs.some(({ status }) => status === 'error') || watched.some(({ undecided, of }) => undecided === of)
-      return isHopeless ? undefined : watched
-    }
-    const stricter = (!acceptsRubricChanges && base?.testCase.settings.minPassRate) || 0
-    const rule = { minPassRate: Math.max(testCase.settings.minPassRate, stricter), trials: testCase.settings.trials }
-    const decision = await settle(more, rule, budget).catch((error: unknown) => this.#fail(messageOf(error)))
-    this.isUnsettled = decision === 'out-of-budget'
-    const last = trials.at(-1)
-    if (decision && target && last) {
-      if (this.isUnsettled) last.source.unsettled = true
-      // The base's items keep their verdicts too, so that the offline gate agrees with this one.
-      await recordCase(session, { testCase, rubric, target, verdicts }, trials, base?.rubric.items)
-      this.#standOn(trials, [])
-      this.diagnoses = trials.length
-    }
-    if (this.isUnsettled) this.notes.push('The budget ran out before this case was settled.')
-  }
-
-  /** Grades trials on today's rubric and on the base's, and compares both with the base's own results. */
-  async #compare(trials: readonly Trial[], changes: readonly Change[], verdicts: CaseVerdicts): Promise<void> {
+  async weigh(
+    recording: readonly Trial[],
+    counted: CountedTrials | undefined,
+    verdicts: CaseVerdicts,
+    { changes = [], unsealed = [], mayControl }: { changes?: Change[]; unsealed?: Trial[]; mayControl?: boolean },
+  ): Promise<void> {
     const { base, testCase, rubric } = this
+    const { change: trials = recording, controls = [], replaced = 0, own = 0, notes = [] } = counted ?? {}
     // The base's rubric may name a skill that this change removes, so only today's is held to today's skills.
-    const skills = this.#session.checkout.skillsOf(testCase)
+    const skills = this.comparison.session.checkout.skillsOf(testCase)
     const after = await gradeCase({ testCase, rubric, trials, changes, skills }, verdicts.grade)
     const strict =
       base &&
@@ -135,7 +171,33 @@ export class GatedCase {
         { ...base, trials, changes: changes.length ? [] : tooFewTrials(base.testCase, trials) },
         this.#asOnBase(base.testCase, verdicts),
       ))
-    this.pairs = compareCase({ before: base?.items, after: after.items, strict: strict?.items })
+    const control = controls.length
+      ? (await gradeCase({ testCase, rubric, trials: controls, skills }, verdicts.grade)).items
+      : mayControl
+        ? []
+        : undefined
+    this.counts = { change: trials.length, replaced, own }
+    this.weighed = weighCase({ before: base?.items, after: after.items, strict: strict?.items, control }, this.rule)
+    this.showsWork = own > 0 && after.items.some((item) => showsWork(item, trials.length - own))
+    this.efforts = { change: own ? effortOf(trials) : undefined, control: effortOf(controls) }
+    this.pins = recording.map((trial) => ({
+      pins: trial.pins,
+      isLive: trial.source.kind === 'live' && !unsealed.includes(trial),
+    }))
+    this.isFresh = !changes.length
+    this.snapshot = this.isFresh ? totalUse(trials) : undefined
+    this.isUnsealed = unsealed.length > 0
+    const flaws = [
+      ...changes.map(({ message }) => `${message}.`),
+      ...unsealed.map(
+        ({ stored }) =>
+          `fixtures/${testCase.id}/${stored?.name} has no seal and differs from the base, so it may have been edited by hand.`,
+      ),
+    ]
+    const isCut =
+      changes.length > 0 && recording.at(-1)?.source.unsettled && changes.every(({ kind }) => kind === 'trials')
+    const advice = isCut ? `Go on with it: ${this.comparison.base.command('gate', '--live')}` : recordAdvice(testCase)
+    this.notes = flaws.length ? [...flaws.slice(0, 8), advice] : notes
   }
 
   #asOnBase(onBase: Case, verdicts: CaseVerdicts): GradeProse {
@@ -148,40 +210,11 @@ export class GatedCase {
     )
   }
 
-  #standOn(trials: readonly Trial[], changes: readonly Change[], unsealed: readonly Trial[] = []): void {
-    const { id } = this.testCase
-    this.pins = trials.map((trial) => ({
-      pins: trial.pins,
-      isLive: trial.source.kind === 'live' && !unsealed.includes(trial),
-    }))
-    this.isFresh = !changes.length
-    this.snapshot = this.isFresh ? totalUse(trials) : undefined
-    this.isUnsealed = unsealed.length > 0
-    const flaws = [
-      ...changes.map(({ message }) => `${message}.`),
-      ...unsealed.map(
-        ({ stored }) =>
-          `fixtures/${id}/${stored?.name} has no seal and differs from the base, so it may have been edited by hand.`,
-      ),
-    ]
-    this.notes = flaws.length ? [...flaws.slice(0, 8), recordAdvice(this.testCase)] : []
-  }
-
-  #fail(fault: string): undefined {
+  fail(fault: string): void {
     const { items } = faultedCase(this.testCase, this.rubric, fault)
-    this.pairs = compareCase({ before: this.base?.items, after: items }).filter(({ after }) => after)
+    const pairs = compareCase({ before: this.base?.items, after: items }).filter(({ after }) => after)
+    this.weighed = { pairs, watched: [], isHopeless: true }
     this.notes = fault.split('\n')
     this.isFresh = false
-  }
-
-  #adviceOnNoise(): string[] {
-    const { id, settings } = this.testCase
-    const failing = this.pairs.flatMap(({ status, after }) =>
-      after && (status === 'regression' || status === 'new-failure') ? after.unaided : [],
-    )
-    const more = trialsToBeSure(failing, settings.minPassRate)
-    const how = settings.target ? 'Add some' : 'Import more runs, or set a target and run'
-    const command = `npx replayer record ${forShell(id)} --more ${more}`
-    return more ? [`The trials are too few to be sure that this is not noise. ${how}: ${command}`] : []
   }
 }

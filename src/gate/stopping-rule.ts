@@ -1,108 +1,185 @@
+// When the trials of an item are enough to say whether the change made it worse. docs/statistics.md explains it.
 import { reaches } from '../grade/reduce.ts'
-import type { Tally } from '../system/statistics.ts'
 
-interface Rule {
+/** Whether an item was met in each trial, in the order in which they ran. */
+export interface Series {
+  change: readonly boolean[]
+  /** Absent where no control can be run, or none may speak for this item. */
+  control?: readonly boolean[]
+  /** In the base's recording. Absent for an item that is new or reworded. */
+  recorded?: readonly boolean[]
   minPassRate: number
+}
+
+export interface Rule {
+  /** The `trials` setting. */
   trials: number
+  isStrict: boolean
+  /** How many cases the base has. Each is a chance of a false block. */
+  cases: number
+  /** How many of the change's first trials `record` has since replaced. */
+  replaced?: number
 }
 
-type Decision = 'clear' | 'block' | 'out-of-budget'
+/** `good`: it reaches `minPassRate`. `alike`: it does not, and is no worse than on the base. */
+export type Standing = 'good' | 'alike' | 'worse' | 'open'
+export type Side = 'change' | 'control'
 
-const FEWEST_TRIALS = 2
-/** No case is run more often than this, unless its `trials` asks for more. */
-export const MOST_TRIALS = 30
-/** An item's lead is its passes less those that `minPassRate` asks of its trials. See docs/statistics.md. */
-const CLEARING_LEAD = 0.5
+/** A lead is an item's passes less those that `minPassRate` asks of its trials. bench/gate-simulation.mjs measures these. */
+const USUAL = { first: 2, lead: 0.9, leadAlone: 0.5, most: 40, mostAlone: 30, alikeOdds: 0.2, oddsPerCase: 15 }
+const STRICT = { first: 5, lead: 2, leadAlone: 1.5, most: 60, mostAlone: 30, alikeOdds: 0.05, oddsPerCase: 30 }
 const BLOCKING_LEAD = -3
-/** What a case that passes 95% of the time costs beyond its first trials, on average, at default settings. */
-const USUAL_EXTRA_TRIALS = 0.35
+const FEWEST_CASES = 20
+/** Fewer pairs with the base's recording cannot excuse a failure. */
+const FEWEST_RECORDED = 5
+/** The two harms that are looked for, as pass rates after and before: a collapse, and the decline of a steady item. */
+const HARMS = [
+  [0.1, 0.7],
+  [0.5, 0.95],
+] as const
 
-/** The diagnoses that a run may still start. */
-export class Budget {
-  #left: number
+const limitsOf = ({ isStrict }: Pick<Rule, 'isStrict'>): typeof USUAL => (isStrict ? STRICT : USUAL)
 
-  constructor(diagnoses: number) {
-    this.#left = diagnoses
-  }
-
-  /** Takes all of `count` or none, since part of a batch cannot settle a case. */
-  take(count: number): boolean {
-    const isAffordable = count <= this.#left
-    if (isAffordable) this.#left -= count
-    return isAffordable
-  }
+export function passesIn(trials: readonly boolean[]): number {
+  return trials.reduce((sum, met) => sum + Number(met), 0)
 }
 
-export function firstTrials({ trials }: Rule): number {
-  return Math.max(FEWEST_TRIALS, trials)
+export function firstTrials(rule: Pick<Rule, 'trials' | 'isStrict'>): number {
+  return Math.max(limitsOf(rule).first, rule.trials)
 }
 
-/** The diagnoses that `cases` will take, where their first trials come to `fewest`. `most` is an upper bound. */
-export function estimate(fewest: number, cases: number): { usual: number; most: number } {
-  return {
-    usual: fewest + Math.round(USUAL_EXTRA_TRIALS * cases),
-    most: fewest + (MOST_TRIALS - FEWEST_TRIALS) * cases,
-  }
-}
-
-/** Where a case stands, with `left` trials to go before the last. */
-interface Position {
-  tallies: readonly Tally[]
-  minPassRate: number
-  left: number
-}
-
-function isClear({ tallies, minPassRate, left }: Position): boolean {
-  return tallies.every(
-    ({ met, of }) =>
-      reaches(met, of, minPassRate) &&
-      (met === of || reaches(met - CLEARING_LEAD, of, minPassRate) || reaches(met, of + left, minPassRate)),
-  )
-}
-
-function isBlocked({ tallies, minPassRate, left }: Position): boolean {
-  return tallies.some(
-    ({ met, of }) => met - minPassRate * of <= BLOCKING_LEAD + 1e-9 || !reaches(met + left, of + left, minPassRate),
-  )
-}
-
-/** The fewest further trials after which `holds`, if they all end alike. It is never more than are left. */
-function trialsUntil(holds: (position: Position) => boolean, from: Position, each: 'met' | 'unmet'): number {
-  for (let count = 1; count < from.left; count++) {
-    const tallies = from.tallies.map(({ met, of }) => ({ met: each === 'met' ? met + count : met, of: of + count }))
-    if (holds({ ...from, tallies, left: from.left - count })) return count
-  }
-  return from.left
+/** The most diagnoses that one case can take. */
+export function mostDiagnoses(rule: Pick<Rule, 'trials' | 'isStrict'>, hasControl: boolean): number {
+  const { most, mostAlone } = limitsOf(rule)
+  return hasControl ? 2 * Math.max(most, rule.trials) : Math.max(mostAlone, rule.trials)
 }
 
 /**
- * Samples a case until the rule decides it. `sample` runs `count` more trials, and gives each watched item's tally
- * so far, or undefined where more trials are pointless. The first batch is taken from the budget before any await,
- * so cases that start together all get theirs before one of them gets a second.
+ * How much better a harm explains so many pairs than one pass rate on both sides does. It is an e-value: where the
+ * rates are equal, whatever they are, it ever reaches N with a chance of at most 1 in N. So it may be read after every pair.
  */
-export async function settle(
-  sample: (count: number) => Promise<readonly Tally[] | undefined>,
-  rule: Rule,
-  budget: Budget,
-): Promise<Decision> {
-  let count = firstTrials(rule)
-  let left = Math.max(MOST_TRIALS, count)
-  while (budget.take(count)) {
-    const tallies = await sample(count)
-    if (!tallies) return 'block'
-    left -= count
-    const position = { tallies, minPassRate: rule.minPassRate, left }
-    if (isBlocked(position)) return 'block'
-    if (isClear(position)) return 'clear'
-    // No decision can come sooner than this, so the batch wastes nothing.
-    count = Math.min(trialsUntil(isClear, position, 'met'), trialsUntil(isBlocked, position, 'unmet'))
-  }
-  return 'out-of-budget'
+function oddsOfHarm(pairs: number, onChange: number, onBase: number): number {
+  const odds = HARMS.map(([after, before]) => {
+    const same = (after + before) / 2
+    const log = (rate: number, met: number): number =>
+      met * Math.log(rate / same) + (pairs - met) * Math.log((1 - rate) / (1 - same))
+    return Math.exp(log(after, onChange) + log(before, onBase))
+  })
+  return odds.reduce((sum, one) => sum + one) / odds.length
 }
 
-/** How many more failures it would take for the rule to block on these tallies: 0 where it already does. */
-export function trialsToBeSure(tallies: readonly Tally[], minPassRate: number): number {
-  const run = tallies.reduce((most, { of }) => Math.max(most, of), 0)
-  const position = { tallies, minPassRate, left: Math.max(0, MOST_TRIALS - run) }
-  return !tallies.length || isBlocked(position) ? 0 : trialsUntil(isBlocked, position, 'unmet')
+/** The odds on the trials that both sides have. */
+export function pairedOdds(change: readonly boolean[], base: readonly boolean[]): number {
+  const pairs = Math.min(change.length, base.length)
+  return oddsOfHarm(pairs, passesIn(change.slice(0, pairs)), passesIn(base.slice(0, pairs)))
+}
+
+/** Items that fail in the same trials are one chance of a false block, and one that never fails is none. */
+export function blockingOdds(all: readonly Series[], rule: Rule): number {
+  const failing = all.filter(({ change, recorded }) => recorded && change.includes(false))
+  const patterns = new Set(failing.map(({ change }) => change.map(Number).join('')))
+  return limitsOf(rule).oddsPerCase * Math.max(FEWEST_CASES, rule.cases * patterns.size)
+}
+
+function isGood({ change, minPassRate }: Series, lead: number, left: number): boolean {
+  const [met, of] = [passesIn(change), change.length]
+  return (
+    reaches(met, of, minPassRate) &&
+    (met === of || reaches(met - lead, of, minPassRate) || reaches(met, of + left, minPassRate))
+  )
+}
+
+function againstControl(series: Series, control: readonly boolean[], rule: Rule, bar: number): Standing {
+  const { change, recorded = [], minPassRate } = series
+  const { lead, most, alikeOdds } = limitsOf(rule)
+  if (pairedOdds(change, control) >= bar) return 'worse'
+  if (isGood(series, lead, Math.max(0, most - change.length))) return 'good'
+  const paired = control.slice(0, change.length)
+  if (!paired.length) return 'open'
+  const owed = change.length - paired.length
+  const isAlike =
+    (recorded.length > 0 && !recorded.includes(true) && !paired.includes(true)) ||
+    oddsOfHarm(change.length, passesIn(change), passesIn(paired) + owed) <= alikeOdds ||
+    (!owed && change.length >= most)
+  if (!isAlike) return 'open'
+  return reaches(passesIn(change), change.length, minPassRate) ? 'good' : 'alike'
+}
+
+/** Whether the first `of` trials are so far below `minPassRate` that no more are needed. */
+function isFarBelow({ change, minPassRate }: Series, of: number, rule: Rule): boolean {
+  const [met, left] = [passesIn(change.slice(0, of)), Math.max(0, limitsOf(rule).mostAlone - of)]
+  return met - minPassRate * of <= BLOCKING_LEAD + 1e-9 || !reaches(met + left, of + left, minPassRate)
+}
+
+function againstRecording(series: Series, rule: Rule, bar: number): Standing {
+  const { change, recorded, minPassRate } = series
+  const { leadAlone, mostAlone, alikeOdds } = limitsOf(rule)
+  const passed = !recorded?.length || reaches(passesIn(recorded), recorded.length, minPassRate)
+  // What had blocked stays so, however lucky the runs that replaced it.
+  for (let of = firstTrials(rule); passed && of <= (rule.replaced ?? 0); of++)
+    if (isFarBelow(series, of, rule) && !(recorded && of < recorded.length)) return 'worse'
+  if (isGood(series, leadAlone, Math.max(0, mostAlone - change.length))) return 'good'
+  const isBelow = !reaches(passesIn(change), change.length, minPassRate)
+  if (isBelow && recorded) {
+    const pairs = Math.min(change.length, recorded.length)
+    const owed = change.length - pairs
+    if (pairedOdds(change, recorded) >= bar) return 'worse'
+    const hopeful = oddsOfHarm(change.length, passesIn(change), passesIn(recorded.slice(0, pairs)) + owed)
+    if (pairs >= FEWEST_RECORDED && hopeful <= alikeOdds) return 'alike'
+    if (pairs < Math.min(recorded.length, mostAlone) && recorded.includes(true)) return 'open'
+  }
+  if (!passed) return isBelow ? 'alike' : 'good'
+  return isFarBelow(series, change.length, rule) ? 'worse' : 'open'
+}
+
+/** Where each of a case's series stands. */
+export function standings(all: readonly Series[], rule: Rule): Standing[] {
+  const bar = blockingOdds(all, rule)
+  return all.map((series) => {
+    const { change, control, recorded, minPassRate } = series
+    const allowsNoFailure = minPassRate === 1 && !recorded?.includes(false)
+    if (allowsNoFailure) return change.includes(false) ? 'worse' : 'good'
+    return control ? againstControl(series, control, rule, bar) : againstRecording(series, rule, bar)
+  })
+}
+
+/** The side whose trial comes next, or none where the case is settled. */
+function nextSide(all: readonly Series[], rule: Rule): Side | undefined {
+  const now = standings(all, rule)
+  const open = all.filter((_, index) => now[index] === 'open')
+  if (!open.length || now.includes('worse')) return undefined
+  return open.some(({ change, control }) => control && control.length < change.length) ? 'control' : 'change'
+}
+
+/** The trials until the case is settled, if all of them go for the change, or all against it. */
+function trialsUntilSettled(from: readonly Series[], rule: Rule, goesWell: boolean, most: number): Side[] {
+  const sides: Side[] = []
+  let all = from
+  for (let side = nextSide(all, rule); side && sides.length < most; side = nextSide(all, rule)) {
+    sides.push(side)
+    all = all.map((series) =>
+      side === 'change'
+        ? { ...series, change: [...series.change, goesWell] }
+        : { ...series, control: series.control && [...series.control, !goesWell] },
+    )
+  }
+  return sides
+}
+
+/**
+ * The trials to run next, of which the change has had `run`. None where the case is settled.
+ * No decision could come before the last of them, so running them all at once wastes nothing.
+ */
+export function nextBatch(all: readonly Series[], run: number, rule: Rule): Side[] {
+  if (run < firstTrials(rule)) return Array(firstTrials(rule) - run).fill('change')
+  const toClear = trialsUntilSettled(all, rule, true, mostDiagnoses(rule, true))
+  const toBlock = trialsUntilSettled(all, rule, false, toClear.length)
+  const parting = toBlock.findIndex((side, index) => side !== toClear[index])
+  return parting < 0 ? toBlock : toBlock.slice(0, parting)
+}
+
+/** How many more failures of the change it would take to block, with no control. 0 where the case is settled. */
+export function trialsToBeSure(all: readonly Series[], rule: Rule): number {
+  const alone = all.map((series) => ({ ...series, control: undefined }))
+  return trialsUntilSettled(alone, rule, false, mostDiagnoses(rule, false)).length
 }

@@ -33,6 +33,7 @@ export function loosenedSettings(before: Settings, after: Settings): string[] {
     after.trials < before.trials && moved('trials'),
     after.followUps > before.followUps && moved('followUps'),
     before.assisted === 'fail' && after.assisted === 'pass' && moved('assisted'),
+    before.gate.strict && !after.gate.strict && 'gate.strict was turned off',
     judges[0] !== judges[1] && `the judge went from ${judges[0]} to ${judges[1]}`,
     dropped.length > 0 && `skills no longer covers ${dropped.join(', ')}`,
     before.target && JSON.stringify(before.target) !== JSON.stringify(after.target) && 'the target changed',

@@ -2,6 +2,7 @@ import path from 'node:path'
 import { z } from 'zod'
 import { type Case, promptOf } from '../config/cases.ts'
 import { digest } from '../system/files/hash.ts'
+import { groupBy } from '../system/group.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 import { type Checkout, OUTPUT } from './checkout.ts'
 import { loadsOf } from './loaded-skills.ts'
@@ -53,8 +54,9 @@ function hashesOf({ files, skills }: SkillSet, loaded?: string[]): SkillPins {
   const own = Object.fromEntries(counted.map((file) => [file.path, file.hash]))
   if (!loaded) return { skills: own }
   const others = skills.filter(({ folder }) => !loaded.includes(folder))
+  const bySkill = groupBy(files, ({ skill }) => skill?.folder)
   const whole = (folder: string): string =>
-    digest(files.flatMap((file) => (file.skill?.folder === folder ? `${file.path} ${file.hash}` : [])).join('\n'))
+    digest((bySkill.get(folder) ?? []).map((file) => `${file.path} ${file.hash}`).join('\n'))
   return {
     loaded,
     skills: own,

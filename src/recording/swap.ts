@@ -17,9 +17,10 @@ function numbersOf(names: readonly string[]): number[] {
   return names.flatMap((name) => Number(/^trial-([1-9]\d*)\.json$/.exec(name)?.[1]) || [])
 }
 
-/** Runs `work` while no other run changes this file in fixtures/ID. */
+/** Runs `work` while no other run changes this file in fixtures/ID, or in a folder of it. */
 export function withFixtureLock<T>(file: string, work: () => T): T {
-  return withLockSync(path.resolve(file, '../../..'), file, work)
+  const above = path.resolve(file, '../..')
+  return withLockSync(path.resolve(above, path.basename(above) === 'fixtures' ? '..' : '../..'), file, work)
 }
 
 function holds(file: string, content: Buffer): boolean {

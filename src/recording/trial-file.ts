@@ -24,8 +24,12 @@ const source = z.object({
   skillsVerified: z.boolean(),
   /** Where it ran in a snapshot. */
   snapshot: snapshotUse.optional(),
-  /** On the last trial, where the live gate wanted more and its budget ran out. */
+  /** On the last trial, where the live gate wanted more and was stopped: by its budget, an error or Ctrl-C. */
   unsettled: z.literal(true).optional(),
+  /** How many trials with the same pins its recording took the place of. */
+  replaces: z.int().positive().optional(),
+  /** On a control: when the first of the trials that it answers was recorded. It says nothing about any others. */
+  controlFor: z.string().optional(),
 })
 
 const complaint = z.object({ text: z.string(), url: z.string().optional() })

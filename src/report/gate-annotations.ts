@@ -15,10 +15,11 @@ export function annotations({ cases }: GateReport, prefix: string): string[] {
     const blocking = items.filter(({ blocks }) => blocks)
     const isWholeCase = notes.length > 0 && blocking.every(({ status }) => status === 'stale' || status === 'error')
     return (isWholeCase ? blocking.slice(0, 1) : blocking).map(
-      ({ line = 1, title, status, before, after, underBaseRubric }) => {
+      ({ line = 1, title, status, before: recorded, control, after, underBaseRubric, withHelp }) => {
+        const before = control ?? recorded
         const now = underBaseRubric ?? after
         const tally = now?.of
-          ? `Met unaided in ${now.count}/${now.of} trials${before?.of ? `, and in ${before.count}/${before.of} on the base` : ''}.`
+          ? `Met ${withHelp ? 'with help' : 'unaided'} in ${now.count}/${now.of} trials${before?.of ? `, and in ${before.count}/${before.of} on the base` : ''}.`
           : ''
         const message = isWholeCase
           ? notes.join('\n')

@@ -1,11 +1,12 @@
 import type { Status } from '../gate/compare-case.ts'
+import type { Effort } from '../gate/effort.ts'
 import type { ComparedCase, ComparedItem, GateReport, Side } from '../gate/gate-report.ts'
 import { describeJudgeUsage } from '../judge/judge.ts'
 import { describeUse, totalUse } from '../recording/snapshot-use.ts'
 import { describeRate } from '../system/statistics.ts'
 import { codeSpan, forMarkdown, inCell, proseCell, proseForMarkdown, table } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
-import { describeUsage } from '../transcript/usage.ts'
+import { describeUsage, dollars, totalTokens } from '../transcript/usage.ts'
 
 export const STATUS_WORDS: Record<Status, string> = {
   regression: 'regression',
@@ -14,6 +15,9 @@ export const STATUS_WORDS: Record<Status, string> = {
   error: 'error',
   undecided: 'undecided',
   hidden: 'green only because the test changed',
+  unsettled: 'not settled',
+  flaky: 'flaky on both sides',
+  untested: 'untested: now fails on the base too',
   'already-failing': 'failed on the base too',
   known: 'known failure',
   draft: 'draft',
@@ -40,9 +44,20 @@ function note(text: string): string {
   return `${proseForMarkdown(words)}${command ? ` ${codeSpan(command)}` : ''}`
 }
 
-function side(figures: Side | undefined): string {
+function side(figures: Side | undefined, withWords = true): string {
   if (!figures?.of) return figures ? 'not graded' : ''
-  return `${describeRate(figures)}${figures.words ? `: ${proseCell(figures.words)}` : ''}`
+  return `${describeRate(figures)}${figures.words && withWords ? `: ${proseCell(figures.words)}` : ''}`
+}
+
+function result({ status, blocks, control, withHelp }: ComparedItem, missesMore?: boolean): string {
+  const words = blocks ? `**${STATUS_WORDS[status]}**` : STATUS_WORDS[status]
+  if (status !== 'regression') return words
+  const how = [
+    withHelp && 'no longer met even with help',
+    control && 'worse than its control',
+    missesMore && 'with more misses',
+  ]
+  return [words, how.filter(Boolean).join(', ')].filter(Boolean).join(': ')
 }
 
 function isWorthARow({ status, before, after }: ComparedItem): boolean {
@@ -57,17 +72,22 @@ function snapshotLines(use: ComparedCase['snapshot']): string[] {
   })
 }
 
-function caseSection({ id, items, notes, blocks, snapshot }: ComparedCase): string[] {
+function caseSection({ id, items, notes, blocks, snapshot, missesMore }: ComparedCase): string[] {
   // A fault of the whole case is in its notes, and is not repeated for each item.
   const isFaulted = notes.length > 0 && items.every(({ status }) => status === 'error')
-  const rows = (isFaulted ? [] : items.filter(isWorthARow)).map((item) => [
+  const shown = isFaulted ? [] : items.filter(isWorthARow)
+  const hasControl = shown.some(({ control }) => control)
+  const rows = shown.map((item) => [
     proseCell(item.title),
-    item.blocks ? `**${STATUS_WORDS[item.status]}**` : STATUS_WORDS[item.status],
-    side(item.before),
+    result(item, missesMore),
+    side(item.before, !item.control),
+    ...(hasControl ? [side(item.control)] : []),
     item.status === 'error' ? proseCell(item.after?.words ?? '') : side(item.underBaseRubric ?? item.after),
     item.p?.toFixed(2) ?? '',
   ])
-  const changes = rows.length ? table(['Item', 'Result', 'Before', 'After', 'p'], rows) : ''
+  const changes = rows.length
+    ? table(['Item', 'Result', 'Before', ...(hasControl ? ['Control'] : []), 'After', 'p'], rows)
+    : ''
   return section(
     `${forMarkdown(id)}${blocks ? ' (blocks)' : ''}`,
     changes,
@@ -79,6 +99,26 @@ function comparison({ better, worse, same, p }: GateReport['suite']): string[] {
   const compared = better + worse + same
   const test = better + worse ? ` (sign test, p = ${p.toFixed(2)})` : ''
   return compared ? [`Of ${plural(compared, 'comparable case')}, ${better} did better and ${worse} worse${test}.`] : []
+}
+
+/** What a diagnosis took on each side, on average. */
+export function effortTable(sides: readonly (readonly [name: string, effort?: Effort])[]): string {
+  const rows = sides.flatMap(([name, effort]) => {
+    if (!effort) return []
+    const { trials, calls, usage } = effort
+    const tokens = totalTokens(usage)
+    return [
+      [
+        name,
+        String(trials),
+        tokens ? Math.round(tokens / trials).toLocaleString('en-US') : '',
+        usage?.cost ? dollars(usage.cost / trials) : '',
+        calls === undefined ? '' : (calls / trials).toFixed(1),
+      ],
+    ]
+  })
+  const isKnown = rows.some((row) => row.slice(2).some(Boolean))
+  return isKnown ? table(['Side', 'Trials', 'Tokens each', 'Cost each', 'Calls each'], rows) : ''
 }
 
 function footer({ cases, suite, base, live, usage }: GateReport): string {
@@ -105,16 +145,34 @@ export function gateSummary(report: GateReport): string {
       (change) =>
         `${change.case ? `${codeSpan(change.case)}: ` : ''}${proseForMarkdown(change.what)}${change.hides ? ' (**needs --accept-rubric-changes**)' : ''}`,
     )
-  const skills = report.skills.map(({ file, coverage, cases }) => {
+  const skills = report.skills.map(({ file, coverage, cases, untested }) => {
     const named = cases.length > 5 ? plural(cases.length, 'case') : cases.map(codeSpan).join(', ')
-    return `${codeSpan(file)}: ${EXERCISE_WORDS[coverage]} ${named}`.trimEnd()
+    return `${codeSpan(file)}: ${EXERCISE_WORDS[coverage]} ${named}${untested ? ', which met nothing' : ''}`.trimEnd()
   })
+  const taught = report.taught.map(
+    ({ case: id, file, line, text, from }) =>
+      `${codeSpan(`${file}:${line}`)} adds ${codeSpan(text)}, from the ${from === 'says' ? '`says:` check' : from} of ${codeSpan(id)}.`,
+  )
+  const { change, control, recorded } = report.sides
   const parts = [
     `## Replayer gate: ${report.verdict === 'pass' ? 'pass' : 'blocked'}`,
     listed(report.reasons.map((reason) => `${proseForMarkdown(reason)}.`)),
     ...section('Changes to the tests', listed(changes)),
     ...section('Changed skills', listed(skills)),
+    ...section(
+      'Teaching to the test',
+      listed(taught),
+      taught.length ? 'A case whose answer is in the skill can pass with no diagnosis. This does not block.' : '',
+    ),
     ...report.cases.toSorted((a, b) => Number(b.blocks) - Number(a.blocks)).flatMap(caseSection),
+    ...section(
+      'Cost',
+      effortTable([
+        ['The change', change],
+        ['Its controls', control],
+        ["The base's recordings", recorded],
+      ]),
+    ),
     ...report.notes.map(proseForMarkdown),
     footer(report),
   ]

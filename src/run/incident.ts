@@ -75,6 +75,6 @@ export async function addIncident(
   )
   const verdicts = new CaseVerdicts(testCase, session.judge)
   const graded = await gradeIncident({ ...replayed, skills: checkout.skillsOf(testCase), warnings: [] }, verdicts)
-  if (!graded.fault) saveVerdicts(graded, verdicts)
+  if (!graded.fault) await saveVerdicts(graded, verdicts)
   return { graded, drafted, prompted }
 }

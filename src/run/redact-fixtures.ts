@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import type { Case } from '../config/cases.ts'
 import { judgedDigests } from '../judge/verdict-file.ts'
+import { ASIDES, asideOf, readAside } from '../recording/aside.ts'
 import { readAlone, readRecording, recordingFiles } from '../recording/recording.ts'
 import { removalsBetween } from '../recording/removals.ts'
 import { swapFixtures } from '../recording/swap.ts'
@@ -48,12 +49,17 @@ export function planRedaction(testCase: Case, redact: Redact): Redaction {
   const { fixtures } = testCase
   const trials = readRecording(testCase)
   const stamp = stampOf(fixtures)
+  const asides = ASIDES.map((aside) => {
+    const [place, old] = [asideOf(testCase, aside), readAside(testCase, aside)]
+    return { aside, place, old, now: old.map((trial) => redactTrial(trial, redact)), stamp: stampOf(place.fixtures) }
+  })
   const incidents = namesIn(fixtures).filter((name) => /^incident(-\w+)?\.json$/.test(name))
   const recordings = [
     { old: trials, names: [] },
     ...incidents.map((name) => ({ old: [readAlone(path.join(fixtures, name), REMEDY) ?? []].flat(), names: [name] })),
   ].map((one) => ({ ...one, now: one.old.map((trial) => redactTrial(trial, redact)) }))
-  const [before, after] = [recordings.flatMap(({ old }) => old), recordings.flatMap(({ now }) => now)]
+  const all = [...recordings, ...asides]
+  const [before, after] = [all.flatMap(({ old }) => old), all.flatMap(({ now }) => now)]
   const renamed = (keysOf: (trial: Trial) => string[]): Map<string, string> => {
     const keys = after.flatMap(keysOf)
     return new Map(before.flatMap(keysOf).map((key, index) => [key, keys[index] ?? key]))
@@ -68,15 +74,20 @@ export function planRedaction(testCase: Case, redact: Redact): Redaction {
     const now = rekeyed(old, scrub, digests)
     if (!isDeepStrictEqual(old, now)) files.push([name, versionedJson(ANY_FIELDS, Object(now))])
   }
-  const requireUnchanged = (): void => {
-    if (stampOf(fixtures) !== stamp)
+  const changedAsides = asides.filter(({ old, now }) => !isDeepStrictEqual(old, now))
+  const requireUnchanged = (folder: string, then: string) => (): void => {
+    if (stampOf(folder) !== then)
       throw new ReplayerError(`Another run wrote to fixtures/${testCase.id}/ meanwhile, so it is untouched. Run again.`)
   }
   return {
-    names: files.map(([name]) => name),
+    names: [...files.map(([name]) => name), ...changedAsides.map(({ aside }) => aside)],
     scrub,
     trialIds: renamed((trial) => [trialId(trial)]),
     transcripts: before.map(({ transcript }, index) => [transcript, after[index]?.transcript ?? transcript]),
-    write: () => (files.length ? swapFixtures(fixtures, files, requireUnchanged) : undefined),
+    write(): void {
+      if (files.length) swapFixtures(fixtures, files, requireUnchanged(fixtures, stamp))
+      for (const { place, now, stamp: then } of changedAsides)
+        swapFixtures(place.fixtures, recordingFiles(place, now), requireUnchanged(place.fixtures, then))
+    },
   }
 }

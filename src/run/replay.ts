@@ -4,13 +4,14 @@ import { faultedCase, gradeCase, withIncident } from '../grade/grade-case.ts'
 import type { GradedCase } from '../grade/graded-case.ts'
 import type { Judge } from '../judge/judge.ts'
 import { writeVerdicts } from '../judge/verdict-file.ts'
+import { ASIDES, readAside } from '../recording/aside.ts'
 import type { Checkout } from '../recording/checkout.ts'
 import { type Change, changesSince, type Today } from '../recording/pins.ts'
 import { readIncident, readRecording } from '../recording/recording.ts'
 import { sealFlaws } from '../recording/seal.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Item, Rubric } from '../rubric/rubric.ts'
-import { messageOf, ReplayerError } from '../system/errors.ts'
+import { messageOf, orNone, ReplayerError } from '../system/errors.ts'
 import { statOf } from '../system/files/walk.ts'
 import { forShell } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
@@ -56,7 +57,10 @@ export function staleness(
     ...tooFewTrials(testCase, trials),
   ]
   if (trials.at(-1)?.source.unsettled)
-    changes.push({ kind: 'trials', message: "the gate's budget ran out before these trials settled the case" })
+    changes.push({
+      kind: 'trials',
+      message: "the gate's budget ran out, or it was stopped, before these trials settled the case",
+    })
   return [...new Map(changes.map((change) => [change.message, change])).values()]
 }
 
@@ -72,10 +76,17 @@ export async function gradeIncident(graded: GradedCase, verdicts: CaseVerdicts):
   }
 }
 
-/** Records the verdicts on a case's trials and incident, for its own items and `more`, and drops the rest. */
-export function saveVerdicts(graded: GradedCase, verdicts: CaseVerdicts, more: readonly Item[] = []): void {
+/** Records the verdicts on all of a case's stored trials, for its own items and `more`, and drops the rest. */
+export async function saveVerdicts(
+  graded: GradedCase,
+  verdicts: CaseVerdicts,
+  more: readonly Item[] = [],
+): Promise<void> {
   const { testCase, rubric, trials, incident } = graded
-  const transcripts = [...trials, ...(incident?.trials ?? [])].map(({ transcript }) => transcript)
+  const asides = ASIDES.flatMap((aside) => orNone(() => readAside(testCase, aside)))
+  // The offline gate grades these too, and can ask no judge.
+  if (asides.length) await gradeCase({ testCase, rubric, trials: asides }, verdicts.grade)
+  const transcripts = [...trials, ...asides, ...(incident?.trials ?? [])].map(({ transcript }) => transcript)
   const kept = verdicts.worthKeeping([...rubric.items, ...more], incident?.fault ? undefined : transcripts)
   if (kept) writeVerdicts(testCase, kept)
 }
@@ -97,6 +108,6 @@ export async function replayCase(
     verdicts.grade,
   )
   const graded = isIncident && !changes.length ? withIncident(own, own) : await gradeIncident(own, verdicts)
-  if (asked) saveVerdicts(graded, verdicts)
+  if (asked) await saveVerdicts(graded, verdicts)
   return graded
 }

@@ -3,20 +3,24 @@ import { type Case, caseIdProblem, caseOf } from '../config/cases.ts'
 import { CaseVerdicts } from '../grade/case-verdicts.ts'
 import { faultedCase, gradeCase } from '../grade/grade-case.ts'
 import type { GradedCase } from '../grade/graded-case.ts'
-import { writeRecording } from '../recording/recording.ts'
 import type { Trial } from '../recording/trial-file.ts'
-import type { Item, Rubric } from '../rubric/rubric.ts'
+import type { Rubric } from '../rubric/rubric.ts'
 import { readRubric } from '../rubric/rubric.ts'
-import { messageOf, ReplayerError } from '../system/errors.ts'
+import { messageOf, orNone, ReplayerError } from '../system/errors.ts'
 import type { OpenTarget } from '../target/target-types.ts'
 import { gradeIncident, replayCase, saveVerdicts, staleness } from './replay.ts'
 import type { Sampling } from './sample.ts'
 import type { Session } from './session.ts'
+import { dropReplaced, replacedTrials, storeTrials } from './store-trials.ts'
+
+export const NOT_AFFORDED = 'It was not run, because --max-cost was reached.'
 
 export interface RunOptions {
   rubric?: Rubric
-  /** Trials to keep, which the new ones are added to. */
-  earlier?: Trial[]
+  /** How many trials the recording has that are to stay. The new ones are added to them. */
+  earlier?: number
+  /** Drops the trials that the new ones replace, which the gate would otherwise still count. */
+  forget?: boolean
   /** These three stand in for the case's settings. */
   count?: number
   followUps?: number
@@ -31,17 +35,24 @@ function gradeSampled({ checkout }: Session, sampling: Sampling, trials: readonl
   return gradeCase({ testCase, rubric, trials, changes, skills: target.skills }, verdicts.grade)
 }
 
-/** Makes sampled trials the case's recording, and grades them. `more` items keep their verdicts too. */
-export async function recordCase(
+const neverFails = ({ items }: GradedCase): boolean => items.every(({ unaided: { met, of } }) => of > 0 && met === of)
+
+/** Stores sampled trials, and grades the recording. */
+async function recordCase(
   session: Session,
   sampling: Sampling,
-  trials: readonly Trial[],
-  more?: readonly Item[],
+  added: readonly Trial[],
+  { earlier, forget }: RunOptions,
 ): Promise<GradedCase> {
+  const { testCase, verdicts } = sampling
   // The transcripts go first: they cost the most, and a judge can be asked again.
-  writeRecording(sampling.testCase, trials)
-  const graded = await gradeIncident(await gradeSampled(session, sampling, trials), sampling.verdicts)
-  saveVerdicts(graded, sampling.verdicts, more)
+  const storing = { keeps: () => Boolean(earlier), forgets: forget ? ('said' as const) : undefined }
+  const trials = storeTrials(session.checkout, testCase, added, storing)
+  const graded = await gradeIncident(await gradeSampled(session, sampling, trials), verdicts)
+  const replaced = neverFails(graded) ? orNone(() => replacedTrials(session.checkout, testCase, trials)) : []
+  // Where nothing ever failed they could change no verdict of the gate, and would only pile up.
+  if (replaced.length && neverFails(await gradeSampled(session, sampling, replaced))) dropReplaced(testCase, replaced)
+  await saveVerdicts(graded, verdicts)
   return graded
 }
 
@@ -77,13 +88,16 @@ async function runLive(session: Session, testCase: Case, rubric: Rubric, options
     throw new ReplayerError(rubric.items[0]?.problem ?? 'The case has no rubric.')
   }
   const { sample } = await import('./sample.ts')
-  const { earlier = [], count = testCase.settings.trials, followUps, onCapture } = options
+  const { earlier = 0, count = testCase.settings.trials, followUps, onCapture } = options
   const target = options.target ?? (await session.openTarget(testCase))
   const sampling = { testCase, rubric, target, followUps, verdicts: new CaseVerdicts(testCase, session.judge) }
   const trials = onCapture
     ? await session.seeThrough(sampleCapturing(session, sampling, count, onCapture))
-    : [...earlier, ...(await sample(session, sampling, earlier.length + 1, count))]
-  return (session.mode === 'record' ? recordCase : gradeSampled)(session, sampling, trials)
+    : await sample(session, sampling, earlier + 1, count)
+  if (!trials.length) throw new ReplayerError(NOT_AFFORDED)
+  return session.mode === 'record'
+    ? recordCase(session, sampling, trials, options)
+    : gradeSampled(session, sampling, trials)
 }
 
 /** Gets a case's trials, as the mode says, and grades them. It never throws: a fault is this case's `error` alone. */

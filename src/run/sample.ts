@@ -12,7 +12,7 @@ import { attempt, withDeadline } from '../system/deadline.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { digest } from '../system/files/hash.ts'
 import { verifySkills } from '../target/reported-skills.ts'
-import { type OpenTarget, readsDefaultSources, sandboxWish, targetPins, targetWords } from '../target/target-types.ts'
+import { type OpenTarget, readsDefaultSources, targetPins, targetWords } from '../target/target-types.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 import { Dialogue, keepPartial } from './dialogue.ts'
 import { askForCall, nextFollowUp } from './follow-ups.ts'
@@ -30,6 +30,8 @@ export interface Sampling {
   followUps?: number
   /** Collects the calls of `tools`, which are then made for real. */
   capture?: Capture
+  /** What progress lines call a trial. */
+  label?: string
 }
 
 async function followUp(sampling: Sampling, transcript: Transcript): Promise<string | undefined> {
@@ -74,10 +76,7 @@ async function converse(
     target.open({ case: id, trial, folder, signal, ...(sandbox && { sandbox: sandbox.folder }) }, sandbox),
   )
   try {
-    // An agent in this process may read the checkout instead, which is the same only where the skills are its own.
-    const mayStray =
-      sandboxWish(target.settings, true)?.isInProcess && target.skills !== session.checkout.skillsOf(testCase)
-    const skillsVerified = verifySkills(target.skills, conversation.skills) || (!!sandbox?.holdsSkills && !mayStray)
+    const skillsVerified = verifySkills(target.skills, conversation.skills) || sandbox?.holdsSkills === true
     const dialogue = new Dialogue(
       session,
       conversation,
@@ -126,19 +125,32 @@ async function sampleTrial(session: Session, sampling: Sampling, trial: number, 
   }
 }
 
-/**
- * Runs `count` separate trials, numbered from `first`, and writes no fixture.
- * If one fails, so do all: no trial is dropped. What there was is then kept under .replayer/.
- */
-export async function sample(session: Session, sampling: Sampling, first: number, count: number): Promise<Trial[]> {
-  const { id } = sampling.testCase
-  const run = (trial: number): Promise<Trial> =>
-    session.progress.show(`${id} trial ${trial}`, (activity) => sampleTrial(session, sampling, trial, activity))
+/** Runs `count` separate trials, numbered from `first`, or as many as `--max-cost` allows. It writes no fixture. */
+export async function sampleEach(
+  session: Session,
+  sampling: Sampling,
+  first: number,
+  count: number,
+): Promise<{ trials: Trial[]; fault?: string }> {
+  const { testCase, label = 'trial' } = sampling
+  const { id } = testCase
+  const run = (trial: number): Promise<Trial | undefined> =>
+    session.spending.on(id, () =>
+      session.progress.show(`${id} ${label} ${trial}`, (activity) => sampleTrial(session, sampling, trial, activity)),
+    )
   const numbers = Array.from({ length: count }, (_, index) => first + index)
   const settled = await Promise.allSettled(numbers.map((trial) => session.diagnose(() => run(trial))))
-  const trials = settled.flatMap((one) => (one.status === 'fulfilled' ? one.value : []))
   const failed = settled.find((one) => one.status === 'rejected')
-  if (!failed) return trials
-  if (trials.length) keepPartial(session, `${id}-finished-trials`, trials)
-  throw new ReplayerError(session.redact(messageOf(failed.reason)))
+  return {
+    trials: settled.flatMap((one) => (one.status === 'fulfilled' && one.value) || []),
+    fault: failed && session.redact(messageOf(failed.reason)),
+  }
+}
+
+/** The same, but if one trial fails, so do all: none is dropped. What there was is then kept under .replayer/. */
+export async function sample(session: Session, sampling: Sampling, first: number, count: number): Promise<Trial[]> {
+  const { trials, fault } = await sampleEach(session, sampling, first, count)
+  if (fault === undefined) return trials
+  if (trials.length) keepPartial(session, `${sampling.testCase.id}-finished-trials`, trials)
+  throw new ReplayerError(fault)
 }

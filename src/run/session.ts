@@ -6,16 +6,22 @@ import type { Mode, Project } from '../config/project.ts'
 import type { Judge, JudgeUsage } from '../judge/judge.ts'
 import { JUDGES, judgeContext } from '../judge/judge-types.ts'
 import { Checkout } from '../recording/checkout.ts'
+import type { SkillSet } from '../recording/skills.ts'
 import { ReplayerError } from '../system/errors.ts'
 import type { Redact } from '../system/redact/redact.ts'
 import { type OpenTarget, openTarget } from '../target/target-types.ts'
 import type { Usage } from '../transcript/transcript.ts'
 import { Progress } from './progress.ts'
+import { Spending } from './spending.ts'
 
 interface SessionOptions {
   ownsTerminal?: boolean
   /** Skills that another thread of this run has hashed. */
   skillSets?: Checkout['skillSets']
+  /** `--max-cost`, in US dollars. */
+  maxCost?: number
+  /** The working tree's session, where this one runs another copy of the project under the same limits. */
+  origin?: Session
 }
 
 /** What the cases of one run share: the checkout, the judge, the limits on concurrency, and the way to stop. */
@@ -26,20 +32,26 @@ export class Session {
   readonly progress: Progress
   readonly judgeUsage: JudgeUsage = { calls: 0, inputTokens: 0, outputTokens: 0 }
   /** What each live trial took, as they finish. */
-  readonly trialUsages: (Usage | undefined)[] = []
+  readonly trialUsages: (Usage | undefined)[]
+  readonly spending: Spending
+  readonly origin?: Session
+  readonly signal: AbortSignal
   readonly #stop = new AbortController()
-  readonly signal: AbortSignal = this.#stop.signal
   readonly #judging: LimitFunction
   readonly #diagnosing: LimitFunction
   readonly #open = new Set<Promise<unknown>>()
   #judge?: Judge
   #redact?: Redact
 
-  constructor(project: Project, mode: Mode, { ownsTerminal = false, skillSets }: SessionOptions = {}) {
+  constructor(project: Project, mode: Mode, { ownsTerminal = false, skillSets, maxCost, origin }: SessionOptions = {}) {
     this.project = project
     this.mode = mode
     this.checkout = new Checkout(project.root, skillSets)
-    this.progress = new Progress(ownsTerminal)
+    this.origin = origin
+    this.trialUsages = origin?.trialUsages ?? []
+    this.progress = origin?.progress ?? new Progress(ownsTerminal)
+    this.spending = origin?.spending ?? new Spending(maxCost)
+    this.signal = origin?.signal ?? this.#stop.signal
     this.#judging = pLimit(project.settings.concurrency)
     this.#diagnosing = pLimit(project.settings.concurrency)
     setMaxListeners(0, this.signal)
@@ -47,7 +59,7 @@ export class Session {
 
   readonly redact: Redact = (text) => {
     this.#redact ??= redactorOf(this.project)
-    return this.#redact(text)
+    return this.#redact(this.origin ? this.origin.redact(text) : text)
   }
 
   /** Asks the project's judge, `concurrency` requests at a time. */
@@ -58,14 +70,16 @@ export class Session {
     return this.#inTurn(this.#judging, () => judge(items, transcript, this.signal))
   }
 
-  /** A case's target, or another in its place, on the checkout's skills. */
-  openTarget(owner: Pick<Case, 'settings'>, target = owner.settings.target): Promise<OpenTarget> {
-    return openTarget(target, { project: this.project, skills: this.checkout.skillsOf(owner), redact: this.redact })
+  /** A case's target, or another in its place, on the checkout's skills or on `other`. */
+  openTarget(owner: Pick<Case, 'settings'>, target = owner.settings.target, other?: SkillSet): Promise<OpenTarget> {
+    const skills = other ?? this.checkout.skillsOf(owner)
+    const standsIn = other !== undefined || this.origin !== undefined
+    return openTarget(target, { project: this.project, skills, standsIn, redact: this.redact })
   }
 
   /** Runs a live diagnosis, `concurrency` at a time. */
   diagnose<T>(work: () => Promise<T>): Promise<T> {
-    return this.#inTurn(this.#diagnosing, work)
+    return this.origin ? this.origin.diagnose(work) : this.#inTurn(this.#diagnosing, work)
   }
 
   /** Stops all that is under way, starts nothing more, and waits until every backend has been told. */

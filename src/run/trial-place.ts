@@ -1,6 +1,6 @@
 import type { Case } from '../config/cases.ts'
 import { listedVariables } from '../config/tools-settings.ts'
-import { realTools, requireVariables, variablesOf } from '../sandbox/toolset.ts'
+import { realTools, variablesOf } from '../sandbox/toolset.ts'
 import { openTrialSandbox, sayOnce, type TrialSandbox } from '../sandbox/trial-sandbox.ts'
 import type { Capture } from '../snapshot/calls/capture.ts'
 import type { ServedSnapshot, World } from '../snapshot/world.ts'
@@ -76,7 +76,8 @@ export async function openPlace(
   }
   const listed = listedVariables(target.settings)
   // A snapshot is for a machine that has none of the real tools' credentials.
-  if (!hasSnapshot) requireVariables(project.env, listed, `The target's "env"`)
+  for (const name of hasSnapshot ? [] : listed.filter((one) => project.env[one] === undefined))
+    sayOnce(project.env, `The target's "env" names ${name}, which is not set, so the agent runs without it.`)
   try {
     if (hasSnapshot || capture) {
       const [served, release] = await shareSnapshot(session, testCase)
@@ -96,6 +97,7 @@ export async function openPlace(
       tools,
       caseFolder,
       named,
+      origin: session.origin?.project.root,
     })
     endings.push(sandbox.close)
     return { ...place, sandbox }

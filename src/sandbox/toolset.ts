@@ -71,7 +71,7 @@ export function variablesOf(env: Env, names: readonly string[] = []): Record<str
 }
 
 /** An agent that lacks a variable fails in ways that look like the skill's fault. */
-export function requireVariables(env: Env, names: readonly string[], setting: string): void {
+function requireVariables(env: Env, names: readonly string[], setting: string): void {
   const unset = names.find((name) => env[name] === undefined)
   if (!unset) return
   throw new ReplayerError(

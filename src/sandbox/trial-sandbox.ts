@@ -37,6 +37,8 @@ export interface SandboxPlan extends SandboxWish {
   /** Words that may name something which git ignores, such as `.venv/bin/python`. That is linked in. */
   named?: readonly string[]
   tools: Toolset
+  /** The working tree, where `project` is another copy. It is hidden too. */
+  origin?: string
 }
 
 export interface SandboxCall extends Omit<CommandOptions, 'cwd' | 'env'> {
@@ -173,7 +175,7 @@ async function fill(plan: SandboxPlan, top: string): Promise<TrialSandbox> {
     root,
     folder,
     barred,
-    hidden: hiddenPlaces(project.env, [project.root, skills.root, ...caseRoot(plan)]),
+    hidden: hiddenPlaces(project.env, [project.root, skills.root, plan.origin ?? []].flat()),
   }
 
   function confined(program: string, command: readonly string[], call: SandboxCall): string[] {
@@ -218,12 +220,6 @@ async function fill(plan: SandboxPlan, top: string): Promise<TrialSandbox> {
       await removeFolder(top)
     },
   }
-}
-
-/** The case may come from another copy than the project does. */
-function caseRoot({ caseFolder }: SandboxPlan): string[] {
-  const cases = caseFolder && path.dirname(caseFolder)
-  return cases && path.basename(cases) === 'cases' ? [path.dirname(cases)] : []
 }
 
 /** If it fails, nothing is left behind. */

@@ -13,6 +13,7 @@ import type { Conversation, Target, TargetType } from './target.ts'
 export const autopilot: TargetType = {
   schema: section({ type: z.literal('autopilot') }),
   identity: (_, { agent }) => agentIdentity(agent),
+  takesSkills: true,
   async open(_, { project, skills, redact }): Promise<Target<Transcript>> {
     const { diagnose } = await import('../agents/autopilot/diagnosis.ts')
     const { openFrozen } = await import('../agents/autopilot/frozen-source.ts')

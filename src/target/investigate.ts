@@ -59,5 +59,6 @@ async function open(_: unknown, { project, skills, redact }: TargetContext): Pro
 export const investigation: TargetType = {
   schema: section({ type: z.literal('investigate') }),
   identity: (_, { agent, investigate }) => ({ ...agentIdentity(agent), fixModel: investigate.fixModel ?? null }),
+  takesSkills: true,
   open,
 }

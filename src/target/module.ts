@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { z } from 'zod'
 import { section, text } from '../config/schema-parts.ts'
+import { ReplayerError } from '../system/errors.ts'
 import { relativeTo, statOf } from '../system/files/walk.ts'
 import { loadImporter } from '../transcript/import.ts'
 import type { Transcript } from '../transcript/transcript.ts'
@@ -39,17 +40,19 @@ export const userModule: TargetType<z.infer<typeof schema>> = {
     return wish && { ...wish, isInProcess: true, inheritsEnv: true }
   },
   words: (own) => [own.path],
-  async open(own, { project: { root, env } }): Promise<Agent> {
+  async open(own, { project: { root, env }, standsIn }): Promise<Agent> {
     const file = path.resolve(root, own.path)
     // The module reads process.env, as it would in any other program.
     Object.assign(process.env, env)
-    const target = await openModule(file)
+    const target = standsIn ? undefined : await openModule(file)
     return {
       async open(trial, sandbox): Promise<Conversation<Transcript>> {
-        if (!sandbox?.tools.frozen) return importing(await target.open(trial))
+        if (target && !sandbox?.tools.frozen) return importing(await target.open(trial))
+        if (!sandbox) throw new ReplayerError('A module runs other skills only with "isolate: true".')
         const copy = path.join(sandbox.folder, relativeTo(root, file))
-        const { openInThread } = await import('./module-in-thread.ts')
-        return importing(await openInThread(statOf(copy) ? copy : file, trial, sandbox.env))
+        const { openInProcess } = await import('./module-in-process.ts')
+        const place = { env: sandbox.env, cwd: standsIn ? sandbox.folder : process.cwd() }
+        return importing(await openInProcess(statOf(copy) ? copy : file, trial, place))
       },
     }
   },

@@ -52,6 +52,11 @@ export function sandboxWish(target: TargetSettings, inSnapshot: boolean): Sandbo
   return TARGETS.of(target).sandbox?.(target, inSnapshot)
 }
 
+/** Whether an agent can be run on other skills than the working tree's. */
+export function runsOtherSkills(target: TargetSettings, inSnapshot: boolean): boolean {
+  return TARGETS.of(target).takesSkills === true || sandboxWish(target, inSnapshot) !== undefined
+}
+
 export function targetSecrets(env: Env): string[] {
   return TARGETS.all.flatMap((type) => type.secrets?.(env) ?? [])
 }

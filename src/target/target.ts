@@ -62,6 +62,8 @@ export interface Agent {
 export interface TargetContext {
   project: Project
   skills: SkillSet
+  /** The agent must not read the working tree, because `skills` or `project` stand in for it. */
+  standsIn?: boolean
   redact: Redact
 }
 
@@ -74,6 +76,8 @@ export interface TargetType<Own extends TargetSettings = TargetSettings> {
   words?(own: Own, settings: Settings): readonly string[]
   /** The sandbox that each of its trials runs in, if any. */
   sandbox?(own: Own, inSnapshot: boolean): SandboxWish | undefined
+  /** Whether its agent runs whichever skills it is handed, with no sandbox. */
+  takesSkills?: true
   open(own: Own, context: TargetContext): Promise<Agent>
   /** For `doctor`, where there is more to test than that it opens. */
   examine?(own: Own, project: Project): AsyncIterable<Observation>

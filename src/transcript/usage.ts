@@ -22,13 +22,17 @@ export function totalTokens({ inputTokens, outputTokens }: Usage = {}): number |
   return inputTokens === undefined || outputTokens === undefined ? undefined : inputTokens + outputTokens
 }
 
+export function dollars(cost: number): string {
+  return `$${cost < 0.01 ? cost.toPrecision(2) : cost.toFixed(2)}`
+}
+
 /** As in "12,400 tokens in (9,000 cached), 310 out, $0.08, 41 s". Empty where there is no figure. */
 export function describeUsage({ inputTokens, cachedTokens, outputTokens, cost, seconds }: Usage = {}): string {
   const count = (amount: number): string => amount.toLocaleString('en-US')
   return [
     inputTokens && `${count(inputTokens)} tokens in${cachedTokens ? ` (${count(cachedTokens)} cached)` : ''}`,
     outputTokens && `${count(outputTokens)} ${inputTokens ? 'out' : 'tokens out'}`,
-    cost && `$${cost < 0.01 ? cost.toPrecision(2) : cost.toFixed(2)}`,
+    cost && dollars(cost),
     seconds && `${seconds < 10 ? seconds.toPrecision(2) : count(Math.round(seconds))} s`,
   ]
     .filter(Boolean)

@@ -1,101 +1,100 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { Budget, estimate, firstTrials, MOST_TRIALS, settle, trialsToBeSure } from '../../src/gate/stopping-rule.ts'
-import { reaches } from '../../src/grade/reduce.ts'
+import { blockingOdds, mostDiagnoses, nextBatch, pairedOdds, standings } from '../../src/gate/stopping-rule.ts'
 
-const DEFAULTS = { minPassRate: 0.66, trials: 1 }
+const RULE = { trials: 1, isStrict: false, cases: 20 }
 
-/** Each script is an item's trials, + for met. Its last mark repeats. */
-function scripted(scripts: string[]) {
-  const batches: number[] = []
-  const spent = () => batches.reduce((sum, count) => sum + count, 0)
-  const tallies = (of = spent()) =>
-    scripts.map((script) => ({ met: script.padEnd(of, script.at(-1)).slice(0, of).replaceAll('-', '').length, of }))
-  const sample = async (count: number) => {
-    batches.push(count)
-    return tallies()
+/** The first trials of a script such as "+-", where + is met. It repeats. */
+const take = (script, count = script.length) =>
+  Array.from({ length: count }, (_, at) => script[at % script.length] === '+')
+
+/** Runs items by the rule. With `singly`, only the first trial of each batch is run. */
+function settle(items, rule = {}, singly = false) {
+  const [run, batches, full] = [{ change: 0, control: 0 }, [], { ...RULE, ...rule }]
+  const all = () =>
+    items.map(({ change, control, recorded = '+', minPassRate = 0.66 }) => ({
+      change: take(change, run.change),
+      control: control && take(control, run.control),
+      recorded: recorded ? take(recorded) : undefined,
+      minPassRate,
+    }))
+  for (let batch = nextBatch([], 0, full); batch.length; batch = nextBatch(all(), run.change, full)) {
+    for (const side of singly ? batch.slice(0, 1) : batch) run[side]++
+    batches.push(batch.length)
   }
-  return { batches, spent, tallies, sample }
+  return { ...run, batches, standings: standings(all(), full) }
 }
 
-test.each([
-  ['two passes clear', ['+'], {}, 'clear', [2]],
-  ['a case with nothing watched clears', [], {}, 'clear', [2]],
-  ['one failure is forgiven at 4/5', ['-+'], {}, 'clear', [2, 3]],
-  ['five failures in a row block', ['-'], {}, 'block', [2, 3]],
-  ['one failing item blocks beside a passing one', ['+', '-'], {}, 'block', [2, 3]],
-  ['the trials setting is run in full', ['+'], { trials: 7 }, 'clear', [7]],
-  ['a rate of 1 blocks at the first failure', ['+-'], { minPassRate: 1 }, 'block', [2]],
-  ['trials beyond the cap are decided at once', [`${'-'.repeat(17)}+`], { trials: 50 }, 'clear', [50]],
-])('%s', async (_, scripts, rule, decision, batches) => {
-  const run = scripted(scripts)
-  expect(await settle(run.sample, { ...DEFAULTS, ...rule }, new Budget(Infinity))).toBe(decision)
-  expect(run.batches).toEqual(batches)
+const FORGIVEN = `-${'+'.repeat(99)}`
+
+test.for([
+  ['two passes need no control', { change: '+', control: '-' }, {}, ['good', 2, 0]],
+  ['a collapse blocks on seven pairs', { change: '-', control: '+' }, {}, ['worse', 7, 7]],
+  ['a larger suite asks for more', { change: '-', control: '+' }, { cases: 1000 }, ['worse', 11, 11]],
+  ['an outage is alike', { change: '-', control: '-' }, {}, ['alike', 4, 4]],
+  ['what always failed takes one control', { change: '-', control: '-', recorded: '-' }, {}, ['alike', 2, 1]],
+  ['an unlucky recording hides no collapse', { change: '-', control: '+', recorded: '-' }, {}, ['worse', 7, 7]],
+  ['one failure is forgiven', { change: FORGIVEN, control: '+' }, {}, ['good', 6, 5]],
+  ['a rate of 1 blocks at once', { change: '+-', control: '-', minPassRate: 1 }, {}, ['worse', 2, 0]],
+  ['a strict gate starts with five', { change: '+', control: '+' }, { isStrict: true }, ['good', 5, 0]],
+  ['with no control, 4/5 clears', { change: FORGIVEN }, {}, ['good', 5, 0]],
+  ['with no control, 0/5 blocks', { change: '-' }, {}, ['worse', 5, 0]],
+  ['a new item has no excuse', { change: '-', recorded: '' }, {}, ['worse', 5, 0]],
+  ['a long recording excuses like a control', { change: '+-', recorded: '+-+-+-+-++++++' }, {}, ['alike', 6, 0]],
+  [
+    'and accuses like one, though it was below the rate',
+    { change: '-', recorded: '+++++++-------' },
+    {},
+    ['worse', 7, 0],
+  ],
+])('%s', ([, item, rule, expected]) => {
+  const {
+    standings: [standing],
+    change,
+    control,
+  } = settle([item], rule)
+  expect([standing, change, control]).toEqual(expected)
 })
 
-test('a case that more trials cannot mend blocks at once', async () => {
-  expect(await settle(async () => undefined, DEFAULTS, new Budget(2))).toBe('block')
+test('a block outlasts the lucky runs that replaced it', () => {
+  const series = [{ change: take(`-----${'+'.repeat(30)}`), recorded: [true], minPassRate: 0.66 }]
+  expect([0, 6].map((replaced) => standings(series, { ...RULE, replaced })[0])).toEqual(['good', 'worse'])
 })
 
-test('a failure to sample is let through', async () => {
-  await expect(settle(() => Promise.reject(new Error('no agent')), DEFAULTS, new Budget(2))).rejects.toThrow('no agent')
+test('items that fail together count once, and those that never fail not at all', () => {
+  const oddsFor = (...scripts) =>
+    blockingOdds(
+      scripts.map((one) => ({ change: take(one), recorded: [true] })),
+      RULE,
+    )
+  expect([oddsFor('+-', '+-', '++'), oddsFor('+-', '-+')]).toEqual([300, 600])
 })
 
-test('every case gets its first trials before any gets more', async () => {
-  const budget = new Budget(6)
-  const decisions = ['-', '+', '+'].map((script) => settle(scripted([script]).sample, DEFAULTS, budget))
-  expect(await Promise.all(decisions)).toEqual(['out-of-budget', 'clear', 'clear'])
-})
+test.for([0.02, 0.3, 0.5, 0.725, 0.98])(
+  'where both sides pass %d of the time, the odds are expected not to grow',
+  (rate) => {
+    const chance = (met) => (met ? rate : 1 - rate)
+    const outcomes = [true, false].flatMap((change) => [true, false].map((control) => [change, control]))
+    const mean = outcomes.reduce((sum, [a, b]) => sum + chance(a) * chance(b) * pairedOdds([a], [b]), 0)
+    expect(mean).toBeLessThanOrEqual(1 + 1e-9)
+  },
+)
 
-const script = fc.string({ unit: fc.constantFrom('+', '+', '-'), minLength: 1, maxLength: 45, size: 'max' })
-const scripts = fc.array(script, { maxLength: 3 })
-const rules = fc.record({
-  minPassRate: fc.oneof(
-    fc.constantFrom(1, 0.66, 2 / 3),
-    fc.integer({ min: 1, max: 100 }).map((percent) => percent / 100),
-    fc.double({ min: 0, max: 1, minExcluded: true, noNaN: true }),
-  ),
-  trials: fc.oneof(fc.constant(1), fc.integer({ min: 1, max: 40 })),
-})
-
-test('a replay of the trials agrees with the decision, and no trial is wasted', async () => {
-  const agrees = fc.asyncProperty(scripts, rules, async (items, rule) => {
-    const run = scripted(items)
-    const decision = await settle(run.sample, rule, new Budget(estimate(firstTrials(rule), 1).most))
-    const isGreen = run.tallies().every(({ met, of }) => reaches(met, of, rule.minPassRate))
-    expect(decision).toBe(isGreen ? 'clear' : 'block')
-    expect(run.spent()).toBeLessThanOrEqual(Math.max(MOST_TRIALS, rule.trials))
-    if (!isGreen) expect(trialsToBeSure(run.tallies(), rule.minPassRate)).toBe(0)
-    // A first batch of each smaller size shows what one trial at a time would have decided there.
-    for (let trials = firstTrials(rule); trials < run.spent(); trials++)
-      expect(await settle(scripted(items).sample, { ...rule, trials }, new Budget(trials))).toBe('out-of-budget')
+test('every case is settled within the bound, and batches run no trial that single steps would not', () => {
+  const script = fc.string({ unit: fc.constantFrom('+', '+', '-'), minLength: 1, maxLength: 30, size: 'max' })
+  const rates = fc.constantFrom(0.3, 0.66, 0.9, 1)
+  const rules = fc.record({ trials: fc.constantFrom(1, 3, 45), isStrict: fc.boolean() })
+  const item = fc.record({
+    change: script,
+    control: fc.option(script, { nil: undefined }),
+    recorded: script,
+    minPassRate: rates,
   })
-  await fc.assert(agrees, { numRuns: 2000 })
-})
-
-test('cases that share a budget never exceed it, and it changes no decision but to cut it short', async () => {
-  const keeps = fc.asyncProperty(fc.array(scripts, { maxLength: 6 }), rules, fc.nat(80), async (cases, rule, most) => {
-    const [runs, budget] = [cases.map(scripted), new Budget(most)]
-    const decisions = await Promise.all(runs.map(({ sample }) => settle(sample, rule, budget)))
-    expect(runs.reduce((sum, { spent }) => sum + spent(), 0)).toBeLessThanOrEqual(most)
-    for (const [index, items] of cases.entries()) {
-      const unlimited = await settle(scripted(items).sample, rule, new Budget(Infinity))
-      expect([unlimited, 'out-of-budget']).toContain(decisions[index])
-    }
+  const holds = fc.property(item, rules, (one, rule) => {
+    const { batches, ...batched } = settle([one], rule)
+    expect(batched.standings).not.toContain('open')
+    expect(batched.change + batched.control).toBeLessThanOrEqual(mostDiagnoses(rule, Boolean(one.control)))
+    expect(settle([one], rule, true)).toMatchObject(batched)
   })
-  await fc.assert(keeps, { numRuns: 500 })
-})
-
-test.each([
-  [0, 1, 0.66, 4],
-  [1, 3, 0.66, 4],
-  [0, 5, 0.66, 0],
-  [0, 1, 1, 0],
-  [65, 100, 0.66, 0],
-])('%i/%i against a rate of %d needs %i more trials to be sure', (met, of, minPassRate, more) => {
-  expect(trialsToBeSure([{ met, of }], minPassRate)).toBe(more)
-})
-
-test('twenty cases usually take 47 diagnoses, and at most 600', () => {
-  expect(estimate(40, 20)).toEqual({ usual: 47, most: 600 })
+  fc.assert(holds, { numRuns: 500 })
 })

@@ -61,6 +61,12 @@ export function relativeTo(folder: string, file: string): string {
   return path.relative(folder, file).replaceAll(path.sep, '/')
 }
 
+/** A path, and each folder above it, as far as it names them. */
+export function placesAbove(file: string): string[] {
+  const above = path.dirname(file)
+  return above === file || above === '.' ? [file] : [file, ...placesAbove(above)]
+}
+
 export function isWithin(folder: string, file: string): boolean {
   const relative = path.relative(folder, file)
   return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative)

@@ -1,13 +1,12 @@
-// Runs one conversation of a module target, on a thread whose `process.env` leads to the snapshot.
-import { parentPort } from 'node:worker_threads'
+// Runs one conversation of a module target, in a process with the trial's variables.
 import { messageOf } from '../system/errors.ts'
-import type { Answer, Question } from './module-in-thread.ts'
+import type { Answer, Question } from './module-in-process.ts'
 import type { Conversation } from './target.ts'
 import { openModule } from './user-module.ts'
 
 let conversation: Conversation | undefined
 const stops = new Map<number, AbortController>()
-const tell = (answer: Answer): void => parentPort?.postMessage(answer)
+const tell = (answer: Answer): void => void process.send?.(answer)
 
 async function run({ id, ...asked }: Question, signal: AbortSignal): Promise<unknown> {
   if (asked.method === 'open') {
@@ -20,7 +19,9 @@ async function run({ id, ...asked }: Question, signal: AbortSignal): Promise<unk
   return typeof method === 'function' ? Reflect.apply(method, conversation, []) : undefined
 }
 
-parentPort?.on('message', async (question: Question) => {
+// Ctrl-C reaches this process too, which must live to hear `stop`.
+process.on('SIGINT', () => {}).on('disconnect', () => process.exit())
+process.on('message', async (question: Question) => {
   const { id } = question
   if (question.method === 'abort') return stops.get(id)?.abort()
   const stop = new AbortController()

@@ -1,6 +1,7 @@
 // A module reaches its tools through `process.env`, which trials that run at once cannot share. It may also wait for a
-// program without yielding, while the snapshot is served from this thread. So in a snapshot each trial has a thread.
-import { Worker } from 'node:worker_threads'
+// program without yielding, while the snapshot is served from this thread. And a control must not find the change in
+// its working folder. So each such trial has a process.
+import { fork } from 'node:child_process'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { packageFile } from '../system/files/walk.ts'
 import type { Conversation, RoundContext, TrialContext } from './target.ts'
@@ -21,20 +22,26 @@ export interface Answer {
   workspace?: string
 }
 
-export async function openInThread(
+export async function openInProcess(
   file: string,
   { signal, ...trial }: TrialContext,
-  env: Record<string, string>,
+  place: { env: Record<string, string>; cwd: string },
 ): Promise<Conversation> {
-  const thread = new Worker(packageFile('dist/src/target/module-thread.js'), { env })
+  const child = fork(packageFile('dist/src/target/module-process.js'), { ...place, serialization: 'advanced' })
+  const kill = (): void => void child.kill('SIGKILL')
+  process.once('exit', kill)
   const waiting = new Map<number, (answer: Answer) => void>()
   let [workspace, crash]: [string?, string?] = []
   const end = (why: string): void => {
     crash ??= why
     for (const [id, settle] of waiting) settle({ id, error: crash })
   }
-  thread.on('message', (answer: Answer) => waiting.get(answer.id)?.(answer))
-  thread.on('error', (error) => end(messageOf(error))).on('exit', (code) => end(`The module exited with code ${code}.`))
+  child.on('message', (answer: Answer) => waiting.get(answer.id)?.(answer))
+  child.on('error', (error) => end(messageOf(error)))
+  child.on('exit', (code, killedBy) => {
+    process.off('exit', kill)
+    end(`The module exited with ${killedBy ?? `code ${code}`}.`)
+  })
 
   function ask<T>(request: Request, stop?: AbortSignal, onCall?: () => void): Promise<T> {
     const id = waiting.size
@@ -46,22 +53,23 @@ export async function openInThread(
         else if (answer.error !== undefined) reject(new ReplayerError(answer.error))
         else resolve(answer.json && JSON.parse(answer.json))
       })
-      stop?.addEventListener('abort', () => thread.postMessage({ id, method: 'abort' } satisfies Question))
-      thread.postMessage({ id, ...request })
+      stop?.addEventListener('abort', () => child.send({ id, method: 'abort' } satisfies Question))
+      child.send({ id, ...request })
     })
   }
 
   // The deadline of whoever asks keeps the process alive, and a module that hangs must not.
-  thread.unref()
+  child.unref()
+  child.channel?.unref()
   const skills = await ask<Conversation['skills']>({ method: 'open', file, trial }, signal).catch((error: unknown) => {
-    void thread.terminate()
+    kill()
     throw error
   })
   return {
     send: (message, { signal: stop, onCall, ...round }) => ask({ method: 'send', message, round }, stop, onCall),
     stop: () => ask({ method: 'stop' }),
     partial: () => ask({ method: 'partial' }),
-    close: () => ask<void>({ method: 'close' }).finally(() => void thread.terminate()),
+    close: () => ask<void>({ method: 'close' }).finally(kill),
     skills,
     get workspace(): string | undefined {
       return workspace
