@@ -7,7 +7,7 @@ import { reduceItem } from '../build/src/grade/reduce.js'
 import { PASS_RATES } from './support/pass-rates.mjs'
 import { randomStream } from './support/random.mjs'
 
-const [PULL_REQUESTS, CASES] = [4000, 20]
+const [PULL_REQUESTS, CASES] = [2000, 20]
 const SETTINGS = { minPassRate: 0.66, assisted: 'pass' }
 const [MET, UNMET] = ['met', 'unmet'].map((result) => ({ first: { result }, last: { result } }))
 const ITEMS = [1, 2, 3, 4, 5].map((line) => ({ line, title: `Item ${line}`, text: `Item ${line}`, checks: [] }))

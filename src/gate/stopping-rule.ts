@@ -36,12 +36,21 @@ const FEWEST_RECORDED = 5
 const HARMS = [
   [0.1, 0.7],
   [0.5, 0.95],
-] as const
+].map(([after = 0, before = 0]) => {
+  // What a pass and a failure on each side add to the logarithm of the odds, against the rate halfway between.
+  const same = (after + before) / 2
+  const weights = (rate: number): [number, number] => [Math.log(rate / same), Math.log((1 - rate) / (1 - same))]
+  return { change: weights(after), base: weights(before) }
+})
 
 const limitsOf = ({ isStrict }: Pick<Rule, 'isStrict'>): typeof USUAL => (isStrict ? STRICT : USUAL)
 
 export function passesIn(trials: readonly boolean[]): number {
   return trials.reduce((sum, met) => sum + Number(met), 0)
+}
+
+export function areSame(one: readonly boolean[], other: readonly boolean[]): boolean {
+  return one.length === other.length && one.every((met, index) => met === other[index])
 }
 
 export function firstTrials(rule: Pick<Rule, 'trials' | 'isStrict'>): number {
@@ -59,13 +68,9 @@ export function mostDiagnoses(rule: Pick<Rule, 'trials' | 'isStrict'>, hasContro
  * rates are equal, whatever they are, it ever reaches N with a chance of at most 1 in N. So it may be read after every pair.
  */
 function oddsOfHarm(pairs: number, onChange: number, onBase: number): number {
-  const odds = HARMS.map(([after, before]) => {
-    const same = (after + before) / 2
-    const log = (rate: number, met: number): number =>
-      met * Math.log(rate / same) + (pairs - met) * Math.log((1 - rate) / (1 - same))
-    return Math.exp(log(after, onChange) + log(before, onBase))
-  })
-  return odds.reduce((sum, one) => sum + one) / odds.length
+  const log = ([pass, fail]: [number, number], met: number): number => met * pass + (pairs - met) * fail
+  const odds = HARMS.reduce((sum, { change, base }) => sum + Math.exp(log(change, onChange) + log(base, onBase)), 0)
+  return odds / HARMS.length
 }
 
 /** The odds on the trials that both sides have. */
@@ -77,8 +82,10 @@ export function pairedOdds(change: readonly boolean[], base: readonly boolean[])
 /** Items that fail in the same trials are one chance of a false block, and one that never fails is none. */
 export function blockingOdds(all: readonly Series[], rule: Rule): number {
   const failing = all.filter(({ change, recorded }) => recorded && change.includes(false))
-  const patterns = new Set(failing.map(({ change }) => change.map(Number).join('')))
-  return limitsOf(rule).oddsPerCase * Math.max(FEWEST_CASES, rule.cases * patterns.size)
+  const patterns = failing.filter(
+    ({ change }, index) => failing.findIndex((other) => areSame(change, other.change)) === index,
+  )
+  return limitsOf(rule).oddsPerCase * Math.max(FEWEST_CASES, rule.cases * patterns.length)
 }
 
 function isGood({ change, minPassRate }: Series, lead: number, left: number): boolean {
@@ -120,12 +127,12 @@ function againstRecording(series: Series, rule: Rule, bar: number): Standing {
     if (isFarBelow(series, of, rule) && !(recorded && of < recorded.length)) return 'worse'
   if (isGood(series, leadAlone, Math.max(0, mostAlone - change.length))) return 'good'
   const isBelow = !reaches(passesIn(change), change.length, minPassRate)
-  if (isBelow && recorded) {
+  if (recorded) {
     const pairs = Math.min(change.length, recorded.length)
     const owed = change.length - pairs
-    if (pairedOdds(change, recorded) >= bar) return 'worse'
+    if (isBelow && pairedOdds(change, recorded) >= bar) return 'worse'
     const hopeful = oddsOfHarm(change.length, passesIn(change), passesIn(recorded.slice(0, pairs)) + owed)
-    if (pairs >= FEWEST_RECORDED && hopeful <= alikeOdds) return 'alike'
+    if (pairs >= FEWEST_RECORDED && hopeful <= alikeOdds) return isBelow ? 'alike' : 'good'
     if (pairs < Math.min(recorded.length, mostAlone) && recorded.includes(true)) return 'open'
   }
   if (!passed) return isBelow ? 'alike' : 'good'

@@ -1,6 +1,6 @@
 import type { GradedItem } from '../grade/graded-case.ts'
 import { compareCase, type ItemPair, isReworded, type Sides, type Status, type View, viewOf } from './compare-case.ts'
-import { passesIn, type Rule, type Series, type Standing, standings } from './stopping-rule.ts'
+import { areSame, passesIn, type Rule, type Series, type Standing, standings } from './stopping-rule.ts'
 
 export interface Evidence extends Sides {
   /** Today's rubric on the controls, in the order of `after`. Empty where they can be run and none has been. */
@@ -52,7 +52,7 @@ function strictSeries(pair: ItemPair, own: readonly Series[], { baseMinPassRate 
   const view = viewOf(before)
   if (!strict || !baseMinPassRate || before?.[view].result !== 'met' || NOT_WEIGHED.includes(status)) return []
   const change = metIn(strict, view)
-  const isCovered = own.some((one) => one.minPassRate >= baseMinPassRate && one.change.join() === change.join())
+  const isCovered = own.some((one) => one.minPassRate >= baseMinPassRate && areSame(one.change, change))
   return isCovered || !change.length ? [] : [{ change, minPassRate: baseMinPassRate }]
 }
 

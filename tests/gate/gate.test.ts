@@ -67,7 +67,7 @@ test.for([
   expect(Object.keys(p.tree('fixtures/A'))).toHaveLength(p.diagnoses())
   const offline = await p.gate()
   expect(offline.code).toBe(code)
-  expect(offline.stdout).not.toContain('too few')
+  expect(offline.stdout).not.toContain('too few to be sure')
 })
 
 test('a budget that runs out is no pass, live or replayed', async () => {

@@ -40,7 +40,7 @@ test.for([
   ['with no control, 4/5 clears', { change: FORGIVEN }, {}, ['good', 5, 0]],
   ['with no control, 0/5 blocks', { change: '-' }, {}, ['worse', 5, 0]],
   ['a new item has no excuse', { change: '-', recorded: '' }, {}, ['worse', 5, 0]],
-  ['a long recording excuses like a control', { change: '+-', recorded: '+-+-+-+-++++++' }, {}, ['alike', 6, 0]],
+  ['a long recording excuses like a control', { change: '+-', recorded: '+-+-+-+-++++++' }, {}, ['alike', 5, 0]],
   [
     'and accuses like one, though it was below the rate',
     { change: '-', recorded: '+++++++-------' },

@@ -186,12 +186,12 @@ test('turning isolate on, or changing files, makes a recording stale', async () 
   expect(await after({ files: ['agent.sh'] })).toMatch(/STALE.*the target's files/)
 }, 60_000)
 
-test.each([[{ isolate: undefined, files: ['agent.sh'] }, 'add "isolate: true"']])(
-  '%j is refused',
-  async (target, message) => {
-    expect((await isolated('echo done', target).p.cli(['record'])).output).toContain(message)
-  },
-)
+test.each([
+  [{ isolate: undefined, files: ['agent.sh'] }, 'add "isolate: true"'],
+  [{ env: ['KUBECONFIG'] }, 'names KUBECONFIG, which is not set'],
+])('record speaks of %j', async (target, message) => {
+  expect((await isolated('echo done', target).p.cli(['record'])).output).toContain(message)
+})
 
 test('without bubblewrap it works, and says once what is not hidden', async () => {
   const PATH = temporaryFolder()
