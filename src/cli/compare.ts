@@ -6,7 +6,7 @@ import { effortTable } from '../report/gate-summary.ts'
 import { readRubric } from '../rubric/rubric.ts'
 import { describeEstimate, priceOf } from '../run/estimate.ts'
 import { ReplayerError } from '../system/errors.ts'
-import { describeRate, wilson } from '../system/statistics.ts'
+import { describeP, describeRate, wilson } from '../system/statistics.ts'
 import { nearest } from '../system/text/compare.ts'
 import { forMarkdown, proseCell, table } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
@@ -29,7 +29,7 @@ function summary(skill: string, cases: readonly SkillWorth[]): string {
       proseCell(item.title),
       cell(item.with),
       cell(item.without),
-      item.p.toFixed(2),
+      describeP(item.p),
     ]),
   )
   return [

@@ -3,7 +3,7 @@ import type { Effort } from '../gate/effort.ts'
 import type { ComparedCase, ComparedItem, GateReport, Side } from '../gate/gate-report.ts'
 import { describeJudgeUsage } from '../judge/judge.ts'
 import { describeUse, totalUse } from '../recording/snapshot-use.ts'
-import { describeRate } from '../system/statistics.ts'
+import { describeP, describeRate } from '../system/statistics.ts'
 import { codeSpan, forMarkdown, inCell, proseCell, proseForMarkdown, table } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
 import { describeUsage, dollars, totalTokens } from '../transcript/usage.ts'
@@ -83,7 +83,7 @@ function caseSection({ id, items, notes, blocks, snapshot, missesMore }: Compare
     side(item.before, !item.control),
     ...(hasControl ? [side(item.control)] : []),
     item.status === 'error' ? proseCell(item.after?.words ?? '') : side(item.underBaseRubric ?? item.after),
-    item.p?.toFixed(2) ?? '',
+    item.p === undefined ? '' : describeP(item.p),
   ])
   const changes = rows.length
     ? table(['Item', 'Result', 'Before', ...(hasControl ? ['Control'] : []), 'After', 'p'], rows)
@@ -117,8 +117,9 @@ export function effortTable(sides: readonly (readonly [name: string, effort?: Ef
       ],
     ]
   })
-  const isKnown = rows.some((row) => row.slice(2).some(Boolean))
-  return isKnown ? table(['Side', 'Trials', 'Tokens each', 'Cost each', 'Calls each'], rows) : ''
+  const known = (cells: readonly string[]): string[] => cells.filter((_, at) => rows.some((row) => row[at]))
+  const head = known(['Side', 'Trials', 'Tokens each', 'Cost each', 'Calls each'])
+  return head.length > 2 ? table(head, rows.map(known)) : ''
 }
 
 function footer({ cases, suite, base, live, usage }: GateReport): string {

@@ -23,6 +23,10 @@ export function describeRate({ count, of, rate, low, high }: Rate, digits = 0): 
   return rate === null ? '0/0' : `${count}/${of} (${percent(rate)}%, ${percent(low)}–${percent(high)}%)`
 }
 
+export function describeP(p: number): string {
+  return p < 0.005 ? '< 0.01' : p.toFixed(2)
+}
+
 /** How many of an item's trials met it. */
 export interface Tally {
   met: number
