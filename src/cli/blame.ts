@@ -20,7 +20,7 @@ export async function run(name: string, options: Options): Promise<ExitCode> {
   const session = openSession('live', options)
   const [id = name] = chooseCases(session.project.root, [name])
   const onStart = (hunks: number, price?: number): void => {
-    const usual = Math.min(options.budget, Math.round(7 + 2 * Math.log2(hunks)))
+    const usual = Math.min(options.budget, Math.round(9 + 2 * Math.log2(hunks)))
     const money = describeEstimate([[usual, price]])
     tell(
       `Estimate: ${plural(hunks, 'hunk')}, usually ${usual} diagnoses${money ? ` (about ${money})` : ''}, at most ${options.budget}.`,

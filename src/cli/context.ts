@@ -26,6 +26,7 @@ export function tellUsage({ trialUsages, judgeUsage, spending }: Session): void 
   const taken = [plural(trialUsages.length, 'trial'), describeUsage(sumUsage(trialUsages))]
   if (trialUsages.length) tell(`agent: ${taken.filter(Boolean).join(', ')}`)
   if (judgeUsage.calls) tell(`judge: ${describeJudgeUsage(judgeUsage)}`)
+  if (spending.excess) tell(spending.excess)
   if (spending.fault) throw spending.fault
 }
 

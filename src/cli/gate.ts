@@ -54,6 +54,7 @@ export async function run(options: Options): Promise<ExitCode> {
   const { project } = session
   const onEstimate: GateOptions['onEstimate'] = (cases) => tellEstimate(cases, options)
   const report = await withBase(project, options.base, (base) => gate(session, base, { ...options, onEstimate }))
+  if (session.spending.excess) tell(session.spending.excess)
   if (session.spending.fault) throw session.spending.fault
   const summary = session.redact(gateSummary(report))
   if (options.json) sayJson(report)

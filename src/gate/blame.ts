@@ -1,11 +1,10 @@
 import path from 'node:path'
 import { CaseVerdicts } from '../grade/case-verdicts.ts'
 import { gradeCase } from '../grade/grade-case.ts'
-import type { GradedItem } from '../grade/graded-case.ts'
 import { DEFAULT_SKILLS } from '../recording/skills.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import { priceOf } from '../run/estimate.ts'
-import { sample } from '../run/sample.ts'
+import { sampleEach } from '../run/sample.ts'
 import type { Session } from '../run/session.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { isWithin, statOf } from '../system/files/walk.ts'
@@ -24,9 +23,9 @@ export interface Probe {
   passed: boolean
   /** It could not be graded, and so counts for nothing. */
   isUndecided: boolean
-  trial: Trial
-  /** The items in question, as this trial met them. */
-  items: GradedItem[]
+  trial?: Trial
+  /** Why there is no trial. */
+  fault?: string
 }
 
 export interface Blame {
@@ -120,8 +119,14 @@ export async function blame(
         withheld: today.skills.filter(({ folder }) => !made.skills.some((one) => one.folder === folder)),
       }
       const target = await session.openTarget(testCase, undefined, skills)
-      const [trial] = await sample(session, { testCase, rubric, target, verdicts, followUps }, probes.length + 1, 1)
-      if (!trial) return undefined
+      const sampling = { testCase, rubric, target, verdicts, followUps }
+      const {
+        trials: [trial],
+        fault,
+      } = await sampleEach(session, sampling, probes.length + 1, 1)
+      if (session.signal.aborted || session.spending.fault) return undefined
+      // A hunk can do its harm by making the agent crash, or run out of time.
+      if (!trial) return fault === undefined ? undefined : { applied, fault, passed: false, isUndecided: false }
       const graded = await gradeCase({ testCase, rubric, trials: [trial], skills }, verdicts.grade)
       const items = watched.flatMap(({ index }) => graded.items[index] ?? [])
       const broken = items.find(({ outcome }) => outcome === 'error')
@@ -131,12 +136,13 @@ export async function blame(
         )
       const results = watched.map(({ view }, at) => items[at]?.[view].result)
       const isUndecided = !results.includes('unmet') && results.includes('undecided')
-      return { applied, trial, items, isUndecided, passed: results.every((result) => result === 'met') }
+      return { applied, trial, isUndecided, passed: results.every((result) => result === 'met') }
     })
   while (bisection.conclusion.outcome === 'undecided' && probes.length < budget) {
-    const made = await probe(bisection.next())
+    const made = await probe(probes.at(-1)?.fault && probes.every(({ fault }) => fault) ? new Set() : bisection.next())
     if (!made) break
     probes.push(made)
+    if (made.fault && !made.applied.size) throw new ReplayerError(`${id} fails with no hunk applied. ${made.fault}`)
     if (!made.isUndecided) bisection.observe(made.applied, made.passed)
     else if (probes.filter(({ isUndecided }) => isUndecided).length > 2 + probes.length / 2) break
   }

@@ -68,7 +68,7 @@ type Evidence = Omit<GateReport, 'version' | 'verdict' | 'reasons' | 'suite'> & 
   unsealed: number
   /** Changed skill files that the base tracked, and the working tree does not. */
   untracked: string[]
-  /** Changed skill files, and the target, whose cases met nothing that takes work. */
+  /** Changed skill files, prompts and snapshots, and the target, whose cases met nothing that takes work. */
   untested: string[]
 }
 

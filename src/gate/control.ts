@@ -63,20 +63,32 @@ export class Controls {
     return target !== undefined && runsOtherSkills(target, this.#head.checkout.snapshotOf(today) !== undefined)
   }
 
+  #place(today: Case): Control {
+    const session = this.#open()
+    const testCase = { ...caseOf(session.project, today.id), fixtures: today.fixtures }
+    this.#lendInputs(today, testCase)
+    return { session, testCase }
+  }
+
   /** A case's control, or why it can have none. */
   of(today: Case): Control | string {
     try {
       const lack = this.lack(today)
       if (lack) return lack
-      const session = this.#open()
-      const testCase = { ...caseOf(session.project, today.id), fixtures: today.fixtures }
+      const { session, testCase } = this.#place(today)
       const key = JSON.stringify([testCase.settings.target, testCase.settings.skills, today.settings.skills])
       if (!this.#obstacles.has(key)) this.#obstacles.set(key, this.#obstacle(today, testCase, session))
-      this.#lendInputs(today, testCase)
       return this.#obstacles.get(key) ?? { session, testCase }
     } catch (error) {
       return `the base cannot be set up (${this.#base.relative(messageOf(error))})`
     }
+  }
+
+  /** Whether stored controls ran what the base holds now, in today's snapshot. They may, though no more can be run. */
+  areFresh(today: Case, controls: readonly Trial[]): boolean {
+    if (this.lack(today)) return false
+    const { session, testCase } = this.#place(today)
+    return staleness(session.checkout, testCase, controls).every(({ kind }) => kind === 'trials')
   }
 
   #open(): Session {
@@ -149,9 +161,4 @@ export class Controls {
     })
     return lacking && `${lacking} is in a submodule or outside the repository, so the base's copy lacks it`
   }
-}
-
-/** Whether stored controls ran what the base holds now, in today's snapshot. */
-export function areFresh({ session, testCase }: Control, controls: readonly Trial[]): boolean {
-  return staleness(session.checkout, testCase, controls).every(({ kind }) => kind === 'trials')
 }

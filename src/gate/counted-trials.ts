@@ -16,6 +16,8 @@ export interface CountedTrials {
   own: number
   /** The controls that were run in answer to them. Whether those are fresh is still to be seen. */
   controls: Trial[]
+  /** There were controls, for an earlier base. What they showed is open again. */
+  hasLapsed?: true
   notes: string[]
 }
 

@@ -235,6 +235,13 @@ export async function gate(session: Session, base: Base, options: GateOptions): 
       untested: [
         ...changedSkills.flatMap(({ file, untested, coverage }) => (untested && coverage === 'live' ? file : [])),
         ...(testsNothing(rerun.filter(hasOtherTarget)) ? ['the target'] : []),
+        ...rerun
+          .filter((one) => one.pairs.some(({ status }) => status === 'untested') && testsNothing([one]))
+          .flatMap((one) =>
+            changedPrompts(one)
+              .slice(0, 1)
+              .map((name) => `${name} of ${one.testCase.id}`),
+          ),
       ],
       unsealed: all.filter(({ isUnsealed, isDraft }) => isUnsealed && !isDraft).length,
       unsettled: all.filter(({ isUnsettled }) => isUnsettled).length,

@@ -19,7 +19,7 @@ import { messageOf, orNone } from '../system/errors.ts'
 import type { Base } from './base.ts'
 import { compareCase } from './compare-case.ts'
 import type { Acceptances } from './conclude.ts'
-import { areFresh, type Control, type Controls } from './control.ts'
+import type { Control, Controls } from './control.ts'
 import { type CountedTrials, countedTrials, sampleKey } from './counted-trials.ts'
 import { type Effort, effortOf } from './effort.ts'
 import { unvouched } from './unsealed.ts'
@@ -146,8 +146,9 @@ export class GatedCase {
   /** What counts beside a fresh recording. */
   counted(recording: readonly Trial[]): CountedTrials {
     const counted = countedTrials(this.comparison.session.checkout, this.testCase, recording, this.#onBase)
-    const control = counted.controls.length ? this.control() : ''
-    return typeof control !== 'string' && areFresh(control, counted.controls) ? counted : { ...counted, controls: [] }
+    if (!counted.controls.length || this.comparison.controls.areFresh(this.testCase, counted.controls)) return counted
+    const note = 'The base has changed since its controls were run, so they no longer count.'
+    return { ...counted, controls: [], hasLapsed: true, notes: [...counted.notes, note] }
   }
 
   /**
@@ -173,11 +174,18 @@ export class GatedCase {
       ))
     const control = controls.length
       ? (await gradeCase({ testCase, rubric, trials: controls, skills }, verdicts.grade)).items
-      : mayControl
+      : mayControl || counted?.hasLapsed
         ? []
         : undefined
+    const strictControl =
+      base && controls.length > 0
+        ? (await gradeCase({ ...base, trials: controls }, this.#asOnBase(base.testCase, verdicts))).items
+        : undefined
     this.counts = { change: trials.length, replaced, own }
-    this.weighed = weighCase({ before: base?.items, after: after.items, strict: strict?.items, control }, this.rule)
+    this.weighed = weighCase(
+      { before: base?.items, after: after.items, strict: strict?.items, control, strictControl },
+      this.rule,
+    )
     this.showsWork = own > 0 && after.items.some((item) => showsWork(item, trials.length - own))
     this.efforts = { change: own ? effortOf(trials) : undefined, control: effortOf(controls) }
     this.pins = recording.map((trial) => ({

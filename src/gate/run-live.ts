@@ -8,6 +8,7 @@ import { sampleEach } from '../run/sample.ts'
 import { freshTrials, storeTrials, withTrialsLocked } from '../run/store-trials.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import type { OpenTarget } from '../target/target-types.ts'
+import { blocks } from './compare-case.ts'
 import type { Control } from './control.ts'
 import { type CountedTrials, sampleKey } from './counted-trials.ts'
 import type { GatedCase } from './gated-case.ts'
@@ -67,7 +68,7 @@ export class LiveCase {
     this.#recording = fresh
     await this.#weigh()
     const statuses = gated.pairs.map(({ status }) => status)
-    if (statuses.includes('untested') && !statuses.includes('regression') && !statuses.includes('new-failure')) {
+    if (statuses.includes('untested') && !this.batch.length && !statuses.some((status) => blocks(status, false))) {
       this.#startsAfresh = true
       this.#recording = []
       this.#counted = undefined
@@ -124,6 +125,10 @@ export class LiveCase {
     // Replaced trials count as evidence, but the recording itself must be as long as `trials` asks.
     const run = length < gated.rule.trials ? length : gated.counts.change
     this.batch = isHopeless ? [] : nextBatch(watched, run, gated.rule)
+    if (this.#control || !this.batch.includes('control')) return
+    // Stored controls leave it open, and no more can be run.
+    writeAside(gated.testCase, 'control', [])
+    return this.#weigh()
   }
 
   /** Runs a batch, and stores all of it that finished. Returns why the rest did not. */

@@ -1,10 +1,30 @@
 import type { GradedItem } from '../grade/graded-case.ts'
-import { compareCase, type ItemPair, isReworded, type Sides, type Status, type View, viewOf } from './compare-case.ts'
-import { areSame, passesIn, type Rule, type Series, type Standing, standings } from './stopping-rule.ts'
+import {
+  blocks,
+  compareCase,
+  type ItemPair,
+  isReworded,
+  type Sides,
+  type Status,
+  type View,
+  viewOf,
+} from './compare-case.ts'
+import {
+  areSame,
+  blockingOdds,
+  pairedOdds,
+  passesIn,
+  type Rule,
+  type Series,
+  type Standing,
+  standings,
+} from './stopping-rule.ts'
 
 export interface Evidence extends Sides {
   /** Today's rubric on the controls, in the order of `after`. Empty where they can be run and none has been. */
   control?: GradedItem[]
+  /** The base's rubric on them, in the order of `before`. */
+  strictControl?: GradedItem[]
 }
 
 export interface CaseRule extends Rule {
@@ -77,7 +97,7 @@ function weighed(pair: ItemPair, own: readonly Series[], stands: readonly Standi
 }
 
 /** Decides, item by item, whether the change made a case worse. The live gate, the offline one and the simulation all ask this. */
-export function weighCase({ control, ...sides }: Evidence, rule: CaseRule): WeighedCase {
+export function weighCase({ control, strictControl, ...sides }: Evidence, rule: CaseRule): WeighedCase {
   const rows = compareCase(sides).map((compared, index) => {
     const pair = { ...compared, control: compared.after && isOld(compared) ? control?.[index] : undefined }
     const own = ownSeries(pair, control !== undefined, rule)
@@ -85,10 +105,17 @@ export function weighCase({ control, ...sides }: Evidence, rule: CaseRule): Weig
   })
   const watched = rows.flatMap(({ own, strict }) => [...own, ...strict])
   const stands = standings(watched, rule)
-  const pairs = rows.map(({ pair, own, strict }) => ({
-    ...pair,
-    status: weighed(pair, own, stands.splice(0, own.length + strict.length).slice(0, own.length)),
-  }))
+  /** The base's version of an item may have got worse although its recording had failed, which only controls can show. */
+  const hidesHarm = ({ before, strict }: ItemPair): boolean => {
+    const onBase = before && strictControl?.[sides.before?.indexOf(before) ?? -1]
+    const isWorse = (view: View): boolean =>
+      pairedOdds(metIn(strict, view), metIn(onBase, view)) >= blockingOdds(watched, rule)
+    return onBase !== undefined && !before?.item.known && (isWorse('unaided') || isWorse('final'))
+  }
+  const pairs = rows.map(({ pair, own, strict }) => {
+    const status = weighed(pair, own, stands.splice(0, own.length + strict.length).slice(0, own.length))
+    return { ...pair, status: !blocks(status, false) && hidesHarm(pair) ? 'hidden' : status }
+  })
   const isHopeless = pairs.some(({ status, after, control: other }) => {
     const neverDecided = after && after.unaided.undecided === after.unaided.of
     return (

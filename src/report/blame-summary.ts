@@ -10,13 +10,13 @@ const MOST_CALLS = 5
 const percent = (probability: number): string => `${Math.min(99, Math.floor(100 * probability))}%`
 const diagnoses = (count: number): string => plural(count, 'diagnosis', 'diagnoses')
 const callsIn = (probe?: Probe): string[] =>
-  callsOf(probe?.trial.transcript.rounds ?? []).map((call) => describeCall(call, 100))
+  callsOf(probe?.trial?.transcript.rounds ?? []).map((call) => describeCall(call, 100))
 
 /** How one side did, with the words of a typical trial and the calls that the other side's did not make. */
 function side(name: string, own: readonly Probe[], typical: Probe | undefined, other: Probe | undefined): string[] {
   const head = `${name}: met in ${own.filter(({ passed }) => passed).length} of ${plural(own.length, 'trial')}`
-  const round = typical?.trial.transcript.rounds.at(-1)
-  if (!round) return [head]
+  const round = typical?.trial?.transcript.rounds.at(-1)
+  if (!round) return [head, ...(typical?.fault ? [`  failed   ${oneLine(typical.fault, 300)}`] : [])]
   const theirs = new Set(callsIn(other))
   const only = [...new Set(callsIn(typical))].filter((call) => !theirs.has(call))
   return [

@@ -154,10 +154,12 @@ export function gateSummary(report: GateReport): string {
     ({ case: id, file, line, text, from }) =>
       `${codeSpan(`${file}:${line}`)} adds ${codeSpan(text)}, from the ${from === 'says' ? '`says:` check' : from} of ${codeSpan(id)}.`,
   )
+  const silent = report.cases.flatMap(({ items }) => items).filter(({ status }) => status === 'untested').length
   const { change, control, recorded } = report.sides
   const parts = [
     `## Replayer gate: ${report.verdict === 'pass' ? 'pass' : 'blocked'}`,
     listed(report.reasons.map((reason) => `${proseForMarkdown(reason)}.`)),
+    silent > 0 ? `**${plural(silent, 'item')} could not be tested**, because the base now fails there too.` : '',
     ...section('Changes to the tests', listed(changes)),
     ...section('Changed skills', listed(skills)),
     ...section(

@@ -11,7 +11,7 @@ import type { OpenTarget } from '../target/target-types.ts'
 import { gradeIncident, replayCase, saveVerdicts, staleness } from './replay.ts'
 import type { Sampling } from './sample.ts'
 import type { Session } from './session.ts'
-import { dropReplaced, replacedTrials, storeTrials } from './store-trials.ts'
+import { dropReplaced, replacedTrials, setAside, storeTrials } from './store-trials.ts'
 
 export const NOT_AFFORDED = 'It was not run, because --max-cost was reached.'
 
@@ -91,9 +91,16 @@ async function runLive(session: Session, testCase: Case, rubric: Rubric, options
   const { earlier = 0, count = testCase.settings.trials, followUps, onCapture } = options
   const target = options.target ?? (await session.openTarget(testCase))
   const sampling = { testCase, rubric, target, followUps, verdicts: new CaseVerdicts(testCase, session.judge) }
+  // A crash beside them is no reason for the gate to forget trials that failed an item.
+  const keepFailures = async (finished: Trial[]): Promise<void> => {
+    if (session.mode !== 'record' || session.signal.aborted) return
+    const { items } = await gradeSampled(session, sampling, finished)
+    if (items.some(({ unaided }) => unaided.met + unaided.undecided < unaided.of))
+      setAside(session.checkout, testCase, finished)
+  }
   const trials = onCapture
     ? await session.seeThrough(sampleCapturing(session, sampling, count, onCapture))
-    : await sample(session, sampling, earlier + 1, count)
+    : await sample(session, sampling, earlier + 1, count, keepFailures)
   if (!trials.length) throw new ReplayerError(NOT_AFFORDED)
   return session.mode === 'record'
     ? recordCase(session, sampling, trials, options)

@@ -148,9 +148,18 @@ export async function sampleEach(
 }
 
 /** The same, but if one trial fails, so do all: none is dropped. What there was is then kept under .replayer/. */
-export async function sample(session: Session, sampling: Sampling, first: number, count: number): Promise<Trial[]> {
+export async function sample(
+  session: Session,
+  sampling: Sampling,
+  first: number,
+  count: number,
+  onSpoilt?: (finished: Trial[]) => Promise<void>,
+): Promise<Trial[]> {
   const { trials, fault } = await sampleEach(session, sampling, first, count)
   if (fault === undefined) return trials
-  if (trials.length) keepPartial(session, `${sampling.testCase.id}-finished-trials`, trials)
+  if (trials.length) {
+    keepPartial(session, `${sampling.testCase.id}-finished-trials`, trials)
+    await onSpoilt?.(trials)
+  }
   throw new ReplayerError(fault)
 }

@@ -1,7 +1,8 @@
 import { ReplayerError } from '../system/errors.ts'
 import type { Usage } from '../transcript/transcript.ts'
+import { dollars } from '../transcript/usage.ts'
 
-export class NoCostError extends ReplayerError {
+class NoCostError extends ReplayerError {
   constructor(id: string) {
     super(
       `--max-cost cannot bound this run, because the target of ${id} reports no cost. Leave it out, and limit the number of diagnoses instead.`,
@@ -20,9 +21,17 @@ export class Spending {
   readonly #running = new Set<Promise<unknown>>()
   /** What finished diagnoses cost, and running ones are expected to. */
   #committed = 0
+  /** Until one has ended, nothing shows what the change has done to the price. */
+  #hasPaid = false
 
-  constructor(dollars = Number.POSITIVE_INFINITY) {
-    this.#most = dollars
+  constructor(most = Number.POSITIVE_INFINITY) {
+    this.#most = most
+  }
+
+  /** A warning, where a diagnosis was so much dearer than expected that the bound was passed. */
+  get excess(): string | undefined {
+    if (this.#committed <= this.#most + 1e-9) return undefined
+    return `warning: this run cost ${dollars(this.#committed)}, over --max-cost, because a diagnosis was dearer than any before it.`
   }
 
   /** Learns what a case's diagnoses cost, from earlier ones. */
@@ -35,8 +44,11 @@ export class Spending {
     if (this.#most === Number.POSITIVE_INFINITY) return work()
     for (;;) {
       if (this.fault) throw this.fault
-      const expected = this.#dearest.get(id) ?? Math.max(0, ...this.#dearest.values())
-      const fits = expected ? this.#committed + expected <= this.#most + 1e-9 : !this.#running.size
+      const known = this.#dearest.get(id)
+      const expected = known ?? Math.max(0, ...this.#dearest.values())
+      // One whose price is a guess runs alone, so that no more than one can go over.
+      const mayStart = !this.#running.size || (known !== undefined && this.#hasPaid)
+      const fits = mayStart && this.#committed + expected <= this.#most + 1e-9
       if (fits) return this.#run(id, expected, work)
       if (!this.#running.size) break
       await Promise.race(this.#running)
@@ -53,6 +65,7 @@ export class Spending {
       if (!usage?.cost) this.fault ??= new NoCostError(id)
       this.#committed += (usage?.cost ?? expected) - expected
       this.expect(id, [usage])
+      this.#hasPaid = true
       return done
     })
     const ended: Promise<unknown> = Promise.allSettled([paid]).then(() => this.#running.delete(ended))

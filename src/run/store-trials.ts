@@ -76,6 +76,13 @@ export function storeTrials(
   })
 }
 
+/** Keeps trials that are to be in no recording, for the gate to count. */
+export function setAside(checkout: Checkout, testCase: Case, trials: readonly Trial[]): void {
+  withTrialsLocked(testCase, () => {
+    writeAside(testCase, 'replaced', [...orNone(() => replacedTrials(checkout, testCase, [])), ...trials])
+  })
+}
+
 /** Drops the replaced trials without a trace, unless another run has changed them since they were `seen`. */
 export function dropReplaced(testCase: Case, seen: readonly Trial[]): void {
   withTrialsLocked(testCase, () => {

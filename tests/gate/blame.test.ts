@@ -33,6 +33,7 @@ test.for([
   ],
   ['two hunks together', '!(/aa/.test(text) && /cc/.test(text))', { culprit: null, outcome: 'several' }],
   ['either of two hunks', '!/aa|cc/.test(text)', { culprit: null, outcome: 'several' }],
+  ['a hunk that crashes the agent', '/cc/.test(text) ? process.exit(3) : true', { culprit: { text: '-c\n+cc' } }],
   ['no hunk', 'true', { culprit: null, outcome: 'none' }],
 ])('a harm by %s', async ([, right, expected]) => {
   const p = await sandboxedBranch(right, START)

@@ -87,7 +87,7 @@ test('a flaky item is named and passes, until the base or the change moves on', 
   p.commit()
   p.git('checkout', '-q', 'change')
   p.git('merge', '-q', '-s', 'ours', 'main')
-  expect(await p.verdict()).toEqual([1, 'regression', 0])
+  expect(await p.verdict()).toEqual([1, 'unsettled', 0])
 
   p.edit('Edited again.')
   await p.cli(['record'])
@@ -187,4 +187,38 @@ test('a base that is behind its upstream is named, and Ctrl-C leaves no copy of 
   run.child.kill('SIGINT')
   await run.done
   expect(fs.readdirSync(TMPDIR)).toEqual(['.keep'])
+})
+
+test('a harm that only controls show outlasts a new lockfile, and the removal of its item', async () => {
+  const items = ['`says: full`', '`matches: /./`']
+  const p = await sandboxedBranch(`mood && ${HARMED}`, { 'cases/A/expected.md': rubric(...items) })
+  p.edit('Harm.')
+  expect(await p.verdict('--live', 'lucky')).toEqual([1, 'regression,unchanged', 14])
+  p.write({ 'requirements.txt': 'x' })
+  expect(await p.verdict('--live')).toEqual([1, 'regression,unchanged', 0])
+  p.write({ 'cases/A/expected.md': rubric(items[1]) })
+  expect(await p.verdict()).toEqual([1, 'unchanged,hidden', 0])
+})
+
+test('an untested item does not give an unsettled one a new start', async () => {
+  const p = await sandboxedBranch(HARMED, { 'cases/A/expected.md': rubric('`says: full`', '`never matches: /^Oh/`') })
+  p.write({
+    'agent.mjs': agentThat(HARMED)
+      .replace('text: isRight ?', "text: (mood && 'Oh. ') + (isRight ?")
+      .replace("'No idea.'", "'No idea.')"),
+  })
+  await p.cli(['record'])
+  p.commit()
+  p.git('branch', '-f', 'main')
+  p.edit('Harm.')
+  expect(await p.verdict('--live --budget 10', 'bad')).toEqual([1, 'unsettled,untested', 10])
+  expect(await p.verdict('--live', 'bad')).toEqual([1, 'regression,untested', 4])
+})
+
+test('trials that failed an item still count when one beside them crashed', async () => {
+  const p = await sandboxedBranch('mood ? trial === "3" && process.exit(3) : true')
+  p.edit('Edited.')
+  expect((await p.cli(['record', '--trials', '3'], { MOOD: 'bad' })).code).toBe(2)
+  await p.cli(['record'])
+  expect(await p.verdict()).toEqual([1, 'regression', 0])
 })
