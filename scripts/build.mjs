@@ -42,9 +42,30 @@ function bundle(entry) {
   })
 }
 
+/** A page of web/ is one script and one style sheet, which the product puts inline. */
+async function bundlePage(name) {
+  const notices = ['preact', 'marked', 'diff', 'eventsource-parser'].map((library) =>
+    fs.readFileSync(`node_modules/${library}/LICENSE`, 'utf8'),
+  )
+  await build({
+    input: `web/${name}/main.tsx`,
+    tsconfig: 'web/tsconfig.json',
+    output: {
+      file: `dist/web/${name}.js`,
+      minify: true,
+      postBanner: `/*\n${notices.join('\n').replaceAll('*/', '')}*/`,
+    },
+  })
+  const styles = ['shared/theme', 'shared/transcript', `${name}/${name}`].map((file) =>
+    fs.readFileSync(`web/${file}.css`, 'utf8'),
+  )
+  fs.writeFileSync(`dist/web/${name}.css`, styles.join(''))
+}
+
 for (const folder of ['build', 'dist']) fs.rmSync(folder, { recursive: true, force: true })
 // `npm run typecheck` checks the types; here that would only slow every install and test run.
 const flags = ['--noCheck', ...(process.argv.includes('--no-declarations') ? WITHOUT_DECLARATIONS : [])]
 execFileSync(process.execPath, [resolve('typescript/bin/tsc'), ...flags], { stdio: 'inherit' })
 for (const entry of ENTRIES) await bundle(entry)
+for (const name of ['report', 'chat']) await bundlePage(name)
 fs.chmodSync('dist/src/cli/main.js', 0o755)

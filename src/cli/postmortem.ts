@@ -2,6 +2,7 @@ import path from 'node:path'
 import { caseIds, caseOf, requireCaseId } from '../config/cases.ts'
 import type { Truth } from '../rubric/draft.ts'
 import { MOST_RUBRIC_BYTES } from '../rubric/rubric.ts'
+import type { Incident } from '../run/incident.ts'
 import type { Session } from '../run/session.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { requireText } from '../system/files/read.ts'
@@ -54,6 +55,23 @@ async function readTruth(session: Session, file: string): Promise<Truth> {
   })
 }
 
+/** Takes an incident, and makes an issue of what its reporter said was wrong, if they said anything. */
+export async function takeComplaint(session: Session, incident: Incident, complaint = ''): Promise<TakenIncident> {
+  const { id, imported } = incident
+  const text = session.redact(complaint).trim()
+  const taken = await takeIncident(session, { ...incident, complaint: text ? { text } : undefined })
+  if (!text) return taken
+  const asked = oneLine(imported.transcript.rounds[0]?.message ?? '', 600) || `Diagnose ${id}`
+  const details = `${text} (The agent was asked: ${asked})`
+  const issue = await registerComplaint(session.project.root, {
+    text,
+    details,
+    case: id,
+    workspace: imported.workspace,
+  })
+  return { ...taken, issueIds: [...new Set([...taken.issueIds, issue])] }
+}
+
 export async function run(source: string, options: Options): Promise<ExitCode> {
   const session = openSession('grade')
   const { case: listed, ...imported } = await readConversation(session, source, options.profile)
@@ -63,13 +81,8 @@ export async function run(source: string, options: Options): Promise<ExitCode> {
     options.case ?? listed ?? (workspace ? caseIdOf(session.project.root, asked, workspace) : path.parse(source).name),
   )
   const truth = options.truth === undefined ? undefined : await readTruth(session, options.truth)
-  const text = session.redact(options.complaint ?? '').trim()
-  const taken = await takeIncident(session, { id, imported, truth, complaint: text ? { text } : undefined })
-  const details = `${text} (The agent was asked: ${oneLine(asked, 600) || `Diagnose ${id}`})`
-  const complaintIds = text
-    ? [await registerComplaint(session.project.root, { text, details, case: id, workspace })]
-    : []
-  showWritten(id, { ...taken, issueIds: [...new Set([...taken.issueIds, ...complaintIds])] })
+  const taken = await takeComplaint(session, { id, imported, truth }, options.complaint)
+  showWritten(id, taken)
   if (truth && !taken.drafted) {
     tell(`warning: cases/${id}/expected.md exists, so the write-up was not put in it.`)
     for (const item of truth.items ?? []) say(`- [ ] TODO: ${oneLine(item, 400)}`)

@@ -212,9 +212,16 @@ export function program(): Command {
   replayer
     .command('report')
     .description('write the results and transcripts as one HTML page')
-    .option('--base <ref>', 'show pass rates against this branch')
+    .option('--base <ref>', 'show each case before and after, against this branch')
     .option('--out <file>', 'where to write it (default: .replayer/report.html)')
     .action(lazily(() => import('./report.ts')))
+
+  replayer
+    .command('review')
+    .description('serve the report on 127.0.0.1, to settle verdicts and add checks')
+    .option('--base <ref>', 'show each case before and after, against this branch')
+    .option('--port <n>', '0 picks a free one', whole(0, 65_535), 0)
+    .action(lazily(() => import('./review.ts')))
 
   replayer
     .command('diagnose')
@@ -254,6 +261,7 @@ export function program(): Command {
     .command('calibrate')
     .description('measure the judge against labelled answers')
     .argument('[file]', 'JSON lines of {id, text, items: [{item, met}]} (default: the shipped traps)')
+    .option('--overrides', "take this project's overrides as the labels")
     .option('--json', 'print the figures as JSON')
     .action(lazily(() => import('./calibrate.ts')))
 

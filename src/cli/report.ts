@@ -29,7 +29,7 @@ export async function run(options: { base?: string; out?: string }): Promise<Exi
   requireReplaceable(file)
   const report = await (options.base === undefined
     ? gatherReport(session, ids)
-    : withBase(project, options.base, (base) => gatherReport(session, ids, base)))
+    : withBase(project, options.base, (base) => gatherReport(session, ids, { base })))
   writeFile(file, reportPage(report))
   say(shown(file))
   return 0

@@ -26,11 +26,12 @@ export function readOverrides(testCase: Case): Override[] {
   return readVersioned(fileOf(testCase), FORMAT, 'Restore it from git, or mend it by hand.')?.overrides ?? []
 }
 
-export function addOverride(testCase: Case, added: Override): void {
+/** `check` is shown the override that this one would replace, while no other run can change it, and may refuse. */
+export function addOverride(testCase: Case, added: Override, check?: (old: Override | undefined) => void): void {
   withFixtureLock(fileOf(testCase), () => {
-    const others = readOverrides(testCase).filter(
-      ({ item, transcript }) => item !== added.item || transcript !== added.transcript,
-    )
-    writeFile(fileOf(testCase), versionedJson(FORMAT, { overrides: [...others, added] }))
+    const all = readOverrides(testCase)
+    const isSame = ({ item, transcript }: Override): boolean => item === added.item && transcript === added.transcript
+    check?.(all.findLast(isSame))
+    writeFile(fileOf(testCase), versionedJson(FORMAT, { overrides: [...all.filter((one) => !isSame(one)), added] }))
   })
 }

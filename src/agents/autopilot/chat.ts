@@ -62,7 +62,7 @@ export async function openChat(project: Project, given: Redact, { publish }: { p
   }
   const kit = projectKit(project, { repository: (name, stop) => live().repository(name, stop) }, redact)
   const tools = [...kit.tools, sleepTool, ...(publish ? [commentTool(live, redact)] : [])]
-  const system = systemPrompt(kit, 'Answer the user in plain text.')
+  const system = systemPrompt(kit, 'Answer the user in Markdown.')
   return {
     say: (history, message, context) =>
       runAgent({ name: 'autopilot', settings, env: project.env, redact, system, tools, history, message, ...context }),

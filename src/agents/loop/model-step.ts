@@ -18,6 +18,7 @@ import type { Tool } from './tool.ts'
 
 /** What the model said and asked for in one request. */
 export interface ModelStep {
+  /** Without any reasoning that the server left in it. */
   text: string
   calls: { id: string; name: string; input: Json; signature: string | null }[]
   finishReason: FinishReason
@@ -59,6 +60,14 @@ function markedForCache(messages: ModelMessage[]): ModelMessage[] {
   return messages.map((message) => (ends.includes(message) ? { ...message, providerOptions: CACHED } : message))
 }
 
+/** Some chat templates put the opening mark in the prompt, so that only the closing one is seen. */
+function withoutThinking(text: string): string {
+  const closing = text.includes('</think') ? [...text.matchAll(/(?<!`)<\/think(?:ing)?>\s*/g)].at(-1) : undefined
+  const rest = closing ? text.slice(closing.index + closing[0].length) : text
+  const start = rest.trimStart().slice(0, 10)
+  return ['<think>', '<thinking>'].some((mark) => start.startsWith(mark) || mark.startsWith(start)) ? '' : rest
+}
+
 /** One try. `onText` gets all of its text so far. */
 async function streamStep(
   { model, system, messages, tools, signal }: StepRequest,
@@ -85,7 +94,7 @@ async function streamStep(
     hasBegun ||= part.type.endsWith('-start')
     if (part.type === 'text-delta') {
       text += part.text
-      onText(text)
+      onText(withoutThinking(text))
     }
     if (part.type === 'tool-call') {
       const input = anyJson.safeParse(part.input).data ?? {}
@@ -97,7 +106,7 @@ async function streamStep(
   const finishReason = await reply.finishReason
   if (finishReason === 'other' && !(await reply.rawFinishReason)) throw endedEarly
   const own = (await reply.response).messages.filter(({ role }) => role === 'assistant')
-  return { text, calls, finishReason, tokens: tokensOf(await reply.usage), messages: own }
+  return { text: withoutThinking(text), calls, finishReason, tokens: tokensOf(await reply.usage), messages: own }
 }
 
 /** Calls are returned only from a whole reply, so another try runs no tool twice. Text that it repeats is not shown twice. */

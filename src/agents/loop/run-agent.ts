@@ -3,7 +3,7 @@ import type { z } from 'zod'
 import type { Env, Project } from '../../config/project.ts'
 import type { AgentSettings } from '../../config/settings.ts'
 import { fewestTokens, promptCut, replyCut } from '../../model/cut-short.ts'
-import { describeModelFault } from '../../model/model-fault.ts'
+import { describeModelFault, overflowsContext } from '../../model/model-fault.ts'
 import { openModel } from '../../model/open-model.ts'
 import { within } from '../../system/deadline.ts'
 import { messageOf, ReplayerError } from '../../system/errors.ts'
@@ -48,7 +48,7 @@ export interface AgentRun<Result> {
   round: Round
   result?: Result
   /** Why there is no answer: a limit, a stop or the model. */
-  failure?: { kind: 'limit' | 'timeout' | 'stopped' | 'model' | 'off-schema'; message: string }
+  failure?: { kind: 'limit' | 'timeout' | 'stopped' | 'model' | 'off-schema'; message: string; isTooLong?: boolean }
   /** Cached ones included. */
   tokens: number
   /** What each request took. */
@@ -161,12 +161,15 @@ async function loop<Result>(
     if (run.tokens >= settings.maxTokens)
       return { kind: 'limit', message: `The agent used its ${settings.maxTokens} tokens. Raise agent.maxTokens.` }
     const step = await ask()
-    const text = redact(step.text)
-      .replace(/^[\s\S]*<\/think>/, '')
-      .trim()
+    const text = redact(step.text).trim()
     const fault = faultOf(step, fewest)
     if (text && (step.calls.length || closing || fault)) round.steps.push({ type: 'remark', text })
-    if (fault) return { kind: 'model', message: `The model ${settings.model} ${fault}.` }
+    if (fault)
+      return {
+        kind: 'model',
+        message: `The model ${settings.model} ${fault}.`,
+        ...(promptCut(step.tokens, fewest, settings) && { isTooLong: true }),
+      }
     if (!step.calls.length && !closing) {
       if (text) round.answer = { text }
       return text
@@ -221,7 +224,7 @@ async function runLoop<Result>(task: AgentTask<Result>, signal: AbortSignal): Pr
     if (signal.aborted)
       return { kind: 'timeout', message: `The agent did not finish within ${settings.timeout} s. Raise agent.timeout.` }
     const message = error instanceof ReplayerError ? error.message : describeModelFault(error, settings, redact)
-    return { kind: 'model', message }
+    return { kind: 'model', message, ...(overflowsContext(error) && { isTooLong: true }) }
   })
   await tracing.end(failure !== undefined)
   return failure ? { ...run, result: undefined, failure } : run

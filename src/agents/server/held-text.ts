@@ -3,15 +3,26 @@ import { isDistinct } from '../../system/redact/known-secrets.ts'
 import { type Redact, secretsIn } from '../../system/redact/redact.ts'
 
 /** What is held must be this share of the whole before all is redacted again, which keeps the work linear. */
-const LEAST_SHARE = 1 / 50
+const LEAST_SHARE = 1 / 200
+const LONGEST_WORD = 200
 
-/** Whether a secret of this project's may run over a line end, so that its first line alone would not be known. */
-export function hasMultilineSecrets({ env, settings }: Project): boolean {
-  return (
-    secretsIn(env).some((secret) => secret.includes('\n') && !secret.startsWith('-----BEGIN')) ||
-    settings.redact.some((pattern) => /\n|\\[nsDW]|\[\^|\(\?\w*s/.test(pattern))
-  )
+/** The least that can be redacted by itself. */
+export type Unit = 'word' | 'line' | 'text'
+
+/** A secret of this project's may run over a space or a line end, so that its start alone would not be known. */
+export function unitOf({ env, settings }: Project): Unit {
+  const secrets = secretsIn(env).filter((secret) => !secret.startsWith('-----BEGIN'))
+  const holds = (secret: RegExp, pattern: RegExp): boolean =>
+    secrets.some((one) => secret.test(one)) || settings.redact.some((one) => pattern.test(one))
+  if (holds(/\n/, /\n|\\[nsDW]|\[\^|\(\?\w*s/)) return 'text'
+  return holds(/\s|[^ -~]/, /[ $]|(?<!\\)\.|\\[txupP]|\(\?[=!]|[^ -~]/) ? 'line' : 'word'
 }
+
+/** Where a word ends. Chinese has no spaces, and ends a clause with a sign of its own. */
+const WORD_END = /[\s，。；、！？](?=[^\s，。；、！？]*$)/
+/** After one of these, the rest of the line may be one secret with spaces in it. */
+const LEADS_A_SECRET =
+  /pass|pwd|secret|token|key|auth|credential|cookie|bearer|login|密码|口令|密钥|[=:] ?["']|(?:^|\s)-[pu]\b|^\s*\|/i
 
 function mayBeInsideKey(lines: string): boolean {
   const lastLine = lines.slice(lines.lastIndexOf('\n', lines.length - 2) + 1).trim()
@@ -31,31 +42,46 @@ function hasPossibleSecret(text: string): boolean {
   return text.match(/[\w!#$%&+./:=?@^~-]{8,}/g)?.some(isDistinct) ?? false
 }
 
-/** One streamed text, let out only in whole lines, keys and documents, each redacted together with all that came before. */
+/** One streamed text, let out only in whole words, keys and documents, each redacted together with all that came before. */
 export class HeldText {
   /** All that has been let out. */
   shown = ''
   readonly #redact: Redact
-  #holdsAll: boolean
+  #unit: Unit
   #text = ''
   #triedAt = 0
 
-  constructor(redact: Redact, holdsAll: boolean) {
+  constructor(redact: Redact, unit: Unit) {
     this.#redact = redact
-    this.#holdsAll = holdsAll
+    this.#unit = unit
   }
 
   /** Takes a piece, and returns what may be shown now. */
   add(delta: string): string {
-    const end = this.#text.length + delta.lastIndexOf('\n') + 1
     this.#text += delta
-    if (this.#holdsAll || !delta.includes('\n') || end - this.#triedAt < end * LEAST_SHARE) return ''
+    if (this.#unit === 'text') return ''
+    const lineEnd = this.#text.lastIndexOf('\n') + 1
+    const line = this.#unit === 'word' ? this.#text.slice(lineEnd) : ''
+    const words = line.slice(
+      0,
+      Math.max(0, line.length - LONGEST_WORD) + line.slice(-LONGEST_WORD).search(WORD_END) + 1,
+    )
+    const isPlain = WORD_END.test(words.slice(-1)) && !LEADS_A_SECRET.test(words)
+    return this.#upTo(lineEnd, true) + (isPlain ? this.#upTo(lineEnd + words.length, false) : '')
+  }
+
+  #upTo(end: number, isLineEnd: boolean): string {
+    if (this.#unit === 'text' || end <= this.#triedAt || end - this.#triedAt < end * LEAST_SHARE) return ''
     this.#triedAt = end
-    const lines = this.#text.slice(0, end)
-    if (mayBeInsideKey(lines) || mayBeInsideDocument(lines)) return ''
-    const redacted = this.#redact(lines)
-    this.#holdsAll = hasPossibleSecret(redacted.slice(this.shown.length))
-    return this.#holdsAll ? '' : this.#release(redacted)
+    const text = this.#text.slice(0, end)
+    const lines = text.slice(0, text.lastIndexOf('\n') + 1)
+    // The first words of a line do not show that the key or the document above has ended.
+    const isOpen = (part: string): boolean => mayBeInsideKey(part) || mayBeInsideDocument(part)
+    if (isOpen(text) || (!isLineEnd && lines.trim() && isOpen(lines) && !lines.endsWith('\n\n'))) return ''
+    const redacted = this.#redact(text)
+    if (!hasPossibleSecret(redacted.slice(this.shown.length))) return this.#release(redacted)
+    if (isLineEnd) this.#unit = 'text'
+    return ''
   }
 
   /** The rest of a text that is whole. One that broke off keeps its rest, because half a secret is not recognised. */

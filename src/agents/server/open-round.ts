@@ -4,13 +4,13 @@ import { readSkills } from '../../recording/skills.ts'
 import { messageOf } from '../../system/errors.ts'
 import { sha256 } from '../../system/files/hash.ts'
 import { readBytes } from '../../system/files/read.ts'
+import { Refusal } from '../../system/local-server.ts'
 import type { Redact } from '../../system/redact/redact.ts'
 import { callsOf } from '../../transcript/transcript.ts'
 import { openChat } from '../autopilot/chat.ts'
 import type { AgentEvent } from '../loop/run-agent.ts'
-import { HeldText, hasMultilineSecrets } from './held-text.ts'
-import { type ToolCall, toolCallOf } from './messages.ts'
-import { Refusal } from './request.ts'
+import { HeldText, unitOf } from './held-text.ts'
+import { type StreamEvent, toolCallOf } from './messages.ts'
 import type { StoredRound, WorkspaceStore } from './workspace-store.ts'
 
 /** The SHA-256 of each tracked skill file as it is on disk now, by its path in the project. */
@@ -35,11 +35,6 @@ export interface Backend {
   store: WorkspaceStore
 }
 
-type StreamEvent =
-  | { type: 'text'; content: string }
-  | ({ type: 'tool_call' | 'tool_result' } & ToolCall)
-  | { type: 'retract' | 'done' }
-  | { type: 'error'; kind: string; message: string }
 type Send = (event: StreamEvent) => void
 
 /** What the file says while a round is open, so that it is already true if the server is killed. */
@@ -56,15 +51,21 @@ export interface OpenRound {
   stop(): Promise<void>
 }
 
-/** Throws where the round cannot begin. Otherwise its message is stored. */
-export function openRound({ project, redact, publish, store }: Backend, id: string, message: string): OpenRound {
-  const before = store.read(id)
+/** Throws where the round cannot begin. Otherwise its message is stored, with `retry` in place of a last round that failed. */
+export function openRound(
+  { project, redact, publish, store }: Backend,
+  id: string,
+  message: string,
+  retry = false,
+): OpenRound {
+  const stored = store.read(id)
+  const before = retry && stored.rounds.at(-1)?.failure ? { ...stored, rounds: stored.rounds.slice(0, -1) } : stored
   requireSameSkills(project, before.skills)
   const number = before.rounds.length
   const round: StoredRound = { message: redact(message), steps: [] }
   const stopper = new AbortController()
-  const holdsAll = hasMultilineSecrets(project)
-  let text = new HeldText(redact, holdsAll)
+  const unit = unitOf(project)
+  let text = new HeldText(redact, unit)
   let ended: Promise<void> | undefined
 
   const soFar = (): StoredRound => ({ ...round, partial: text.shown || undefined })
@@ -83,7 +84,7 @@ export function openRound({ project, redact, publish, store }: Backend, id: stri
       }
       if (event.type === 'retract') {
         if (text.shown) send(event)
-        text = new HeldText(redact, holdsAll)
+        text = new HeldText(redact, unit)
         return
       }
       const { steps } = round
@@ -91,7 +92,7 @@ export function openRound({ project, redact, publish, store }: Backend, id: stri
         say(text.finish())
         const remark = text.shown.trim()
         if (remark) steps.push({ type: 'remark', text: remark })
-        text = new HeldText(redact, holdsAll)
+        text = new HeldText(redact, unit)
         steps.push(event.call)
       } else steps[steps.length - 1] = event.call
       save({ ...round, failure: CUT })
@@ -101,13 +102,22 @@ export function openRound({ project, redact, publish, store }: Backend, id: stri
     const { signal } = stopper
     const chat = await openChat(project, redact, { publish })
     try {
-      const run = await chat.say(before.rounds, round.message, { signal, onEvent })
+      let history = before.rounds.filter(({ failure }) => !failure?.isTooLong)
+      let run = await chat.say(history, round.message, { signal, onEvent })
+      // No tool may run twice, so only a round that has made no call is tried again with less.
+      while (run.failure?.isTooLong && history.length && !round.steps.length) {
+        onEvent({ type: 'retract' })
+        const answered = history.filter(({ failure }) => !failure)
+        history = answered.length < history.length ? answered : history.slice(Math.ceil(history.length / 2))
+        run = await chat.say(history, round.message, { signal, onEvent })
+      }
+      const forgotten = before.rounds.filter((one) => !one.failure && !history.includes(one)).length
       if (run.signatures.calls.some(Boolean)) round.signatures = run.signatures
       const failure = signal.aborted ? STOPPED : run.failure
       if (failure) return { ...soFar(), failure: { ...failure, message: redact(failure.message) } }
       say(text.finish())
       requireSameSkills(project, before.skills)
-      return { ...run.round, signatures: round.signatures }
+      return { ...run.round, signatures: round.signatures, forgotten: forgotten || undefined }
     } finally {
       chat.close()
     }

@@ -1,22 +1,25 @@
 import { randomBytes } from 'node:crypto'
+import fs from 'node:fs'
 import path from 'node:path'
 import { z } from 'zod'
 import { messageOf } from '../../system/errors.ts'
 import { readVersioned, versionedJson } from '../../system/files/versioned-json.ts'
 import { namesIn, statOf } from '../../system/files/walk.ts'
 import { scratchPath, writeFile } from '../../system/files/write.ts'
+import { Refusal } from '../../system/local-server.ts'
 import { oneLine } from '../../system/text/shorten.ts'
 import { storedRound } from '../../transcript/schema.ts'
-import { Refusal } from './request.ts'
 
 const ID = /^ws-[0-9a-f]{12}$/
 
 const roundSchema = z.output(
   storedRound.extend({
     /** Why there is no answer. */
-    failure: z.object({ kind: z.string(), message: z.string() }).optional(),
+    failure: z.object({ kind: z.string(), message: z.string(), isTooLong: z.boolean().optional() }).optional(),
     /** What the agent was saying when it broke off. */
     partial: z.string().optional(),
+    /** How many earlier rounds the model was not shown, because they did not fit. */
+    forgotten: z.int().optional(),
     /** What the model wants back with this round's calls. */
     signatures: z.object({ model: z.string(), calls: z.array(z.string().nullable()) }).optional(),
   }),
@@ -67,6 +70,11 @@ export class WorkspaceStore {
   update(id: string, change: (workspace: Workspace) => Partial<Workspace>): void {
     const workspace = this.read(id)
     this.#write(id, { ...workspace, ...change(workspace) })
+  }
+
+  remove(id: string): void {
+    if (!ID.test(id) || !statOf(this.#file(id))) this.read(id)
+    fs.rmSync(this.#file(id))
   }
 
   /** The latest first. A damaged file is left out, with one warning. */
