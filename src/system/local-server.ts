@@ -3,7 +3,6 @@ import { once } from 'node:events'
 import http from 'node:http'
 import { getRequestListener, type HttpBindings } from '@hono/node-server'
 import { type Context, Hono } from 'hono'
-import { bodyLimit } from 'hono/body-limit'
 import { methodNotAllowed } from 'hono/method-not-allowed'
 import { timingSafeEqual } from 'hono/utils/buffer'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
@@ -75,10 +74,6 @@ export function localApp({ page, token, tokenAdvice, redact }: AppOptions): Loca
     throw new Refusal(401, `The token is ${given ? 'wrong' : 'missing'}. ${tokenAdvice}`)
   })
   app.use(
-    bodyLimit({
-      maxSize: MOST_BYTES,
-      onError: (c) => c.json({ error: 'The request is over the limit of 1 MB. Send less at a time.' }, 413),
-    }),
     methodNotAllowed({
       app,
       onMethodNotAllowed(c, all): Response {
@@ -95,9 +90,12 @@ export function localApp({ page, token, tokenAdvice, redact }: AppOptions): Loca
 
 /** A request's JSON. No body counts as `{}`. `example` shows a caller what was wanted. */
 export async function readBody<T>(c: Context, schema: z.ZodType<T>, example: string): Promise<T> {
+  // Too much is still read: a client that is cut off while sending never sees the reply.
+  const bytes = new Uint8Array(await c.req.arrayBuffer())
+  if (bytes.length > MOST_BYTES) throw new Refusal(413, 'The request is over the limit of 1 MB. Send less at a time.')
   let value: unknown
   try {
-    value = JSON.parse(decode(new Uint8Array(await c.req.arrayBuffer()), 'The request') || '{}')
+    value = JSON.parse(decode(bytes, 'The request') || '{}')
   } catch {
     throw new Refusal(400, `The request is not JSON in UTF-8. Send ${example}.`)
   }

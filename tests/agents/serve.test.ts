@@ -1,6 +1,6 @@
 import http from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
-import { HeldText, hasMultilineSecrets } from '../../src/agents/server/held-text.ts'
+import { HeldText, unitOf } from '../../src/agents/server/held-text.ts'
 import { openProject } from '../../src/run/open-project.ts'
 import { sha256 } from '../../src/system/files/hash.ts'
 import { createRedactor } from '../../src/system/redact/redact.ts'
@@ -17,7 +17,7 @@ const SKILLS = { [GUIDE]: skill('disks', 'Look at the disk.') }
 const looksUp = { content: 'It may be the disk.', ...toolCalls(['load_skill', { name: 'disks' }]) }
 const afterLooking = (reply) => (body) => (body.messages.at(-1).role === 'tool' ? reply() : looksUp)
 
-const eventsOf = async (response) =>
+const allEventsOf = async (response) =>
   Array.from((await response.text()).matchAll(/^data: (.*)$/gm), ([, data]) => JSON.parse(data))
 const roundsOf = async ({ api }, id) =>
   importTranscript(await (await api('GET', `/${id}/messages`)).text(), { name: 'reply' }).transcript.rounds
@@ -28,6 +28,16 @@ async function begun(served, more = {}) {
   // fetch closes a response that is garbage-collected, and a client that leaves stops its round.
   onTestFinished(() => stream.body.cancel().catch(() => {}))
   return { id, stream }
+}
+
+/** With each run of text as one event, since where it is cut is no promise. */
+async function eventsOf(response) {
+  const events = []
+  for (const event of await allEventsOf(response)) {
+    if (event.type === 'text' && events.at(-1)?.type === 'text') events.at(-1).content += event.content
+    else events.push(event)
+  }
+  return events
 }
 
 test('a round streams its text and calls, is stored when it is done, and is history for the next', async () => {
@@ -190,26 +200,35 @@ test.each([
   ['a value above its name', '- value: hunter-two-4\n  name: DB_PASSWORD\n'],
   ['a value above its name in JSON', '{\n  "value": "hunter-two-5",\n\n  "name": "DB_PASSWORD"\n}\n'],
   ['a Secret whose kind comes last', '```yaml\ndata:\n  a: hunter-two-6\n# db\nkind: Secret\n```\n'],
+  ['a quoted value with spaces', 'Set password="hunter two three" there.\n'],
+  ['a header', 'Send Authorization: Bearer hunter7Xq2zAbc99 to it.\n'],
   ['a word that a later line gives away', 'I tried hunter7Xq2z first.\nIt failed.\nDB_PASSWORD=hunter7Xq2z\n'],
 ])('%s is redacted when it streams a character at a time', (_, secret) => {
   const redact = createRedactor({ secrets: [] })
   const text = `It reads:\n${secret}That is all.`
-  const held = new HeldText(redact, false)
+  const held = new HeldText(redact, 'word')
   const streamed = [...text].map((character) => held.add(character)).join('') + held.finish()
   expect(streamed).toBe(redact(text))
   expect(streamed).not.toMatch(/Qm9k|hunter/)
 })
 
-test('prose streams line by line, and a document as soon as it has ended', () => {
-  const held = new HeldText(createRedactor({ secrets: [] }), false)
+test('prose streams word by word, and a document as soon as it has ended', () => {
+  const held = new HeldText(createRedactor({ secrets: [] }), 'word')
+  expect(['The disk i', 's full. 磁盘满了，所以', '\n'].map((piece) => held.add(piece))).toEqual([
+    'The disk ',
+    'is full. 磁盘满了，',
+    '所以\n',
+  ])
   const lines = ['Pod api-7d9f8b6c5-x2m4n died at 2026-01-05T10:00:00Z.\n', 'limit: 64Mi\n', 'That is too low.\n']
   expect(lines.map((line) => held.add(line))).toEqual([lines[0], '', `${lines[1]}${lines[2]}`])
 })
 
 test.each([
-  [{}, ['acct-\\d+'], false],
-  [{}, ['START[\\s\\S]*?STOP'], true],
-  [{ DEPLOY_SECRET: 'first-half-1\nsecond-half-2' }, [], true],
-])('with %j and the patterns %j, holding a text whole is %s', (env, redact, holds) => {
-  expect(hasMultilineSecrets(openProject(project({ 'replayer.yaml': { redact } }).root, env))).toBe(holds)
+  [{}, ['acct-\\d+'], 'word'],
+  [{}, ['acct \\d+ closed'], 'line'],
+  [{ DEPLOY_SECRET: 'correct horse battery' }, [], 'line'],
+  [{}, ['START[\\s\\S]*?STOP'], 'text'],
+  [{ DEPLOY_SECRET: 'first-half-1\nsecond-half-2' }, [], 'text'],
+])('with %j and the patterns %j, text is held by the %s', (env, redact, holds) => {
+  expect(unitOf(openProject(project({ 'replayer.yaml': { redact } }).root, env))).toBe(holds)
 })

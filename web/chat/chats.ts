@@ -8,6 +8,9 @@ const POLL_MS = { busy: 500, idle: 1500 }
 /** One poll that fails is no outage. */
 const FAILED_POLLS_SHOWN = 3
 
+/** A poll that hangs would hold up all later ones. */
+const read = <T>(path: string): Promise<T> => ask<T>('GET', path, undefined, AbortSignal.timeout(10_000))
+
 export interface Listed {
   id: string
   name: string
@@ -98,7 +101,7 @@ export class Chats {
     if (this.signIn !== undefined) return
     const chat = this.current
     try {
-      this.list = (await ask<{ workspaces: Listed[] }>('GET', API)).workspaces
+      this.list = (await read<{ workspaces: Listed[] }>(API)).workspaces
       const listed = this.list.find(({ id }) => id === chat.id)
       const stamp = `${listed?.updated_at} ${listed?.busy}`
       if (chat.id && (listed?.busy || stamp !== chat.stamp)) await this.#read(chat, stamp)
@@ -114,10 +117,7 @@ export class Chats {
     const { version } = chat
     if (chat.sending) return
     try {
-      const { messages, busy = false } = await ask<{ messages: Message[]; busy?: boolean }>(
-        'GET',
-        chat.route('/messages'),
-      )
+      const { messages, busy = false } = await read<{ messages: Message[]; busy?: boolean }>(chat.route('/messages'))
       if (version === chat.version) Object.assign(chat, { rounds: roundsOf(messages), isBusy: busy, stamp })
       if (!busy && chat.notice === WORDS[409]) chat.notice = ''
     } catch (error) {
@@ -155,6 +155,7 @@ export class Chats {
       const notice = (error instanceof Refusal && WORDS[error.status]) || describeFault(error, 'serve')
       Object.assign(chat, { rounds: before, isBusy: false, notice })
     })
+    this.#draw()
     void this.poll()
     const events = response?.body
       ?.pipeThrough(new TextDecoderStream())

@@ -75,7 +75,7 @@ export function CaseList({ suite, shown, current, kinds, query, onKinds, onQuery
           id="search"
           type="search"
           aria-label="Search"
-          placeholder="Search cases, checks and transcripts  /"
+          placeholder="Search checks and transcripts"
           value={query}
           onInput={({ currentTarget }) => onQuery(currentTarget.value)}
         />

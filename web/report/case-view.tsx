@@ -184,8 +184,6 @@ export function CaseView({ suite, address, query, underItem, inCall }: Props): V
           </button>
         </div>
       )}
-      {(compares || !then) &&
-        diffs.map((diff, at) => <SkillDiff key={diff.file} {...diff} isOpen={at < MOST_OPEN_DIFFS} />)}
       {then && now && compares ? (
         <BeforeAfter
           key={`${baseTrial} ${trial}`}
@@ -216,6 +214,8 @@ export function CaseView({ suite, address, query, underItem, inCall }: Props): V
           </>
         )
       )}
+      {(compares || !then) &&
+        diffs.map((diff, at) => <SkillDiff key={diff.file} {...diff} isOpen={at < MOST_OPEN_DIFFS} />)}
     </main>
   )
 }

@@ -29,8 +29,8 @@ export async function request(method: string, path: string, body?: object, signa
   throw new Refusal(response.status, error)
 }
 
-export async function ask<T = unknown>(method: string, path: string, body?: object): Promise<T> {
-  return (await request(method, path, body)).json()
+export async function ask<T = unknown>(method: string, path: string, body?: object, signal?: AbortSignal): Promise<T> {
+  return (await request(method, path, body, signal)).json()
 }
 
 export function describeFault(error: unknown, command: string): string {
