@@ -102,6 +102,7 @@ browserTest('selected words, or a call, become a check only on confirmation', as
   const added = edited.replace('of it\r\n', 'of it\r\n- [ ] `says: CrashLoopBackOff`\r\n')
   expect(fs.readFileSync(p.at('cases/A/expected.md'))).toEqual(Buffer.from(added))
 
+  await button(page, '1 call').click()
   await page.locator('.call summary').click()
   await button(page, /Make this call/).click()
   await texts(page, '.offers code').toEqual([

@@ -158,11 +158,12 @@ export function CaseView({ suite, address, query, underItem, inCall }: Props): V
             </a>
             {at === place && (
               <div class="stack why">
-                {remarks[at]?.map((remark) => (
-                  <p key={remark} class="words">
-                    {remark}
-                  </p>
-                ))}
+                {!(suite.isReview && one.outcome === 'undecided') &&
+                  remarks[at]?.map((remark) => (
+                    <p key={remark} class="words">
+                      {remark}
+                    </p>
+                  ))}
                 {now && evidence && <Grounds evidence={evidence} name={now.name} onJump={jump} />}
                 {underItem?.(trial)}
                 <small class="muted">
@@ -207,6 +208,7 @@ export function CaseView({ suite, address, query, underItem, inCall }: Props): V
             <Transcript
               key={trial}
               rounds={now.rounds}
+              first={suite.isReview ? 'answer' : undefined}
               marks={evidence?.marks}
               query={query}
               inCall={inCall && ((call) => inCall(trial, call))}

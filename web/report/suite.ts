@@ -11,8 +11,8 @@ const block = (id: string): string | undefined => document.getElementById(id)?.t
 const worst = ({ items }: CaseOverview): number => Math.max(...items.map(severity))
 
 /** The steepest fall comes first, then what is red. */
-export function severity({ fall = 0, green }: ItemOverview): number {
-  return fall > 1 ? 10 * fall : Number(!green) + fall * 2
+export function severity({ fall = 0, green, outcome }: ItemOverview): number {
+  return fall > 1 ? 10 * fall : Number(!green) + Number(outcome === 'fail') / 10 + fall * 2
 }
 
 /** The cases of a page. A case's transcripts are parsed only when it is opened or searched. */

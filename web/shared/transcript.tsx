@@ -57,14 +57,16 @@ interface Props {
   rounds: readonly ShownRound[]
   marks?: readonly Mark[]
   query?: string
+  /** What it shows alone at first. */
+  first?: Filter
   /** What stands under a round, and in an opened call. */
   afterRound?(index: number): ComponentChildren
   inCall?(call: ShownCall): ComponentChildren
 }
 
 /** A conversation. Its failed calls, misses, answers and matches can be counted, shown alone, and jumped to. */
-export function Transcript({ rounds, marks = [], query = '', afterRound, inCall }: Props): VNode {
-  const [chosen, setFilter] = useState<Filter>()
+export function Transcript({ rounds, marks = [], query = '', first, afterRound, inCall }: Props): VNode {
+  const [chosen, setFilter] = useState(first)
   const root = useRef<HTMLDivElement>(null)
   const last = useRef<HTMLElement | undefined>(undefined)
   const calls = callsIn(rounds)
@@ -127,6 +129,7 @@ export function Transcript({ rounds, marks = [], query = '', afterRound, inCall 
       )}
       {rounds.map(({ message, steps, answer }, index) => (
         <section class="round" key={index}>
+          {filter && rounds.length > 1 && <p class="label">Round {index + 1}</p>}
           {message && shows(message) && (
             <div class={classOf('message', message)} tabIndex={-1}>
               <Folded text={message} query={query} />
