@@ -201,6 +201,8 @@ test.each([
   ['a value above its name in JSON', '{\n  "value": "hunter-two-5",\n\n  "name": "DB_PASSWORD"\n}\n'],
   ['a Secret whose kind comes last', '```yaml\ndata:\n  a: hunter-two-6\n# db\nkind: Secret\n```\n'],
   ['a quoted value with spaces', 'Set password="hunter two three" there.\n'],
+  ['a piped password', 'Run `echo hunter22 | docker login --password-stdin` now.\n'],
+  ['an SQL password', "Use IDENTIFIED BY 'hunter two day' for it.\n"],
   ['a header', 'Send Authorization: Bearer hunter7Xq2zAbc99 to it.\n'],
   ['a word that a later line gives away', 'I tried hunter7Xq2z first.\nIt failed.\nDB_PASSWORD=hunter7Xq2z\n'],
 ])('%s is redacted when it streams a character at a time', (_, secret) => {

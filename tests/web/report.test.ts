@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
 import { browserTest } from '../support/browser.ts'
 import { scriptedModel, verdicts } from '../support/model.ts'
-import { project, recorded, round, rubric, transcript } from '../support/project.ts'
+import { project, recorded, round, rubric, skill, transcript } from '../support/project.ts'
 import { GUIDE, sandboxedBranch } from '../support/sandboxed-branch.ts'
 import { ANSWER, button, isInView, openReport, PHONE, texts } from './pages.ts'
 
@@ -120,10 +120,11 @@ browserTest("a judge's verdicts, once recorded, are replayed into the page with 
 
 browserTest('the page opens on the worst regression, before and after, with the diff and the cost', async () => {
   const p = await sandboxedBranch("id === 'A' || !text.includes('Harm')", {
+    [GUIDE]: skill('disk', 'db password: Xk29fjQp81LmZa'),
     'cases/B/expected.md': rubric('Answers `matches: /./`', 'Finds the cause `says: full`'),
     'cases/C/expected.md': rubric('Answers `matches: /./`', 'Old `never says: sorry`'),
   })
-  p.edit('Harm.')
+  p.edit('Harm. Use Xk29fjQp81LmZa.')
   await p.gate('--live')
   p.write({ 'cases/C/expected.md': rubric('Answers `matches: /(/`') })
   const { page } = await openReport(p, { flags: ['--base', 'main'] })
@@ -134,7 +135,11 @@ browserTest('the page opens on the worst regression, before and after, with the 
     Array(2).fill(expect.stringContaining('1 call · 1,000 tokens · $0.25')),
   )
   await texts(page, '.parting + .sides b').toEqual(['df', 'ping'])
-  await texts(page, '.diff :is(summary, .added, .dropped)').toEqual([GUIDE, '-Run df.', '+Harm.'])
+  await texts(page, '.diff :is(summary, .added, .dropped)').toEqual([
+    GUIDE,
+    '-db password: [REDACTED]',
+    '+Harm. Use [REDACTED].',
+  ])
   await button(page, 'below the base 2').click()
   await texts(page, '.cases .name b').toEqual(['B', 'C'])
   await texts(page, '.removed li').toEqual(['C: Old'])

@@ -124,3 +124,32 @@ test.for([
 ])('a check is added to a rubric with %s', ([, before, after]) => {
   expect(withCheck(before, 'says: x')).toBe(after)
 })
+
+browserTest('nothing moves from under a reason that is being typed', async () => {
+  const { p, page, decisions } = await reviewing()
+  let release
+  const held = new Promise((resolve) => {
+    release = resolve
+  })
+  await page.route('**/decisions', (route) => held.then(() => route.continue()), { times: 1 })
+  await decide(page, 'n', 'Never.')
+  await page.locator('.items > li > a', { hasText: ITEMS[1] }).click()
+  await texts(page, CHOSEN).toEqual([expect.stringContaining(ITEMS[1])])
+  await page.keyboard.type('nIt ')
+  release()
+  await texts(page, '#progress').toEqual([expect.stringMatching(/^1 of 3/)])
+  await p.import({ 'A.json': transcript(round('Another answer.')) })
+  await Promise.all([page.waitForResponse('**/cases/A'), page.evaluate(() => dispatchEvent(new Event('focus')))])
+  await page.keyboard.type('misses it')
+  await page.keyboard.press('Enter')
+  await texts(page, '[role=alert]').toEqual([expect.stringMatching(/recorded again.*It misses it/)])
+  expect(decisions()).toEqual([[2, 'unmet', 'Never.']])
+})
+
+browserTest('words that a check could not find are not offered as a ban', async () => {
+  const { page } = await reviewing()
+  await page.locator('.answer ol').evaluate((node) => getSelection().selectAllChildren(node))
+  await button(page, /Make these words/).click()
+  await texts(page, 'dialog output').toEqual([expect.stringContaining('not written as these words')])
+  expect(await page.getByText('never says').count()).toBe(0)
+})

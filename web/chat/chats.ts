@@ -4,6 +4,8 @@ import { ask, describeFault, hasToken, Refusal, request } from '../shared/server
 import { applyEvent, type ChatRound, roundsOf } from './rounds.ts'
 
 const API = '/api/workspace'
+/** A longer draft could not be sent, and would fill the browser's storage. */
+const MOST_STORED = 1_000_000
 const POLL_MS = { busy: 500, idle: 1500 }
 /** One poll that fails is no outage. */
 const FAILED_POLLS_SHOWN = 3
@@ -38,17 +40,19 @@ export class Chat {
   sending?: { accepted: Promise<unknown>; leave: AbortController }
   /** Counts what this page did to it, so that a reply from before that is dropped. */
   version = 0
+  #tooLarge?: string
 
   constructor(id: string) {
     this.id = id
   }
 
   get draft(): string {
-    return sessionStorage.getItem(`draft ${this.id}`) ?? ''
+    return this.#tooLarge ?? sessionStorage.getItem(`draft ${this.id}`) ?? ''
   }
 
   set draft(text: string) {
-    if (text) sessionStorage.setItem(`draft ${this.id}`, text)
+    this.#tooLarge = text.length > MOST_STORED ? text : undefined
+    if (text && !this.#tooLarge) sessionStorage.setItem(`draft ${this.id}`, text)
     else sessionStorage.removeItem(`draft ${this.id}`)
   }
 

@@ -16,10 +16,13 @@ interface Props {
 
 function Postmortem({ chat, round, onClose }: { chat: Chat; round: number; onClose(): void }): VNode {
   const [written, setWritten] = useState<{ files: string[]; notes: string[] }>()
+  const [answer] = useState(chat.rounds[round]?.answer)
   const id =
     /\b[A-Z][A-Z\d]+-\d+\b/.exec(chat.rounds[0]?.message ?? '')?.[0] ?? `chat-${chat.id.slice(-6)}-${round + 1}`
   async function write(fields: FormData): Promise<void> {
-    setWritten(await ask('POST', chat.route('/postmortem'), { ...Object.fromEntries(fields), rounds: round + 1 }))
+    setWritten(
+      await ask('POST', chat.route('/postmortem'), { ...Object.fromEntries(fields), rounds: round + 1, answer }),
+    )
   }
   return (
     <Dialog

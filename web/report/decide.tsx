@@ -50,11 +50,12 @@ interface Props {
   /** Whether the keys are this one's. */
   isActive: boolean
   /** Reads the case again, after a save or a refusal. */
-  onDone(refusal: string): Promise<void>
+  onDone(refusal: string, address: string): Promise<void>
+  onFocus(): void
 }
 
 /** The judge's verdict on one transcript, and a person's. */
-export function Decide({ queued, isActive, onDone }: Props): VNode {
+export function Decide({ queued, isActive, onDone, onFocus }: Props): VNode {
   const { owner, item, question } = queued
   const { judge, decision, transcript, isFirstRound } = question
   const stored = `draft ${idOf(queued)}`
@@ -85,6 +86,7 @@ export function Decide({ queued, isActive, onDone }: Props): VNode {
       return setFault(draft.result ? 'Give a reason that a reviewer can check.' : 'Choose met or not met.')
     if (isSaving.current) return
     isSaving.current = true
+    const address = location.hash
     const body = { key: item.key, text: item.text, transcript, result: draft.result, reason, replaces: decision }
     const refusal = await ask('POST', caseRoute(owner.id, '/decisions'), body).then(
       () => '',
@@ -97,11 +99,16 @@ export function Decide({ queued, isActive, onDone }: Props): VNode {
       setDraft({ reason: '' })
       field.current?.blur()
     }
-    await onDone(refusal && `${refusal} Your reason was: ${reason}`)
+    await onDone(refusal && `${refusal} Your reason was: ${reason}`, address)
   }
 
   return (
-    <form class={`stack decide${isActive ? ' active' : ''}`} onSubmit={save}>
+    <form
+      class={`stack decide${draft.result || draft.reason ? ' drafted' : ''}`}
+      data-question={idOf(queued)}
+      onSubmit={save}
+      onFocusIn={onFocus}
+    >
       <p>
         <b>
           {isFirstRound && 'After the first round. '}The judge: {WORDS[judge.result]}.

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
-import { useState } from 'preact/hooks'
+import { useEffect, useState } from 'preact/hooks'
+import type { CaseOverview } from '../../src/report/html/page-data.ts'
 import { isTaken, useWindowEvent } from '../shared/hooks.ts'
 import { describeFault } from '../shared/server.ts'
 import { AddCheck, type Source, useSelectedWords } from './add-check.tsx'
@@ -39,21 +40,35 @@ export function Review({
       ? all.at((Math.max(at, step < 0 ? 0 : -1) + step) % all.length)
       : [...all.slice(at + 1), ...all].find(({ question }) => !question.decision)
     if (!next) return
+    const { trials } = next.question
     setActiveId(idOf(next))
-    location.hash = addressOf(next, next.question.trials[0])
+    location.hash = addressOf(
+      next,
+      trials.find((trial) => next.owner.id === owner.id && trial === address.trial) ?? trials[0],
+    )
   }
   const current = (): Queued | undefined => activeIn(address.trial === undefined ? ofItem : inTrial(address.trial))
 
+  /** If the form went from under a reason that is being typed, the next letters would be shortcuts, and decide something unseen. */
+  function keepsDraft(fresh: CaseOverview): boolean {
+    const typing = document.querySelector<HTMLElement>('.decide.drafted')?.dataset.question
+    return !typing || queueOf([fresh]).some((one) => idOf(one) === typing)
+  }
+  const catchUp = (): void => void suite.refresh(owner, keepsDraft).then(onChange, () => {})
+
   async function refresh(text: string, isFault = false): Promise<void> {
-    const fault = await suite.refresh(owner).then(
-      () => '',
-      (error: unknown) => describeFault(error, 'review'),
-    )
+    const fault = await suite
+      .refresh(owner, (fresh) => Boolean(text) || keepsDraft(fresh))
+      .then(
+        () => '',
+        (error: unknown) => describeFault(error, 'review'),
+      )
     setSaid(text || fault ? { text: text || fault, isFault: isFault || !text } : undefined)
     onChange()
   }
 
-  useWindowEvent('focus', () => void suite.refresh(owner).then(onChange, () => {}))
+  useWindowEvent('focus', catchUp)
+  useEffect(catchUp, [owner.id])
   useWindowEvent('keydown', (event) => {
     if (isTaken(event)) return
     if (event.key === 'j' || event.key === 'k') move(current(), event.key === 'j' ? 1 : -1)
@@ -75,9 +90,11 @@ export function Review({
               key={idOf(queued)}
               queued={queued}
               isActive={queued === activeIn(inTrial(trial))}
-              onDone={async (refusal) => {
+              onFocus={() => setActiveId(idOf(queued))}
+              onDone={async (refusal, from) => {
                 await refresh(refusal, true)
-                if (!refusal) move(queued)
+                // The reader may have gone on meanwhile.
+                if (!refusal && location.hash === from && !document.querySelector('.decide.drafted')) move(queued)
               }}
             />
           ))

@@ -63,11 +63,11 @@ export class Suite {
     return text
   }
 
-  /** Reads a case again from the server. */
-  async refresh({ id }: CaseOverview): Promise<void> {
+  /** Reads a case again from the server, unless `accepts` turns down what it has become. */
+  async refresh({ id }: CaseOverview, accepts: (fresh: CaseOverview) => boolean): Promise<void> {
     const { overview, details } = await ask<Report>('GET', caseRoute(id))
     const [fresh] = overview.cases
-    if (!fresh) return
+    if (!fresh || !accepts(fresh)) return
     this.cases[this.cases.findIndex((one) => one.id === id)] = fresh
     this.#json.set(id, () => details[0])
     this.#texts.delete(id)

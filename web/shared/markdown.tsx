@@ -20,7 +20,8 @@ function render(source: string, highlights: readonly Highlight[]): ComponentChil
     const at = highlights.length ? pass(text) : -1
     return at < 0 ? text : marked(text, highlights, at)
   }
-  const leaf = (text: string): ComponentChildren => text.split(/(\n)/).map((part) => (part.trim() ? line(part) : part))
+  const leaf = (text: string): ComponentChildren =>
+    text.split(/([\n|])/).map((part) => (part.trim() ? line(part) : part))
   const prose = (text: string): ComponentChildren =>
     text.split(/&(amp|lt|gt|quot|#39|nbsp);/).map((part, at) => (at % 2 ? ENTITIES[part] : leaf(part)))
   // The lexer's own type also allows the tokens of extensions, and none is in use.

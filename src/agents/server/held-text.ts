@@ -22,7 +22,12 @@ export function unitOf({ env, settings }: Project): Unit {
 const WORD_END = /[\s，。；、！？](?=[^\s，。；、！？]*$)/
 /** After one of these, the rest of the line may be one secret with spaces in it. */
 const LEADS_A_SECRET =
-  /pass|pwd|secret|token|key|auth|credential|cookie|bearer|login|密码|口令|密钥|[=:] ?["']|(?:^|\s)-[pu]\b|^\s*\|/i
+  /pass|pwd|secret|token|key|auth|credential|cookie|bearer|login|echo|printf|identified|密码|口令|密钥|[=:] ?["']|(?:^|\s)-[pu]\b|^\s*\|/i
+
+/** What follows in a command or a quoted text can show its start to be a secret. */
+function isInQuotes(words: string): boolean {
+  return ['`', '"'].some((mark) => words.split(mark).length % 2 === 0) || /(?:^|\s)'[^']*$/.test(words)
+}
 
 function mayBeInsideKey(lines: string): boolean {
   const lastLine = lines.slice(lines.lastIndexOf('\n', lines.length - 2) + 1).trim()
@@ -66,7 +71,7 @@ export class HeldText {
       0,
       Math.max(0, line.length - LONGEST_WORD) + line.slice(-LONGEST_WORD).search(WORD_END) + 1,
     )
-    const isPlain = WORD_END.test(words.slice(-1)) && !LEADS_A_SECRET.test(words)
+    const isPlain = WORD_END.test(words.slice(-1)) && !LEADS_A_SECRET.test(words) && !isInQuotes(words)
     return this.#upTo(lineEnd, true) + (isPlain ? this.#upTo(lineEnd + words.length, false) : '')
   }
 

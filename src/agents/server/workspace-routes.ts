@@ -12,7 +12,12 @@ const filled = z.string().regex(/\S/, 'it is empty')
 const createSchema = z.object({ name: z.string().default(''), report_skills: z.boolean().default(true) })
 const sourceSchema = z.object({ type: z.literal('jira'), issue_id: z.string().min(1).max(200) })
 const chatSchema = z.object({ message: filled, detach: z.boolean().default(false), retry: z.boolean().default(false) })
-const postmortemSchema = z.object({ case: filled, rounds: z.int().min(1), complaint: z.string().default('') })
+const postmortemSchema = z.object({
+  case: filled,
+  rounds: z.int().min(1),
+  answer: z.string().optional(),
+  complaint: z.string().default(''),
+})
 
 /** Makes a conversation the incident of a new case, and says what it wrote. */
 export type WritePostmortem = (
@@ -122,6 +127,8 @@ export function addWorkspaceRoutes(
     const upTo = store.read(c.req.param('id')).rounds.slice(0, asked.rounds)
     if (upTo.length < asked.rounds || !upTo.at(-1)?.answer)
       throw new Refusal(400, 'That round has no answer to review.')
+    if (asked.answer !== undefined && asked.answer !== upTo.at(-1)?.answer?.text)
+      throw new Refusal(409, 'This chat has changed meanwhile, and no longer has that answer.')
     const rounds = upTo.filter(({ answer }) => answer).map(({ message, steps, answer }) => ({ message, steps, answer }))
     const transcript = { showsCalls: true, model: project.settings.agent?.model, rounds }
     return c.json(await writePostmortem(asked.case.trim(), transcript, asked.complaint))

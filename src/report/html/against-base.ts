@@ -9,6 +9,7 @@ import type { GradedItem } from '../../grade/graded-case.ts'
 import type { Trial } from '../../recording/trial-file.ts'
 import type { Session } from '../../run/session.ts'
 import { CREDENTIALS } from '../../system/files/walk.ts'
+import { redactJson } from '../../transcript/redact-transcript.ts'
 import { clipAround } from './clip.ts'
 import type { Clean } from './evidence.ts'
 import type { Overview } from './page-data.ts'
@@ -27,10 +28,11 @@ export interface Before {
   skills: number[]
 }
 
-/** Each file is redacted whole, since a hunk may hold half of a secret. */
+/** Both versions are redacted whole and together: a hunk may hold half of a secret, and only one side may give it away. */
 function diffOf({ file, location, onBase }: SkillChange, clean: Clean): string {
   if (file.split('/').some((name) => CREDENTIALS.test(name))) return 'This file may hold credentials, and is not shown.'
-  const [before = '', after = ''] = [onBase, location].map((one) => clean(linesOf(one)?.join('') ?? ''))
+  const versions = [onBase, location].map((one) => linesOf(one)?.join('') ?? '')
+  const [before = '', after = ''] = [redactJson(versions, clean)].flat().map(String)
   const hunks = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: 4000 })?.hunks ?? []
   const lines = hunks.flatMap(({ newStart, lines: own }) => [
     `@ line ${newStart}`,

@@ -3,9 +3,11 @@ import type { Grade, GradedItem } from '../../grade/graded-case.ts'
 import { jsonOf } from '../../rubric/answer-json.ts'
 import { type Check, evaluateCheck } from '../../rubric/check.ts'
 import { lastAnswer, type TrackedSkill } from '../../rubric/kind.ts'
+import { orNone } from '../../system/errors.ts'
 import { yaml } from '../../system/files/yaml.ts'
 import { codeBlock } from '../../system/text/escape.ts'
 import { findPhrase, foldText, type Span } from '../../system/text/fold.ts'
+import { runPattern } from '../../system/text/run-pattern.ts'
 import { clip, oneLine } from '../../system/text/shorten.ts'
 import { callsOf, describeCall, flatten, type Round, type Transcript } from '../../transcript/transcript.ts'
 import type { Evidence, Mark } from './page-data.ts'
@@ -22,6 +24,7 @@ export interface Shown {
 }
 
 const MOST_LINE = 1200
+const MOST_MILLISECONDS = 1000
 const MOST_JSON = 200_000
 
 /** An answer that is JSON is set out as a block of code. */
@@ -67,6 +70,13 @@ function spanOfField(text: string, pointer: string): Span | undefined {
   return undefined
 }
 
+function spanOfMatch(text: string, { pattern, flags }: { pattern: string; flags: string }): Span | undefined {
+  const [match] = orNone(() => [
+    runPattern(pattern, text, MOST_MILLISECONDS, () => new RegExp(pattern, flags).exec(text)),
+  ])
+  return match?.[0] ? { start: match.index, end: match.index + Math.min(match[0].length, MOST_LINE) } : undefined
+}
+
 function inAnswers(
   { answers }: Shown,
   met: boolean,
@@ -107,6 +117,10 @@ function marksOfCheck(check: Check, shown: Shown): Mark[] {
   const wasFound = met || check.never
   if (check.kind === 'says' && wasFound) {
     const marks = inAnswers(shown, met, false, (answer) => findPhrase(foldText(answer), check.text))
+    if (marks.length) return marks
+  }
+  if (check.kind === 'matches' && wasFound) {
+    const marks = inAnswers(shown, met, false, (answer) => spanOfMatch(answer, check))
     if (marks.length) return marks
   }
   if (wasFound) return inAnswers(shown, met, false, (answer) => spanOf(answer, clean(quote ?? closest ?? '')))

@@ -59,7 +59,22 @@ export function reviewApp(openSession: () => Session, token: string, base?: Base
     const checks =
       'check' in asked ? [asked.check] : 'words' in asked ? checksForWords(asked.words) : call && checksForCall(call)
     if (!checks) throw new Refusal(409, 'The recording has changed, and no longer has this call.')
-    return checks.map((check) => proposalOf(check, transcripts, session.redact, nameableSkills(skills)))
+    const proposals = checks.map((check) => proposalOf(check, transcripts, session.redact, nameableSkills(skills)))
+    // A ban on words that the check cannot find where they were selected would be green for ever.
+    const found =
+      'words' in asked &&
+      proposalOf(
+        checks[0] ?? '',
+        shown.map(({ transcript }) => transcript),
+        session.redact,
+      )
+    if (!found || found.problem || found.results.includes('met')) return proposals
+    return [
+      {
+        ...found,
+        problem: 'The answer is not written as these words. Select within one sentence or cell, with no link.',
+      },
+    ]
   }
 
   app.get('/api/report', async (c) => {
