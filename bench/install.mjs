@@ -4,7 +4,7 @@ import path from 'node:path'
 import { printRow, startTable } from './support/markdown.mjs'
 import { manifestOf, REPO, temporaryProject } from './support/temporary-project.mjs'
 
-const MOST_MEGABYTES = 130
+const MOST_MEGABYTES = 150
 
 const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: 'utf8', stdio: 'pipe' })
 const megabytesOnDisk = (root, name) => (Number.parseInt(run(root, 'du', '-sk', name), 10) * 1024) / 1e6

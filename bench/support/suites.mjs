@@ -4,7 +4,7 @@ import path from 'node:path'
 import { REPLAYER, VITEST } from './live-project.mjs'
 import { OUR_PACKAGES, PLUGIN_CONFIG, temporaryProject, writeFiles } from './temporary-project.mjs'
 import { REPORT_PEAK } from './timing.mjs'
-import { CHECKS, caseId, conversationOf, rubricOf, tableOf } from './workload.mjs'
+import { CHECKS, caseId, conversationOf, rubricOf } from './workload.mjs'
 
 export const THREADS_CONFIG = `export default { test: { pool: 'threads', isolate: false } }\n`
 
@@ -16,23 +16,13 @@ export const vitestSide = (root, tests, vitest = VITEST) => ({
 
 const rubricFile = (index) => `cases/${caseId(index)}/expected.md`
 
-/** Imports the first case with the real command. The others are copies about other tables, which is far quicker. */
+/** Every case is imported with the real command, and so is sealed and pinned. */
 export function replaySide(size) {
-  const transcript = `${caseId(0)}.json`
-  const root = temporaryProject(
-    { 'vitest.config.ts': PLUGIN_CONFIG, [rubricFile(0)]: rubricOf(0), [transcript]: conversationOf(0) },
-    OUR_PACKAGES,
-  )
-  execFileSync(process.execPath, [REPLAYER, 'import', transcript], { cwd: root, env: { HOME: root }, stdio: 'pipe' })
-  const recording = path.join(root, 'fixtures', caseId(0))
-  const trials = fs.readdirSync(recording).map((name) => [name, fs.readFileSync(path.join(recording, name), 'utf8')])
-  for (let index = 1; index < size; index++) {
-    const copies = trials.map(([name, text]) => [
-      `fixtures/${caseId(index)}/${name}`,
-      text.replaceAll(tableOf(0), tableOf(index)),
-    ])
-    writeFiles(root, { [rubricFile(index)]: rubricOf(index), ...Object.fromEntries(copies) })
-  }
+  const root = temporaryProject({ 'vitest.config.ts': PLUGIN_CONFIG }, OUR_PACKAGES)
+  for (let index = 0; index < size; index++)
+    writeFiles(root, { [rubricFile(index)]: rubricOf(index), [`inbox/${caseId(index)}.json`]: conversationOf(index) })
+  execFileSync(process.execPath, [REPLAYER, 'import', 'inbox'], { cwd: root, env: { HOME: root }, stdio: 'ignore' })
+  fs.rmSync(path.join(root, 'inbox'), { recursive: true })
   return vitestSide(root, size * CHECKS)
 }
 

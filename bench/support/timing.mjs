@@ -8,7 +8,7 @@ export const REPORT_PEAK = ['--require', fileURLToPath(new URL('report-peak.cjs'
 export const WITHOUT_NETWORK = ['unshare', '-n']
 
 /**
- * Times one Node process. A side is `{ root, args, env?, offline?, passed(output) }`.
+ * Times one Node process. A side is `{ root, args, env?, offline?, code?, passed(output) }`.
  * Output goes to a file, so that this process does no work meanwhile.
  */
 export async function runSide({ root, args, env, offline }) {
@@ -35,7 +35,7 @@ export async function runSide({ root, args, env, offline }) {
 /** Only a run that did all its work has a time. */
 export async function runPassing(side) {
   const run = await runSide(side)
-  if (run.code === 0 && side.passed(run.output)) return run
+  if (run.code === (side.code ?? 0) && side.passed(run.output)) return run
   throw new Error(`${side.args.join(' ')} did not pass everything (exit ${run.code}):\n${run.output.slice(-2000)}`)
 }
 

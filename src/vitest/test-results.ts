@@ -1,7 +1,8 @@
 import type {} from 'vitest'
 import type { TestModule } from 'vitest/node'
 import { type GradedCase, isFresh, isUnverified, type Outcome } from '../grade/graded-case.ts'
-import { explain, remarksOn } from '../report/terminal.ts'
+import { describeStaleness, explain, remarksOn } from '../report/terminal.ts'
+import { forTerminal } from '../system/text/escape.ts'
 import type { TestResult } from './worker/protocol.ts'
 
 /** What a case's tests carry in `task.meta`. Only `replayer` is for users; the rest is how shards talk to the merge. */
@@ -19,6 +20,17 @@ export function metasOf(modules: readonly TestModule[]): ReplayerMeta[] {
   return modules.flatMap((module) => [...module.children.allTests()]).map((test) => test.meta())
 }
 
+/** One edit makes many cases stale, and is said once for all of them. So the remedy must serve them all too. */
+function staleFailure(graded: GradedCase): TestResult['failure'] {
+  const lines = describeStaleness(graded).map(forTerminal)
+  const all = graded.testCase.settings.target ? ['Or all that are stale: npx replayer record --stale'] : []
+  return {
+    name: 'STALE',
+    message: [...lines, ...all].join('\n  '),
+    cause: [...lines.slice(0, -1), ...all].join('\n  '),
+  }
+}
+
 /** What each test of a case reports. Its meta is plain JSON, so that it survives `--merge-reports`. */
 export function testResults(graded: GradedCase, live: boolean): TestResult<ReplayerMeta>[] {
   const isUntracked = graded.skills?.files.length === 0
@@ -27,6 +39,7 @@ export function testResults(graded: GradedCase, live: boolean): TestResult<Repla
     isFresh(graded) && !isUntracked && isUnverified(graded) && 'unverified',
     isUntracked && 'untracked',
   ].filter((flag) => typeof flag === 'string')
+  const stale = graded.changes.length ? staleFailure(graded) : undefined
   return graded.items.map((one, index) => {
     const { item, outcome, shown } = one
     const quote = outcome === 'pass' || outcome === 'assisted' ? shown.quote : undefined
@@ -39,7 +52,9 @@ export function testResults(graded: GradedCase, live: boolean): TestResult<Repla
       ...(flags.length > 0 && { replayerFlags: flags }),
       ...(notes.length > 0 && { replayerNotes: notes }),
     }
-    const failure = one.green ? undefined : { name: outcome.toUpperCase(), message: explain(one, graded) }
-    return { line: item.line, meta, failure }
+    if (one.green || outcome === 'stale') return { line: item.line, meta, failure: one.green ? undefined : stale }
+    const message = explain(one, graded)
+    const cause = graded.fault && !item.problem ? message : undefined
+    return { line: item.line, meta, failure: { name: outcome.toUpperCase(), message, cause } }
   })
 }

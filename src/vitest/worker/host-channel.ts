@@ -1,18 +1,20 @@
 import { once } from 'node:events'
 import { BroadcastChannel, threadId } from 'node:worker_threads'
-import type { CaseTests, Pack, PackedCase, Questions, Request } from './protocol.ts'
+import type { CaseTests, Pack, PackedCase, Questions, Request, TestResult } from './protocol.ts'
 
 type TestBody = (context: { task: { meta: object } }) => void | Promise<void>
 
 function settle({ tests, rubricFile }: CaseTests, line: number, meta: object): void {
   const result = tests.find((test) => test.line === line)
   Object.assign(meta, result?.meta)
-  const failure = result
+  const failure: TestResult['failure'] = result
     ? result.failure
     : { name: 'ERROR', message: 'The rubric changed during this run. Run it again.' }
-  // The stack is the checkbox itself, which gives the code frame and the annotation their line.
-  if (failure)
-    throw Object.assign(new Error(failure.message), { name: failure.name, stack: `    at ${rubricFile}:${line}:1` })
+  if (!failure) return
+  // The one frame is the checkbox itself, which gives the code frame and the annotation their line.
+  const { name, message, cause = `${message}\n    at ${rubricFile}:${line}:1` } = failure
+  // vitest prints errors with the same `stack` as one, and takes their places from `stacks`.
+  throw { name, message, stack: `${name}: ${cause}`, stacks: [{ file: rubricFile, line, column: 1, method: '' }] }
 }
 
 /**

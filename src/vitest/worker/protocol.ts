@@ -5,7 +5,8 @@ export const ENVIRONMENT_GLOBAL = '__replayer__'
 export interface TestResult<Meta = object> {
   line: number
   meta: Meta
-  failure?: { name: string; message: string }
+  /** Failures with the same `cause` are printed once. */
+  failure?: { name: string; message: string; cause?: string }
 }
 
 export interface CaseTests {
