@@ -28,6 +28,7 @@ import { rescueAdvice } from './rescue-advice.ts'
 
 interface Options {
   case?: string
+  cases?: string
   format?: Format
   last?: SessionClient
 }
@@ -114,6 +115,7 @@ function checkUsage(paths: readonly string[], { last, case: id }: Options): void
 }
 
 export async function run(paths: string[], options: Options): Promise<ExitCode> {
+  if (options.cases !== undefined) return (await import('./import-cases.ts')).importCases(options.cases, paths)
   checkUsage(paths, options)
   const project = currentProject()
   const redact = redactorOf(project)

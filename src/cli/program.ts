@@ -61,6 +61,12 @@ export function program(): Command {
     )
     .option('--case <id>', "the case, with one trial for each file (default: each file's name)")
     .addOption(new Option('--format <format>', 'skip detection').choices(FORMATS))
+    .addOption(
+      new Option(
+        '--cases <path>',
+        'make cases from skill-creator, HolmesGPT or Claude Code plugin evals instead',
+      ).conflicts(['last', 'case', 'format']),
+    )
     .action(lazily(() => import('./import.ts')))
 
   const yes = ['--yes', 'clear the conversation without asking; a copy is kept under .replayer/'] as const

@@ -42,7 +42,7 @@ export const MOST_RUBRIC_BYTES = 1024 * 1024
 const MOST_MILLISECONDS = 3000
 const MOST_TITLE_LENGTH = 300
 export const RUBRIC_HEADING = /rubric|评分|評分/i
-const ROOT_CAUSE_HEADING = /root[ -]cause|根因|根本原因/i
+export const ROOT_CAUSE_HEADING = /root[ -]cause|根因|根本原因/i
 
 /** Reads expected.md. It never throws: what cannot be graded becomes an item with a `problem`. */
 export function parseRubric(markdown: string): Rubric {
