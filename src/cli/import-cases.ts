@@ -1,9 +1,8 @@
 import path from 'node:path'
-import { findCases } from '../case-import/find-cases.ts'
-import { caseWriter } from '../case-import/write-case.ts'
 import { redactorOf } from '../config/credentials.ts'
+import { findCases } from '../foreign/find-cases.ts'
+import { caseWriter } from '../foreign/write-case.ts'
 import { messageOf, ReplayerError } from '../system/errors.ts'
-import { shown } from '../system/files/read.ts'
 import { plural } from '../system/text/shorten.ts'
 import { currentProject } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
@@ -14,7 +13,7 @@ export function importCases(location: string, more: readonly string[]): ExitCode
   const project = currentProject()
   const redact = redactorOf(project)
   const { cases, faults, passedOver } = findCases(path.resolve(location), redact)
-  for (const link of passedOver) tell(`warning: ${shown(link)} is a link out of ${location}, and was not searched.`)
+  for (const warning of passedOver) tell(`warning: ${warning}`)
   const write = caseWriter(project, redact)
   let [imported, drafts, left] = [0, 0, 0]
   for (const found of cases) {

@@ -35,7 +35,7 @@ function sourcesBelow(root: string, passedOver: string[]): Source[] {
     const file = path.join(root, name)
     if (path.basename(name) === '.replayer') return true
     const leaves = isFolder(file) && placeIn(root, file) === undefined
-    if (leaves) passedOver.push(file)
+    if (leaves) passedOver.push(`${shown(file)} is a link out of ${shown(root)}. To import it, name it.`)
     return leaves
   }
   const all = filesBelow(root, skip).flatMap((name) => sourceAt(path.join(root, name), false))
@@ -45,7 +45,11 @@ function sourcesBelow(root: string, passedOver: string[]): Source[] {
   return all.filter((one) => {
     const [own = '', ...above] = placesAbove(path.dirname(one.file))
     const place = placeIn(root, one.file) ?? one.file
-    if (above.some((folder) => owners.has(folder)) || (one.format.ownsFolder && owners.get(own) !== one)) return false
+    if (one.format.ownsFolder && owners.get(own)?.format === one.format && owners.get(own) !== one) return false
+    if (above.some((folder) => owners.has(folder))) {
+      passedOver.push(`${shown(one.file)} lies inside another case. To import it, name it.`)
+      return false
+    }
     return !seen.has(place) && seen.add(place)
   })
 }
@@ -83,7 +87,7 @@ function readSource({ file, format }: Source): (ForeignCase | Error)[] {
   }
 }
 
-/** Every case in a file or below a folder, why others cannot be read, and the links that were not followed. */
+/** Every case in a file or below a folder, why others cannot be read, and what was not searched. */
 export function findCases(
   location: string,
   redact: Redact,
@@ -92,9 +96,9 @@ export function findCases(
   const passedOver: string[] = []
   const sources = isFolder(location) ? sourcesBelow(location, passedOver) : sourceAt(location, true)
   if (!sources.length) {
-    const remedy = passedOver.length
-      ? `Links out of it are not followed: name ${shown(passedOver[0] ?? '')} itself.`
-      : "Name skill-creator's evals.json, HolmesGPT's test_case.yaml, a plugin eval's case.yaml or prompt.md, or a folder above them."
+    const remedy =
+      passedOver[0] ??
+      "Name skill-creator's evals.json, HolmesGPT's test_case.yaml, a plugin eval's case.yaml or prompt.md, or a folder above them."
     throw new ReplayerError(`${shown(location)} holds no case to import. ${remedy}`)
   }
   const above = path.dirname(isFolder(location) ? location : path.dirname(location))

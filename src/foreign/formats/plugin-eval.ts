@@ -49,11 +49,10 @@ function splitMarkdown(home: string, name: string): { header?: string; body: str
 function graderFiles(home: string): Fields[] {
   return namesIn(path.join(home, 'graders')).flatMap((name) => {
     if (name.startsWith('.')) return []
-    // Claude Code passes over such a file without a word, but it was most likely meant to grade.
-    const unread = /^readme\b/i.test(name) ? [] : [{ name: `graders/${name}`, type: 'none' }]
-    if (!name.endsWith('.md')) return unread
+    if (!name.endsWith('.md')) return { name }
     const { header, body } = splitMarkdown(home, `graders/${name}`)
-    if (header === undefined) return unread
+    // Claude Code passes over such a file without a word, but it was most likely meant to grade.
+    if (header === undefined) return /^readme\b/i.test(name) ? [] : { name, criteria: body }
     const fields = readYaml(path.join(home, 'graders', name), header, FIELDS.default({}))
     const key = fields.type === 'regex' ? 'pattern' : /^(?:llm|baseline)$/.test(String(fields.type)) && 'criteria'
     return { name: path.parse(name).name, ...(key && { [key]: body }), ...fields }

@@ -39,6 +39,7 @@ interface Call {
 
 const NO_EQUIVALENT = new Map<unknown, string>([
   ['file_exists', 'no check sees the files that a run made'],
+  [undefined, 'this grader has no type'],
   ['baseline', 'no check compares with a reference transcript'],
 ])
 const BY_PATTERN = { todo: "no check takes a pattern for a call's input" }
