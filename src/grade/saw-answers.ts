@@ -57,8 +57,8 @@ function reads(call: Call, asked: string, lines: readonly string[], isFile: (tex
 function seenIn(call: Call, id: string, rubric: Rubric): string | undefined {
   const { result } = call
   if (!result) return undefined
+  if (!SIGN.test(result) && !NAMED.test(JSON.stringify(call.arguments))) return undefined
   const asked = flatten(call.arguments)
-  if (!SIGN.test(result) && !NAMED.test(asked)) return undefined
   const lines = linesOf(result)
   if (showsRubric(rubric, asked, lines)) return "shows lines of this case's expected.md"
   const entersCase = asked.split(/[\s;&'"]+/).some((word) => word.replace(/\/$/, '').endsWith(`cases/${id}`))

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto'
+import path from 'node:path'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { BroadcastChannel } from 'node:worker_threads'
 import type { Reporter, TestProject, TestSpecification } from 'vitest/node'
 import { modeOf } from '../config/project.ts'
@@ -6,18 +8,23 @@ import { dataSources } from '../grade/data-sources.ts'
 import { openProject } from '../run/open-project.ts'
 import { Session } from '../run/session.ts'
 import { messageOf } from '../system/errors.ts'
+import { namesIn } from '../system/files/walk.ts'
 import { beforeInterrupt } from '../system/process/interrupt.ts'
 import { forTerminal } from '../system/text/escape.ts'
 import { qualitySigns } from '../triage/quality-signs.ts'
 import { CaseModules, moduleIdOf } from './case-modules.ts'
+import { Grader } from './grader/grader.ts'
 import { onSchedule } from './internals.ts'
-import { isWorthPacking, Packs } from './packs.ts'
+import { isWorthPacking, PACK_SIZE, Packs, wholeCases } from './packs.ts'
 import { selectsAnItem } from './selection.ts'
 import { Suite } from './suite.ts'
 import type { CaseTests, Request, TestResult } from './worker/protocol.ts'
 import { registerSuite } from './write-up.ts'
 
 const MANY_CASES = 50
+/** The main thread grades this many while vitest's worker starts. A second thread pays only for a good many more. */
+const GRADED_AHEAD = 120
+const THREAD_FROM = 250
 
 /** The main process's side of a project's cases: it compiles their modules, and grades each when a worker asks. */
 export class Host implements Reporter {
@@ -28,6 +35,7 @@ export class Host implements Reporter {
   #project?: TestProject
   #scheduled?: readonly TestSpecification[]
   #packs?: Packs
+  #grader?: Grader
   #releaseSignals?: () => void
 
   constructor(root: string) {
@@ -38,7 +46,16 @@ export class Host implements Reporter {
   /** Starts answering workers. Settings and the mode are read at once, so that a mistake stops the run early. */
   attach(project: TestProject): void {
     this.#project = project
-    this.openSuite()
+    const { session } = this.openSuite()
+    const mayBeLarge =
+      session.mode === 'replay' &&
+      !project.vitest.config.watch &&
+      namesIn(path.join(this.root, 'cases')).length >= THREAD_FROM
+    const warn = (error: unknown): void =>
+      project.vitest.logger.error(
+        forTerminal(`replayer: The grading thread failed, so the main one takes over: ${messageOf(error)}`),
+      )
+    this.#grader = mayBeLarge ? new Grader(warn) : undefined
     registerSuite(project, this)
     onSchedule(project, MANY_CASES, (specifications) => this.#schedule(project, specifications))
     const requests = new BroadcastChannel(this.channel)
@@ -46,7 +63,7 @@ export class Host implements Reporter {
     requests.unref()
     project.vitest.onClose(() => {
       requests.close()
-      this.#packs?.stop()
+      this.#stopAhead()
     })
   }
 
@@ -56,7 +73,7 @@ export class Host implements Reporter {
 
   /** After `--bail`, work that no test awaits any more is still under way. */
   async onTestRunEnd(): Promise<void> {
-    this.#packs?.stop()
+    this.#stopAhead()
     if (!this.#releaseSignals) return
     await this.suite?.session.stop()
     this.#releaseSignals()
@@ -85,15 +102,37 @@ export class Host implements Reporter {
     }
     this.#scheduled = specifications
     this.#packs?.stop()
+    this.#packs = undefined
+    const { suite, modules } = this
     // Outside a replay, the diagnoses take far longer than their modules.
-    this.#packs =
-      this.suite?.session.mode === 'replay' && isWorthPacking(specifications)
-        ? new Packs(specifications, {
-            suite: this.suite,
-            modules: this.modules,
-            resultsOf: (id) => this.#resultsOf(id),
-          })
-        : undefined
+    if (suite?.session.mode !== 'replay') return
+    const ids = wholeCases(specifications, modules)
+    if (ids.length < THREAD_FROM) this.#stopAhead()
+    const { project: own, checkout } = suite.session
+    this.#grader?.assign(
+      { project: own, skillSets: checkout.skillSets, ids: ids.slice(GRADED_AHEAD), batchSize: PACK_SIZE },
+      ({ id, rubric, kept }) => {
+        modules.adopt(id, rubric)
+        suite.adopt(id, kept)
+      },
+    )
+    if (isWorthPacking(specifications))
+      this.#packs = new Packs(specifications, { modules, grader: this.#grader, resultsOf: (id) => this.#resultsOf(id) })
+    void this.#gradeAhead(ids.slice(0, GRADED_AHEAD))
+  }
+
+  /** vitest needs the main thread too while its worker starts, so each case waits its turn. */
+  async #gradeAhead(ids: readonly string[]): Promise<void> {
+    for (const id of ids) {
+      await nextTurn()
+      await this.#tests(id)
+    }
+  }
+
+  #stopAhead(): void {
+    this.#packs?.stop()
+    this.#grader?.stop()
+    this.#grader = undefined
   }
 
   /**

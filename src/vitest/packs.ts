@@ -1,46 +1,30 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { TestSpecification } from 'vitest/node'
-import { messageOf } from '../system/errors.ts'
-import { forTerminal, printable } from '../system/text/escape.ts'
+import { printable } from '../system/text/escape.ts'
 import type { CaseModules } from './case-modules.ts'
-import { Grader } from './grader/grader.ts'
+import type { Grader } from './grader/grader.ts'
 import { markAsLoaded } from './internals.ts'
 import { isFiltered, selectsAnItem } from './selection.ts'
-import type { Suite } from './suite.ts'
 import type { CaseTests, Pack, PackedCase } from './worker/protocol.ts'
 
 /** A smaller run keeps a module for each case: packing would save it nothing that could be noticed. */
 const PACK_FROM = 10
-const PACK_SIZE = 25
+export const PACK_SIZE = 25
 
 export function isWorthPacking(scheduled: readonly TestSpecification[]): boolean {
   return scheduled.length >= PACK_FROM && !scheduled[0]?.project.vitest.config.watch
 }
 
 interface Sources {
-  suite: Suite
   modules: CaseModules
+  grader?: Grader
   resultsOf(id: string): Promise<CaseTests>
 }
 
-/** A filter may leave few of a case's tests or none, so a filtered case is graded only when its turn comes. */
-function gradeAhead(scheduled: readonly TestSpecification[], { suite, modules }: Sources): Grader | undefined {
-  const whole = scheduled.filter((specification) => !isFiltered(specification))
-  if (!isWorthPacking(whole)) return undefined
-  const { project, checkout } = suite.session
-  const ids = whole.flatMap(({ moduleId }) => modules.caseOf(moduleId) ?? [])
-  return new Grader(
-    { project, skillSets: checkout.skillSets, ids, batchSize: PACK_SIZE },
-    {
-      onGraded({ id, rubric, kept }): void {
-        modules.adopt(id, rubric)
-        suite.adopt(id, kept)
-      },
-      onFault(error): void {
-        const warning = `replayer: The grading thread failed, so the main one takes over: ${messageOf(error)}`
-        whole[0]?.project.vitest.logger.error(forTerminal(warning))
-      },
-    },
+/** The cases that run whole. A filter may leave few of a case's tests or none, so such a case is graded only when its turn comes. */
+export function wholeCases(scheduled: readonly TestSpecification[], modules: CaseModules): string[] {
+  return scheduled.flatMap((specification) =>
+    isFiltered(specification) ? [] : (modules.caseOf(specification.moduleId) ?? []),
   )
 }
 
@@ -49,7 +33,6 @@ export class Packs {
   readonly #scheduled: readonly TestSpecification[]
   readonly #places: Map<string, number>
   readonly #sources: Sources
-  readonly #grader?: Grader
   #next?: { start: number; cases: Promise<Pack> }
   #isStopped = false
 
@@ -57,7 +40,6 @@ export class Packs {
     this.#scheduled = scheduled
     this.#places = new Map(scheduled.map(({ moduleId }, index) => [moduleId, index]))
     this.#sources = sources
-    this.#grader = gradeAhead(scheduled, sources)
   }
 
   async holding(moduleId: string): Promise<Pack> {
@@ -70,7 +52,6 @@ export class Packs {
 
   stop(): void {
     this.#isStopped = true
-    this.#grader?.stop()
   }
 
   async #prepare(start: number): Promise<Pack> {
@@ -79,7 +60,7 @@ export class Packs {
       const id = this.#sources.modules.caseOf(specification.moduleId)
       if (id === undefined) continue
       // The worker waits for the main thread after every case, so grading here must let its messages through.
-      if (!(await this.#grader?.delivers(id))) await nextTurn()
+      if (!(await this.#sources.grader?.delivers(id))) await nextTurn()
       if (this.#isStopped) break
       cases.set(specification.moduleId, await this.#pack(id, specification))
     }

@@ -123,9 +123,9 @@ export function postmortemOf(graded: GradedCase): Postmortem | undefined {
   const [current, seenNow = []] = isFresh(graded) && !isOnlyIncident ? narrate(graded, true) : []
   const subject = past ?? current
   // What an agent does once it has the answers says nothing about its skills.
-  const isFair = (run: readonly Trial[] = []): boolean =>
-    !run.some(({ transcript }) => sawAnswers(testCase.id, rubric, transcript))
-  const sightings = [...(isFair(incident?.trials) ? seenThen : []), ...(isFair(trials) ? seenNow : [])]
+  const ifFair = (seen: Sighting[], run: readonly Trial[] = []): Sighting[] =>
+    seen.length && run.some(({ transcript }) => sawAnswers(testCase.id, rubric, transcript)) ? [] : seen
+  const sightings = [...ifFair(seenThen, incident?.trials), ...ifFair(seenNow, trials)]
   return (
     subject && {
       id: testCase.id,

@@ -22,30 +22,30 @@ export interface Delivery {
   kept: Kept
 }
 
-/** Near the main thread's, so that both refuse the same depth of nesting. */
-const STACK_MEGABYTES = 1.15
-
-interface Listeners {
-  onGraded(graded: Delivery): void
-  onFault(error: unknown): void
-}
+/** The stack is near the main thread's, so that both refuse the same depth of nesting. Transcripts die young, so that heap is large. */
+const LIMITS = { stackSizeMb: 1.15, maxYoungGenerationSizeMb: 96 }
 
 /**
  * Grades a large replay ahead of its tests, on a thread of its own, since vitest's reporting keeps the main one busy.
  * It only saves time: a case that it does not deliver is graded on the main thread.
  */
 export class Grader {
-  readonly #awaited: Set<string>
+  #awaited = new Set<string>()
   readonly #delivered = new Set<string>()
   readonly #progress = new EventEmitter()
   readonly #thread: Worker
+  #hasEnded = false
 
-  constructor(assignment: Assignment, { onGraded, onFault }: Listeners) {
+  /** The thread starts at once, and loads its code while vitest is still finding its files. */
+  constructor(onFault: (error: unknown) => void) {
+    this.#thread = new Worker(packageFile('dist/src/vitest/grader/thread.js'), { resourceLimits: LIMITS })
+    this.#thread.on('error', onFault).on('exit', () => this.stop())
+    this.#thread.unref()
+  }
+
+  assign(assignment: Assignment, onGraded: (graded: Delivery) => void): void {
+    if (this.#hasEnded) return
     this.#awaited = new Set(assignment.ids)
-    this.#thread = new Worker(packageFile('dist/src/vitest/grader/thread.js'), {
-      workerData: assignment,
-      resourceLimits: { stackSizeMb: STACK_MEGABYTES },
-    })
     this.#thread.on('message', (batch: Delivery[]) => {
       for (const graded of batch.filter(({ id }) => this.#awaited.delete(id))) {
         onGraded(graded)
@@ -53,8 +53,7 @@ export class Grader {
       }
       this.#progress.emit('progress')
     })
-    this.#thread.on('error', onFault)
-    this.#thread.on('exit', () => this.stop())
+    this.#thread.postMessage(assignment)
   }
 
   /** Waits until a case is delivered, or never will be, and says which. */
@@ -64,6 +63,7 @@ export class Grader {
   }
 
   stop(): void {
+    this.#hasEnded = true
     this.#awaited.clear()
     this.#progress.emit('progress')
     void this.#thread.terminate()
