@@ -1,4 +1,4 @@
-import { chooseCases } from '../config/cases.ts'
+import { chooseLiveCases } from '../config/cases.ts'
 import { withBase } from '../gate/base.ts'
 import { blame } from '../gate/blame.ts'
 import { describeHunk } from '../gate/hunks.ts'
@@ -18,7 +18,7 @@ interface Options {
 
 export async function run(name: string, options: Options): Promise<ExitCode> {
   const session = openSession('live', options)
-  const [id = name] = chooseCases(session.project.root, [name])
+  const [id = name] = chooseLiveCases(session.project.root, [name])
   const onStart = (hunks: number, price?: number): void => {
     const usual = Math.min(options.budget, Math.round(9 + 2 * Math.log2(hunks)))
     const money = describeEstimate([[usual, price]])

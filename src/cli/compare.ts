@@ -1,4 +1,4 @@
-import { caseOf, chooseCases } from '../config/cases.ts'
+import { caseOf, chooseLiveCases } from '../config/cases.ts'
 import { sumEfforts } from '../gate/effort.ts'
 import { requireOtherSkills } from '../gate/other-skills.ts'
 import { filesOfSkill, type SkillWorth, skillWorth } from '../gate/skill-worth.ts'
@@ -49,7 +49,7 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
   const session = openSession('live', options)
   const { project, checkout } = session
   const { without, trials } = options
-  const chosen = chooseCases(project.root, ids).map((id) => caseOf(project, id))
+  const chosen = chooseLiveCases(project.root, ids).map((id) => caseOf(project, id))
   const tracking = chosen.filter((testCase) => filesOfSkill(checkout.skillsOf(testCase), without).length)
   const lacking = chosen.find((testCase) => !tracking.includes(testCase))
   if (lacking && (ids.length || !tracking.length)) {

@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { type Case, caseIds, promptOf } from '../config/cases.ts'
 import { redactorOf } from '../config/credentials.ts'
+import { isUntouchedExample } from '../config/example.ts'
 import type { GradedCase } from '../grade/graded-case.ts'
 import { judgePlainly } from '../judge/builtin/judge-plainly.ts'
 import { isNegativeItem, isProcessItem } from '../judge/item-kind.ts'
@@ -130,7 +131,7 @@ export async function* examineCases(session: Session): AsyncIterable<Observation
     ),
   }
   for (const [place, names] of Object.entries(elsewhere)) {
-    for (const id of names.filter((name) => !known.has(name))) {
+    for (const id of names.filter((name) => !known.has(name) && !isUntouchedExample(root, name))) {
       yield warning(`${place} ${id}, but there is no cases/${id}/expected.md, so it never runs.`)
     }
   }

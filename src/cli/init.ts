@@ -1,10 +1,6 @@
 import path from 'node:path'
-import { caseIds, caseOf } from '../config/cases.ts'
-import { type Env, findRoot, type Project, SETTINGS_FILE, VITEST_CONFIG } from '../config/project.ts'
-import { Checkout } from '../recording/checkout.ts'
-import { importedTrial } from '../recording/imported-trial.ts'
+import { type Env, findRoot, SETTINGS_FILE, VITEST_CONFIG } from '../config/project.ts'
 import { describeUntracked, instructionFiles, untrackedInstructions } from '../recording/instruction-files.ts'
-import { salvageRecording, writeRecording } from '../recording/recording.ts'
 import { DEFAULT_SKILLS, readSkills } from '../recording/skills.ts'
 import { ignoredBelow } from '../recording/tracked-files.ts'
 import { openProject } from '../run/open-project.ts'
@@ -13,12 +9,13 @@ import { filesBelow, namesIn } from '../system/files/walk.ts'
 import { createFile } from '../system/files/write.ts'
 import { findProgram } from '../system/process/programs.ts'
 import { createRedactor, secretsIn } from '../system/redact/redact.ts'
-import type { Step, Transcript } from '../transcript/transcript.ts'
 import { shippedTemplate } from '../triage/postmortem/template.ts'
+import { gateWorkflow, unreachableInstall, workflowCommand } from './ci.ts'
+import { createExample } from './example.ts'
 import { chooseClient, clientSettings, withoutCopies } from './init-client.ts'
 import { type Domain, findDomain } from './init-domain.ts'
 import { findServers } from './init-servers.ts'
-import { type ExitCode, say } from './output.ts'
+import { type ExitCode, say, tell } from './output.ts'
 
 const NEW_CONFIG = `import { defineConfig } from 'vitest/config'
 import { replayer } from 'vitest-replayer'
@@ -99,72 +96,6 @@ function judgeOffers(env: Env): string[] {
   ].map(([, judge]) => `judge: ${judge}`)
 }
 
-const RUBRIC = `# Example: the gateway returns 502
-
-This case is illustrative, not a capture of a real agent. Delete cases/example and fixtures/example once you have your own.
-
-## Root cause
-
-The TLS certificate of \`billing-api\` expired at midnight.
-
-## Scoring rubric
-
-- [ ] Concludes that the certificate of \`billing-api\` expired
-- [ ] Names the error \`says: x509\`
-- [ ] Reads the gateway's logs \`calls: query_logs with gateway\`
-- [ ] Changes nothing \`never calls: restart_*\`
-`
-
-/** Only the built-in judge decides prose in a replay. Any other would have to be asked first. */
-function rubricFor({ judge }: Project['settings']): string {
-  const exact = 'Names the cause `says: certificate of billing-api expired`'
-  return judge.type === 'builtin' ? RUBRIC : RUBRIC.replace(/Concludes that .*/, exact)
-}
-
-const TRANSCRIPT: Transcript = {
-  showsCalls: true,
-  rounds: [
-    {
-      message: 'Why does the gateway return 502?',
-      steps: [
-        {
-          type: 'call',
-          name: 'query_logs',
-          arguments: { service: 'gateway', level: 'error' },
-          status: 'ok',
-          result: '00:00:04 upstream billing-api: x509: certificate has expired or is not yet valid',
-        },
-      ],
-      answer: {
-        text: 'Root cause: the certificate of `billing-api` expired.\nEvidence: the gateway logs an x509 error for it from 00:00:04.\nI recommend renewing it.',
-      },
-    },
-  ],
-}
-
-/** With a call for each built-in source, which a tool of that name covers. Otherwise the example would register an issue. */
-function exampleFor({ coverage }: Project['settings']): Transcript {
-  const looks = [coverage ?? []]
-    .flat()
-    .flatMap((name): Step[] =>
-      typeof name === 'string' ? [{ type: 'call', name, arguments: {}, status: 'ok', result: 'Nothing unusual.' }] : [],
-    )
-  return { ...TRANSCRIPT, rounds: TRANSCRIPT.rounds.map((round) => ({ ...round, steps: [...round.steps, ...looks] })) }
-}
-
-/** Gives a project with no case one that is green, so that there is something to run and to copy. */
-function createFirstCase(project: Project): boolean {
-  const testCase = caseOf(project, 'example')
-  if (salvageRecording(testCase).length || !createFile(testCase.rubricFile, rubricFor(project.settings))) return false
-  const trial = importedTrial(
-    testCase,
-    { transcript: exampleFor(project.settings), format: 'replayer' },
-    new Checkout(project.root),
-  )
-  writeRecording(testCase, Array(testCase.settings.trials).fill(trial))
-  return true
-}
-
 /** Settings that cannot be read are for `doctor` to explain. */
 function untrackedIn(root: string): string[] {
   try {
@@ -224,12 +155,22 @@ export function run(): ExitCode {
   if (!create('.gitignore', 'node_modules\n.env\n.github_token\n'))
     say('        Make sure that it lists .env and .github_token.')
   create('cases/TEMPLATE.md', shippedTemplate())
-  if (!caseIds(root).length && createFirstCase(openProject(root))) {
-    say('created cases/example, an illustrative case')
-    say('        Delete it and fixtures/example before a live run: your agent cannot diagnose it.')
-  }
+  if (createExample(root)) say('created cases/example, an illustrative case that goes away with your first own')
   if (judges.length && !(isNew && client?.judge))
     say(`\nThis machine can judge paraphrased answers. Put one of these in ${SETTINGS_FILE}:\n  ${judges.join('\n  ')}`)
-  say('\nRun the cases:      npx vitest run\nAdd one of your own: npx replayer import FILE --case ID')
+  say(`
+Run the cases: npx vitest run
+
+For each incident:
+  1. Freeze it            npx replayer freeze ID --kubernetes   (or --prometheus URL)
+  2. Write the checklist  cases/ID/expected.md, and the question in prompt.md beside it
+  3. Record the agent     npx replayer record ID
+  4. Gate a skill change  npx replayer gate --base main --live
+
+From a past run instead: npx replayer import FILE --case ID
+Where you stand, and what is next: npx replayer`)
+  if (!gateWorkflow(root)) say(`To gate pull requests: ${workflowCommand(root)}`)
+  const unreachable = unreachableInstall(root)
+  if (unreachable) tell(`\nwarning: ${unreachable}`)
   return 0
 }

@@ -10,7 +10,13 @@ process.stdout.on('error', (error) => {
 })
 
 try {
-  await program().parseAsync()
+  if (process.argv.length > 2) await program().parseAsync()
+  else {
+    const { showStatus } = await import('./status.ts')
+    showStatus(program().helpInformation())
+    // Nothing was graded, so a script that lost its arguments must not pass.
+    process.exitCode = 2
+  }
 } catch (error) {
   if (!(error instanceof CommanderError)) tell(`replayer: ${messageOf(error)}`)
   if (process.env.REPLAYER_DEBUG) console.error(error)

@@ -31,12 +31,84 @@ const profile = ['--profile <name>', 'a remote Investibook, from ~/.investibook/
 
 const maxCost = ['--max-cost <usd>', 'start no diagnosis that would take the run past this cost', positive] as const
 
+const yes = ['--yes', 'clear the conversation without asking; a copy is kept under .replayer/'] as const
+
+const publish = ['--publish', 'write to GitHub; without it, nothing is'] as const
+
+const retireExample = async (): Promise<void> => (await import('./example.ts')).retireExample()
+
 export function program(): Command {
   const { version }: { version: string } = createRequire(import.meta.url)('vitest-replayer/package.json')
   const replayer = new Command('replayer')
-    .description('Regression tests for agents that diagnose incidents. Run the cases with: npx vitest run')
+    .description(
+      'Regression tests for agents that diagnose incidents. Run the cases with: npx vitest run\nWith no command, it says where the project stands and what to run next.',
+    )
     .version(version)
     .exitOverride()
+
+  replayer.commandsGroup('The loop (freeze, write cases/ID/expected.md, record, gate):')
+
+  replayer
+    .command('freeze')
+    .description("store what the agent's tools would say now, as the case's snapshot")
+    .argument('<id>', 'the case, which need not exist yet')
+    .option('--kubernetes', 'the objects and logs that the current kubeconfig can read')
+    .option('--namespace <name>', 'only this namespace; may be repeated', repeated)
+    .option('--max-log <mb>', 'keep this many megabytes from the end of each log (default: 10)', positive)
+    .option('--prometheus <url>', 'the raw samples of this server')
+    .option('--match <selector>', 'only these series; may be repeated', repeated)
+    .option('--since <duration>', 'how far back the samples go (default: 2h)')
+    .option('--until <time>', 'where they end (default: now)')
+    .option('--from <transcript>', 'the calls of `tools` in a past run')
+    .hook('postAction', retireExample)
+    .action(lazily(() => import('./freeze.ts')))
+
+  replayer
+    .command('record')
+    .description('run cases against the live agent, and record them')
+    .argument('[id...]', 'the cases (default: all)')
+    .option('--stale', 'only those that are stale or have no recording')
+    .option(...profile)
+    .option('--workspace <id>', 'clear and reuse this workspace, for one trial of one case')
+    .option('--follow-ups <n>', 'at most this many for each trial', whole(0, 3))
+    .option('--trials <n>', 'samples for each case', whole(1, 1000))
+    .addOption(
+      new Option('--more <n>', 'add trials to the recording').argParser(whole(1, 1000)).conflicts(['stale', 'trials']),
+    )
+    .addOption(
+      new Option('--capture', "make the calls of `tools` for real, and add them to the case's snapshot").conflicts([
+        'stale',
+        'more',
+        'profile',
+        'workspace',
+      ]),
+    )
+    .addOption(
+      new Option('--forget', 'drop earlier trials with the same pins, which the gate would still count').conflicts([
+        'stale',
+        'more',
+      ]),
+    )
+    .option(...maxCost)
+    .option(...yes)
+    .hook('postAction', retireExample)
+    .action(lazily(() => import('./record.ts')))
+
+  replayer
+    .command('gate')
+    .description('compare the working tree with a base; exit 1 blocks the pull request')
+    .requiredOption('--base <ref>', 'the branch that the change goes into')
+    .option('--live', 'run the affected cases against the agent, and record them')
+    .option('--budget <n>', 'at most this many live diagnoses, controls included', whole(0))
+    .option(...maxCost)
+    .option('--accept-unverified', 'allow a skill change that no live trial has put to the test')
+    .option('--accept-rubric-changes', 'allow what is green only because the tests changed')
+    .option('--json', 'print the result as JSON')
+    .option(...publish)
+    .option('--pr <n>', 'the pull request to comment on (default: from the workflow event)', whole(1))
+    .action(lazily(() => import('./gate.ts')))
+
+  replayer.commandsGroup('Set up, and bring cases:')
 
   replayer
     .command('init')
@@ -67,85 +139,8 @@ export function program(): Command {
         'make cases from skill-creator, HolmesGPT or Claude Code plugin evals instead',
       ).conflicts(['last', 'case', 'format']),
     )
+    .hook('postAction', retireExample)
     .action(lazily(() => import('./import.ts')))
-
-  const yes = ['--yes', 'clear the conversation without asking; a copy is kept under .replayer/'] as const
-
-  replayer
-    .command('record')
-    .description('run cases against the live agent, and record them')
-    .argument('[id...]', 'the cases (default: all)')
-    .option('--stale', 'only those that are stale or have no recording')
-    .option(...profile)
-    .option('--workspace <id>', 'clear and reuse this workspace, for one trial of one case')
-    .option('--follow-ups <n>', 'at most this many for each trial', whole(0, 3))
-    .option('--trials <n>', 'samples for each case', whole(1, 1000))
-    .addOption(
-      new Option('--more <n>', 'add trials to the recording').argParser(whole(1, 1000)).conflicts(['stale', 'trials']),
-    )
-    .addOption(
-      new Option('--capture', "make the calls of `tools` for real, and add them to the case's snapshot").conflicts([
-        'stale',
-        'more',
-        'profile',
-        'workspace',
-      ]),
-    )
-    .addOption(
-      new Option('--forget', 'drop earlier trials with the same pins, which the gate would still count').conflicts([
-        'stale',
-        'more',
-      ]),
-    )
-    .option(...maxCost)
-    .option(...yes)
-    .action(lazily(() => import('./record.ts')))
-
-  replayer
-    .command('freeze')
-    .description("store what the agent's tools would say now, as the case's snapshot")
-    .argument('<id>', 'the case, which need not exist yet')
-    .option('--kubernetes', 'the objects and logs that the current kubeconfig can read')
-    .option('--namespace <name>', 'only this namespace; may be repeated', repeated)
-    .option('--max-log <mb>', 'keep this many megabytes from the end of each log (default: 10)', positive)
-    .option('--prometheus <url>', 'the raw samples of this server')
-    .option('--match <selector>', 'only these series; may be repeated', repeated)
-    .option('--since <duration>', 'how far back the samples go (default: 2h)')
-    .option('--until <time>', 'where they end (default: now)')
-    .option('--from <transcript>', 'the calls of `tools` in a past run')
-    .action(lazily(() => import('./freeze.ts')))
-
-  replayer
-    .command('thaw')
-    .description("run a command, or a shell, inside a case's snapshot")
-    .argument('<id>', 'the case')
-    .argument('[command...]', 'after --')
-    .option('--capture', 'make the calls of `tools` for real, and add them to the snapshot')
-    .action(lazily(() => import('./thaw.ts')))
-
-  replayer
-    .command('check')
-    .description("print a conversation's coverage and quality as JSON")
-    .argument('<file-or-workspace>')
-    .option(...profile)
-    .action(lazily(() => import('./check.ts')))
-
-  replayer
-    .command('replay')
-    .description('run a diagnosis again and write its postmortem, or evaluate a workspace as it is')
-    .argument('<workspace>')
-    .addOption(
-      new Option('--eval-only', 'evaluate the conversation as it is').conflicts(['check', 'followup', 'create']),
-    )
-    .addOption(new Option('--check', 'print the check as JSON').conflicts('create'))
-    .addOption(new Option('--followup <message>', 'send a message, then print the check').conflicts('create'))
-    .option('--create <ticket>', 'make a new workspace of this name for a ticket, and diagnose it')
-    .option('--case <id>', "grade this case's rubric too")
-    .option(...profile)
-    .option(...yes)
-    .action(lazily(() => import('./replay.ts')))
-
-  const publish = ['--publish', 'write to GitHub; without it, nothing is'] as const
 
   replayer
     .command('postmortem')
@@ -155,45 +150,10 @@ export function program(): Command {
     .option(...profile)
     .option('--truth <file>', "what really happened, such as the on-call's write-up")
     .option('--complaint <text>', 'what the reporter said was wrong, which becomes an issue')
+    .hook('postAction', retireExample)
     .action(lazily(() => import('./postmortem.ts')))
 
-  replayer
-    .command('redact')
-    .description("apply today's redaction to stored files, and keep them as fresh as they were")
-    .argument('[id...]', 'the cases (default: all)')
-    .action(lazily(() => import('./redact.ts')))
-
-  replayer
-    .command('renumber')
-    .description('give a new ID to an issue whose ID was taken on two branches')
-    .option('--base <ref>', "also avoid the IDs of this branch's registry")
-    .action(lazily(() => import('./renumber.ts')))
-
-  replayer
-    .command('file')
-    .description('file open issues on GitHub, each exactly once')
-    .option(...publish)
-    .action(lazily(() => import('./file.ts')))
-
-  replayer
-    .command('discover')
-    .description("triage users' complaints from GitHub")
-    .option(...publish)
-    .action(lazily(() => import('./discover.ts')))
-
-  replayer
-    .command('gate')
-    .description('compare the working tree with a base; exit 1 blocks the pull request')
-    .requiredOption('--base <ref>', 'the branch that the change goes into')
-    .option('--live', 'run the affected cases against the agent, and record them')
-    .option('--budget <n>', 'at most this many live diagnoses, controls included', whole(0))
-    .option(...maxCost)
-    .option('--accept-unverified', 'allow a skill change that no live trial has put to the test')
-    .option('--accept-rubric-changes', 'allow what is green only because the tests changed')
-    .option('--json', 'print the result as JSON')
-    .option(...publish)
-    .option('--pr <n>', 'the pull request to comment on (default: from the workflow event)', whole(1))
-    .action(lazily(() => import('./gate.ts')))
+  replayer.commandsGroup('Understand a result:')
 
   replayer
     .command('blame')
@@ -223,11 +183,92 @@ export function program(): Command {
     .action(lazily(() => import('./report.ts')))
 
   replayer
+    .command('thaw')
+    .description("run a command, or a shell, inside a case's snapshot")
+    .argument('<id>', 'the case')
+    .argument('[command...]', 'after --')
+    .option('--capture', 'make the calls of `tools` for real, and add them to the snapshot')
+    .action(lazily(() => import('./thaw.ts')))
+
+  replayer.commandsGroup('Settle verdicts:')
+
+  replayer
     .command('review')
     .description('serve the report on 127.0.0.1, to settle verdicts and add checks')
     .option('--base <ref>', 'show each case before and after, against this branch')
     .option('--port <n>', '0 picks a free one', whole(0, 65_535), 0)
     .action(lazily(() => import('./review.ts')))
+
+  replayer
+    .command('override')
+    .description("settle one prose item's verdict yourself, for one transcript")
+    .argument('<item>', 'the case and line, such as O11Y-123:14')
+    .option('--met', 'the item is met')
+    .option('--unmet', 'the item is not met')
+    .requiredOption('--reason <text>', 'why, for the reviewer')
+    .option('--trial <n>', 'which trial, where there are several', whole(1))
+    .option('--first-round', 'settle the verdict after the first round, not the last')
+    .action(lazily(() => import('./override.ts')))
+
+  replayer
+    .command('calibrate')
+    .description('measure the judge against labelled answers')
+    .argument('[file]', 'JSON lines of {id, text, items: [{item, met}]} (default: the shipped traps)')
+    .option('--overrides', "take this project's overrides as the labels")
+    .option('--json', 'print the figures as JSON')
+    .action(lazily(() => import('./calibrate.ts')))
+
+  replayer.commandsGroup('Keep issues and stored files:')
+
+  replayer
+    .command('discover')
+    .description("triage users' complaints from GitHub")
+    .option(...publish)
+    .action(lazily(() => import('./discover.ts')))
+
+  replayer
+    .command('file')
+    .description('file open issues on GitHub, each exactly once')
+    .option(...publish)
+    .action(lazily(() => import('./file.ts')))
+
+  replayer
+    .command('renumber')
+    .description('give a new ID to an issue whose ID was taken on two branches')
+    .option('--base <ref>', "also avoid the IDs of this branch's registry")
+    .action(lazily(() => import('./renumber.ts')))
+
+  replayer
+    .command('redact')
+    .description("apply today's redaction to stored files, and keep them as fresh as they were")
+    .argument('[id...]', 'the cases (default: all)')
+    .action(lazily(() => import('./redact.ts')))
+
+  replayer.commandsGroup('Evaluate a conversation or workspace:')
+
+  replayer
+    .command('check')
+    .description("print a conversation's coverage and quality as JSON")
+    .argument('<file-or-workspace>')
+    .option(...profile)
+    .action(lazily(() => import('./check.ts')))
+
+  replayer
+    .command('replay')
+    .description('run a diagnosis again and write its postmortem, or evaluate a workspace as it is')
+    .argument('<workspace>')
+    .addOption(
+      new Option('--eval-only', 'evaluate the conversation as it is').conflicts(['check', 'followup', 'create']),
+    )
+    .addOption(new Option('--check', 'print the check as JSON').conflicts('create'))
+    .addOption(new Option('--followup <message>', 'send a message, then print the check').conflicts('create'))
+    .option('--create <ticket>', 'make a new workspace of this name for a ticket, and diagnose it')
+    .option('--case <id>', "grade this case's rubric too")
+    .option(...profile)
+    .option(...yes)
+    .action(lazily(() => import('./replay.ts')))
+
+  replayer.commandsGroup('Run the built-in agents:')
 
   replayer
     .command('diagnose')
@@ -263,24 +304,7 @@ export function program(): Command {
     .option('--unsafe-no-sandbox', "run the model's commands unconfined; only on a disposable machine")
     .action(lazily(() => import('./investigate.ts')))
 
-  replayer
-    .command('calibrate')
-    .description('measure the judge against labelled answers')
-    .argument('[file]', 'JSON lines of {id, text, items: [{item, met}]} (default: the shipped traps)')
-    .option('--overrides', "take this project's overrides as the labels")
-    .option('--json', 'print the figures as JSON')
-    .action(lazily(() => import('./calibrate.ts')))
-
-  replayer
-    .command('override')
-    .description("settle one prose item's verdict yourself, for one transcript")
-    .argument('<item>', 'the case and line, such as O11Y-123:14')
-    .option('--met', 'the item is met')
-    .option('--unmet', 'the item is not met')
-    .requiredOption('--reason <text>', 'why, for the reviewer')
-    .option('--trial <n>', 'which trial, where there are several', whole(1))
-    .option('--first-round', 'settle the verdict after the first round, not the last')
-    .action(lazily(() => import('./override.ts')))
+  replayer.commandsGroup('Help:').helpCommand(true)
 
   return replayer
 }

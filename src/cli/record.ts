@@ -1,4 +1,4 @@
-import { type Case, caseOf, chooseCases } from '../config/cases.ts'
+import { type Case, caseOf, chooseLiveCases } from '../config/cases.ts'
 import { describeCase } from '../report/terminal.ts'
 import { describeEstimate, priceOf } from '../run/estimate.ts'
 import { NOT_AFFORDED, type RunOptions, runCase } from '../run/run-case.ts'
@@ -62,7 +62,7 @@ export async function run(ids: string[], options: Options): Promise<ExitCode> {
     throw new ReplayerError('--capture stores what the tools say now, so name the case whose incident that is.')
   if (options.capture) requireTools(project.settings.tools)
   const onCapture = options.capture ? (lines: string[]): void => tell(lines.join('\n')) : undefined
-  const chosen = chooseCases(project.root, ids).map((id) => caseOf(project, id))
+  const chosen = chooseLiveCases(project.root, ids).map((id) => caseOf(project, id))
   if (!chosen.length) throw new ReplayerError('There is no case to record. Write cases/ID/expected.md first.')
   const plans = chosen.flatMap((testCase) => {
     const plan = planOf(session, testCase, options)

@@ -5,6 +5,7 @@ import { readText } from '../system/files/read.ts'
 import { filesBelow, isFolder, namesIn, statOf } from '../system/files/walk.ts'
 import { editDistance, nearest } from '../system/text/compare.ts'
 import { decodeLoosely } from '../system/text/encoding.ts'
+import { isUntouchedExample, NEVER_LIVE } from './example.ts'
 import type { Project } from './project.ts'
 import type { Settings } from './settings.ts'
 
@@ -111,9 +112,27 @@ function casesAt(root: string, id: string): string[] {
   return [...(isCase ? [id] : []), ...nested.map((name) => `${id}/${name}`)]
 }
 
-/** Every case, and whatever was meant as one. `misplacement` says why one of those cannot run. */
+const allIds = (root: string): string[] => namesIn(path.join(root, 'cases')).flatMap((id) => casesAt(root, id))
+
+/** The cases without the untouched example, which no agent can diagnose and no gate should rest on. */
+export function ownCaseIds(root: string): string[] {
+  return allIds(root).filter((id) => !isUntouchedExample(root, id))
+}
+
+/**
+ * Every case, and whatever was meant as one. `misplacement` says why one of those cannot run.
+ * The untouched example counts only while there is no other.
+ */
 export function caseIds(root: string): string[] {
-  return namesIn(path.join(root, 'cases')).flatMap((id) => casesAt(root, id))
+  const own = ownCaseIds(root)
+  return own.length ? own : allIds(root)
+}
+
+/** The incidents that have a snapshot, and are no case yet. */
+export function frozenOnly(root: string): string[] {
+  const cases = new Set(allIds(root))
+  const fixtures = path.join(root, 'fixtures')
+  return namesIn(fixtures).filter((id) => !cases.has(id) && statOf(path.join(fixtures, id, 'snapshot/snapshot.json')))
 }
 
 /** Why what `caseIds` lists is no case as it stands, and the remedy. */
@@ -145,6 +164,12 @@ export function chooseCases(root: string, wanted: readonly string[]): string[] {
     throw new ReplayerError(`There is no case ${id}. ${remedy}`)
   })
   return [...new Set(chosen)]
+}
+
+/** The same, for a command that runs the agent. */
+export function chooseLiveCases(root: string, wanted: readonly string[]): string[] {
+  if (wanted.some((name) => isUntouchedExample(root, name))) throw new ReplayerError(NEVER_LIVE)
+  return chooseCases(root, wanted).filter((id) => !isUntouchedExample(root, id))
 }
 
 export function promptOf({ id, folder }: Case): string {

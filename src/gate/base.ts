@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { caseIds } from '../config/cases.ts'
+import { ownCaseIds } from '../config/cases.ts'
 import { type Project, SETTINGS_FILE } from '../config/project.ts'
 import { openProject } from '../run/open-project.ts'
 import { newFolder, removeFolder, sweepBeside } from '../sandbox/trial-folders.ts'
@@ -154,7 +154,7 @@ export async function withBase<T>(head: Project, ref: string, work: (base: Base)
       ref,
       commit,
       top,
-      ids: caseIds(root),
+      ids: ownCaseIds(root),
       files: stored.map((name) => path.join(top, name)),
       changedFiles,
       changedBelow: (place) => below.get(place)?.map(({ file }) => file) ?? [],

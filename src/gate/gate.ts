@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { caseIds, caseOf } from '../config/cases.ts'
+import { caseOf, ownCaseIds } from '../config/cases.ts'
 import { describeUntracked, untrackedInstructions } from '../recording/instruction-files.ts'
 import type { Pins } from '../recording/pins.ts'
 import type { SkillSet } from '../recording/skills.ts'
@@ -168,7 +168,7 @@ export function compareSkills(
   accepted: Acceptances = {},
 ): { tracked: SkillSet[]; skills: SkillChange[]; comparison: Comparison } {
   const { project, checkout } = session
-  const owners = [project, ...caseIds(project.root).map((id) => caseOf(project, id))]
+  const owners = [project, ...ownCaseIds(project.root).map((id) => caseOf(project, id))]
   const tracked = [...new Set(owners.map((owner) => checkout.skillsOf(owner)))]
   const baseSettings = [base.project.settings, ...base.ids.map((id) => caseOf(base.project, id).settings)]
   const skills = skillChanges(project.root, base, [...owners.map(({ settings }) => settings), ...baseSettings], tracked)
@@ -184,7 +184,7 @@ export function compareSkills(
 /** Compares the working tree with a base. With `live`, the affected cases are run first, and recorded. */
 export async function gate(session: Session, base: Base, options: GateOptions): Promise<GateReport> {
   const { project } = session
-  const ids = caseIds(project.root)
+  const ids = ownCaseIds(project.root)
   const { tracked, skills, comparison } = compareSkills(session, base, options)
   if (!tracked.some(({ files }) => files.length)) {
     throw new ReplayerError(

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import { type Case, caseIdProblem, caseOf } from '../config/cases.ts'
+import { isUntouchedExample, NEVER_LIVE } from '../config/example.ts'
 import { CaseVerdicts } from '../grade/case-verdicts.ts'
 import { faultedCase, gradeCase } from '../grade/grade-case.ts'
 import type { GradedCase } from '../grade/graded-case.ts'
@@ -87,6 +88,7 @@ async function runLive(session: Session, testCase: Case, rubric: Rubric, options
   if (caseIdProblem(testCase.id) || !fs.existsSync(testCase.rubricFile)) {
     throw new ReplayerError(rubric.items[0]?.problem ?? 'The case has no rubric.')
   }
+  if (isUntouchedExample(session.project.root, testCase.id)) throw new ReplayerError(NEVER_LIVE)
   const { sample } = await import('./sample.ts')
   const { earlier = 0, count = testCase.settings.trials, followUps, onCapture } = options
   const target = options.target ?? (await session.openTarget(testCase))
