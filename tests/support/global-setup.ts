@@ -20,9 +20,20 @@ export function withoutClients(searchPath, scratch) {
     .join(path.delimiter)
 }
 
+/** How npm reaches its registry and cache on this machine, for the one test that installs. */
+function npmAccess() {
+  const kept = /^(npm_config_(userconfig|cache|registry)|NODE_EXTRA_CA_CERTS|(https?|no)_proxy)$/i
+  return {
+    npm_config_userconfig: path.join(os.homedir(), '.npmrc'),
+    npm_config_cache: path.join(os.homedir(), '.npm'),
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => kept.test(name))),
+  }
+}
+
 /** It leaves vitest's own environment alone, because the example cases may be recorded there with a real agent. */
 export default function setup(project) {
   const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'replayer-tests-')))
   project.provide('machine', { scratch, PATH: withoutClients(process.env.PATH ?? '', scratch) })
+  project.provide('npmAccess', npmAccess())
   return () => fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 })
 }
