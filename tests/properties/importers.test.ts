@@ -11,6 +11,11 @@ const importTranscript = await loadImporter()
 
 const FOLDER = new URL('../samples/transcripts/', import.meta.url)
 const NAMES = fs.readdirSync(FOLDER).filter((name) => /\.jsonl?$/.test(name))
+/** Captures of whole sessions, with subagents, compactions and refusals. */
+const CAPTURES = fs
+  .readdirSync(FOLDER, { recursive: true, encoding: 'utf8' })
+  .filter((name) => /^(?:opencode|gemini|codex|claude-code)\W.*\W(?:session|stream)\.jsonl?$/.test(name))
+  .filter((name) => fs.statSync(new URL(name, FOLDER)).size < 50_000)
 const sample = (name) => fs.readFileSync(new URL(name, FOLDER), 'utf8')
 
 function load(text, plainFallback = false) {
@@ -141,20 +146,23 @@ function expectRefusedOrValid(damagedTexts, count, leastRead) {
 
 test('a sample with changed fields is refused, or gives a transcript that can be stored', () => {
   const mutations = fc.array(mutation, { minLength: 1, maxLength: 4 })
-  const texts = fc.tuple(fc.constantFrom(...NAMES), mutations).map(([name, changes]) => {
-    const text = sample(name)
-    const rows = (name.endsWith('l') ? text.trim().split('\n') : [text]).map((row) => JSON.parse(row))
-    for (const { kind, at, from, odd } of changes) {
-      const all = places(rows)
-      if (!all.length) break
-      const [parent, key] = all[at % all.length]
-      const [other, otherKey] = all[from % all.length]
-      if (kind !== 'drop') parent[key] = structuredClone({ set: odd, copy: other[otherKey], wrap: [parent[key]] }[kind])
-      else if (Array.isArray(parent)) parent.splice(Number(key), 1)
-      else delete parent[key]
-    }
-    return rows.map((row) => JSON.stringify(row)).join('\n')
-  })
+  const texts = fc
+    .tuple(fc.oneof(fc.constantFrom(...NAMES), fc.constantFrom(...CAPTURES)), mutations)
+    .map(([name, changes]) => {
+      const text = sample(name)
+      const rows = (name.endsWith('l') ? text.trim().split('\n') : [text]).map((row) => JSON.parse(row))
+      for (const { kind, at, from, odd } of changes) {
+        const all = places(rows)
+        if (!all.length) break
+        const [parent, key] = all[at % all.length]
+        const [other, otherKey] = all[from % all.length]
+        if (kind !== 'drop')
+          parent[key] = structuredClone({ set: odd, copy: other[otherKey], wrap: [parent[key]] }[kind])
+        else if (Array.isArray(parent)) parent.splice(Number(key), 1)
+        else delete parent[key]
+      }
+      return rows.map((row) => JSON.stringify(row)).join('\n')
+    })
   expectRefusedOrValid(texts, 300, 0.2)
 })
 

@@ -23,11 +23,20 @@ export interface Read extends Span {
 
 const MODIFIER = /^(?:StepInvariantExpr|OffsetExpr|MatrixSelector|SubqueryExpr)$/
 
+/** Go's escapes. Those in hex or octal are bytes, so a run of them is read together. */
+const ESCAPE = /((?:\\(?:x[\da-fA-F]{2}|[0-7]{3}))+)|\\(?:u([\da-fA-F]{4})|U(00(?:0[\da-fA-F]|10)[\da-fA-F]{4})|(.))/g
+const CONTROLS: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' }
+
+function unescaped(_: string, bytes?: string, short?: string, long?: string, sign?: string): string {
+  if (sign) return CONTROLS[sign] ?? sign
+  if (!bytes) return String.fromCodePoint(Number(`0x${short ?? long}`))
+  const codes = bytes.split('\\').slice(1)
+  return Buffer.from(codes.map((code) => Number(code.startsWith('x') ? `0${code}` : `0o${code}`))).toString()
+}
+
 function unquoted(literal: string): string {
   const inner = literal.slice(1, -1)
-  return literal.startsWith('`')
-    ? inner
-    : inner.replace(/\\(.)/g, (_, sign: string) => ({ n: '\n', t: '\t' })[sign] ?? sign)
+  return literal.startsWith('`') ? inner : inner.replace(ESCAPE, unescaped)
 }
 
 function matchersOf(selector: Node, query: string): Matcher[] {
