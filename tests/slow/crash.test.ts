@@ -4,7 +4,7 @@ import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
 import { REPO } from '../support/project.ts'
 
-test.each(['import', 'record', 'postmortem', 'file'])(
+test.each(['import', 'record', 'postmortem', 'file', 'freeze', 'redact', 'review'])(
   '%s loses nothing to kills, to eight runs at once, or to a full disk',
   async (command) => {
     const script = path.join(REPO, 'scripts/crash-test.mjs')
