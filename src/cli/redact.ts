@@ -10,7 +10,7 @@ import { readText } from '../system/files/read.ts'
 import { isFolder, namesIn, relativeTo } from '../system/files/walk.ts'
 import { plural } from '../system/text/shorten.ts'
 import { NOTES } from '../triage/postmortem/template.ts'
-import { editRegistry, planFile, REGISTRY_PATH, readRegistry } from '../triage/registry/entries.ts'
+import { type Entry, editRegistry, planFile, REGISTRY_PATH, readRegistry } from '../triage/registry/entries.ts'
 import { followRedaction } from '../triage/registry/redacted.ts'
 import { openSession } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
@@ -18,7 +18,7 @@ import { type ExitCode, say, tell } from './output.ts'
 /** Redacts what triage wrote from the case's transcripts, and returns the files that changed. */
 async function redactWriteUps(
   root: string,
-  { id, folder }: Case,
+  { id, folder, renamedFrom = [] }: Case,
   { scrub, trialIds, transcripts }: Redaction,
 ): Promise<string[]> {
   const aboveNotes = (text = ''): string | undefined => {
@@ -27,7 +27,8 @@ async function redactWriteUps(
   }
   const postmortem = path.join(folder, 'postmortem.md')
   const changed = rewriteFile(postmortem, aboveNotes) ? [postmortem] : []
-  const issues = readRegistry(root).filter(({ found_in }) => found_in.includes(id))
+  const isOfCase = ({ found_in }: Entry): boolean => [id, ...renamedFrom].some((name) => found_in.includes(name))
+  const issues = readRegistry(root).filter(isOfCase)
   if (!issues.length) return changed
   for (const plan of issues.flatMap((entry) => planFile(root, entry) ?? [])) {
     if (rewriteFile(plan, (text) => text && scrub(text))) changed.push(plan)
@@ -36,7 +37,7 @@ async function redactWriteUps(
   const before = readText(registry)
   const keepMatching = followRedaction(transcripts)
   await editRegistry(root, (entries) => {
-    for (const entry of entries.filter(({ found_in }) => found_in.includes(id))) {
+    for (const entry of entries.filter(isOfCase)) {
       keepMatching(entry)
       entry.title = scrub(entry.title)
       if (entry.description) entry.description = scrub(entry.description)

@@ -1,0 +1,1 @@
+- { id: RENAMED, renamedFrom: draft-1 }
