@@ -23,7 +23,7 @@ async function readLog(pod, previous) {
 }
 
 const path = 'skills/crashloop/SKILL.md'
-const skill = note('read_file', { path }, fs.readFileSync(path, 'utf8'))
+const skill = fs.existsSync(path) ? note('read_file', { path }, fs.readFileSync(path, 'utf8')) : ''
 const pods = (await list('pods'))
   .map(({ metadata, status }) => ({ name: metadata.name, restarts: status.containerStatuses[0].restartCount }))
   .sort((a, b) => b.restarts - a.restarts)

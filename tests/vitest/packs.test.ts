@@ -4,7 +4,9 @@ import path from 'node:path'
 import { expect, test } from 'vitest'
 import { project, REPO, round, rubric, skill, transcript } from '../support/project.ts'
 
-const IDS = Array.from({ length: 54 }, (_, index) => `C${index}`)
+const idsOf = (length) => Array.from({ length }, (_, index) => `C${index}`)
+const IDS = idsOf(54)
+const ENOUGH_FOR_A_THREAD = idsOf(254)
 const REPORTERS = [
   '--reporter=junit',
   '--outputFile.junit=../junit.xml',
@@ -20,11 +22,11 @@ const count = { onTestRunEnd(modules) {
 } }
 export default { plugins: [replayer(), { name: 'count', configureVitest: ({ vitest }) => void vitest.config.reporters.push(count) }] }`
 
-async function suite() {
+async function suite(ids = IDS) {
   const p = project({
     'vitest.config.ts': CONFIG,
     ...Object.fromEntries(
-      IDS.map((id) => [`cases/${id}/expected.md`, rubric('Names it `says: disk`', `Counts \`says: ${id}\``)]),
+      ids.map((id) => [`cases/${id}/expected.md`, rubric('Names it `says: disk`', `Counts \`says: ${id}\``)]),
     ),
     'cases/C1/expected.md': rubric(
       'Misses `says: quota`',
@@ -35,7 +37,7 @@ async function suite() {
     'cases/a#b/expected.md': rubric('`says: disk`'),
   })
   const run = (id) => transcript(round(`The disk of ${id}.`, id === 'C3' ? [['df', {}, 'error', 'HTTP 503']] : []))
-  await p.import(Object.fromEntries(IDS.filter((id) => id !== 'C4').map((id) => [`${id}.json`, run(id)])))
+  await p.import(Object.fromEntries(ids.filter((id) => id !== 'C4').map((id) => [`${id}.json`, run(id)])))
   p.write({ 'cases/C5/prompt.md': 'Why?' })
   return p
 }
@@ -115,12 +117,12 @@ test("vitest's HTML report, and the code frames of a merge, work after a packed 
 
 /** Runs `code` in the grading thread, before its own. */
 function inGrader(p, code) {
-  const hook = `const { workerData } = require('node:worker_threads')\nif (workerData?.batchSize) { ${code} }`
+  const hook = `if (process.argv[1]?.endsWith('grader/thread.js')) { ${code} }`
   return { NODE_OPTIONS: `--require ${p.outside('hook.cjs', hook)}` }
 }
 
-test('a large replay reads each recording once, on the grading thread, and each skill once', async () => {
-  const p = await suite()
+test('a large replay reads each recording once, on one thread or the other, and each skill once', async () => {
+  const p = await suite(ENOUGH_FOR_A_THREAD)
   p.write({ 'skills/disk/SKILL.md': skill('disk', 'Run df.') })
   const hook = `const fs = require('node:fs')
 const { isMainThread } = require('node:worker_threads')
@@ -132,7 +134,10 @@ fs.readFileSync = (file, ...rest) => {
 }`
   const run = await p.vitest([], { NODE_OPTIONS: `--require ${p.outside('hook.cjs', hook)}` })
   expect(run.outcomes('C53')).toEqual(['stale', 'stale'])
-  expect(p.read('../reads').trim().split('\n')).toEqual(['SKILL.md main', ...Array(53).fill('trial-1.json thread')])
+  const [first, ...rest] = p.read('../reads').trim().split('\n')
+  expect([first, rest.length]).toEqual(['SKILL.md main', 253])
+  expect(new Set(rest)).toEqual(new Set(['trial-1.json main', 'trial-1.json thread']))
+  expect(run.stderr.match(/^STALE: skills\/disk/gm)).toHaveLength(1)
 })
 
 test.each([
@@ -145,11 +150,11 @@ parentPort.postMessage = (batch) => { post(batch); throw new Error('out of luck'
     'out of luck',
   ],
 ])('where the grading thread %s, the run says so and loses nothing', async (_, code, cause) => {
-  const [healthy, faulty] = [await suite(), await suite()]
+  const [healthy, faulty] = [await suite(ENOUGH_FOR_A_THREAD), await suite(ENOUGH_FOR_A_THREAD)]
   const [expected, run] = [await healthy.vitest(), await faulty.vitest([], inGrader(faulty, code))]
   expect(expected.stderr).not.toContain('grading thread')
   expect(run.stderr).toContain(`The grading thread failed, so the main one takes over: ${cause}`)
-  expect(run.tests).toHaveLength(109)
+  expect(run.tests).toHaveLength(509)
   expect(run.tests).toEqual(expected.tests)
   expect(faulty.tree('cases')).toEqual(healthy.tree('cases'))
 })
