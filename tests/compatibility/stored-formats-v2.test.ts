@@ -65,6 +65,11 @@ test('the snapshot gives its samples, objects, log and calls', async () => {
     [...Array(10).fill(0.5), ...Array(10).fill(1)].map((value) => `disk_used_ratio{pod="db-0"} ${value}`),
   )
   const thaw = (...command) => p.start('replayer', ['thaw', 'FROZEN', '--', ...command]).done
+  const client = `const { server } = JSON.parse(fs.readFileSync(process.env.KUBECONFIG)).clusters[0].cluster
+    for (const route of ['pods', 'pods/db-0/log'])
+      fetch(server + '/api/v1/namespaces/shop/' + route).then((reply) => reply.text()).then(console.log)`
+  const { stdout } = await thaw(process.execPath, '-e', client)
+  for (const text of ['"image":"db:1"', 'no space left on device ([REDACTED])']) expect(stdout).toContain(text)
   expect(await thaw('dbstat', '--disk')).toMatchObject({
     code: 3,
     stdout: 'db-0 100% used\n',
