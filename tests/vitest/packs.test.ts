@@ -117,7 +117,7 @@ test("vitest's HTML report, and the code frames of a merge, work after a packed 
 
 /** Runs `code` in the grading thread, before its own. */
 function inGrader(p, code) {
-  const hook = `if (process.argv[1]?.endsWith('grader/thread.js')) { ${code} }`
+  const hook = `if (require('node:worker_threads').resourceLimits.stackSizeMb < 2) { ${code} }`
   return { NODE_OPTIONS: `--require ${p.outside('hook.cjs', hook)}` }
 }
 
@@ -137,7 +137,8 @@ fs.readFileSync = (file, ...rest) => {
   const [first, ...rest] = p.read('../reads').trim().split('\n')
   expect([first, rest.length]).toEqual(['SKILL.md main', 253])
   expect(new Set(rest)).toEqual(new Set(['trial-1.json main', 'trial-1.json thread']))
-  expect(run.stderr.match(/^STALE: skills\/disk/gm)).toHaveLength(1)
+  // The new skill is one cause, and with the prompt of C5 another.
+  expect(run.stderr.match(/^STALE: .*/gm)).toHaveLength(2)
 })
 
 test.each([
