@@ -244,7 +244,10 @@ async function assertWhole(root, { name: command, old, next, outcomes }) {
     assert.ok(now[name] === old[name] || now[name] === next[name] || isPartlyFiled, `${name} is neither old nor new`)
   }
   const { recording } = state
-  for (const outcome of state.outcomes) assert.ok(outcomes.has(outcome), `neither old nor new: ${outcome}`)
+  // `import` writes the case's prompt first. Until the trials follow, the old ones are stale, which is red.
+  const isBetween = command === 'import' && 'cases/A/prompt.md' in now && recording === answers('old', 4)
+  for (const outcome of state.outcomes.filter((one) => !(isBetween && one.endsWith(': stale'))))
+    assert.ok(outcomes.has(outcome), `neither old nor new: ${outcome}`)
   if (command === 'record') assertNoTrialLost(state)
   assert.ok([answers('old', 4), answers('new', 3)].includes(recording), `the recording is a mix: ${recording}`)
 }

@@ -65,7 +65,8 @@ export function settleSnapshot(testCase: Case): void {
 /** Hashes a case's snapshot, if it has one. `earlier` spares that where no file has been touched since. */
 export function readSnapshotFiles(testCase: Case, earlier?: SnapshotFiles): SnapshotFiles | undefined {
   const { folder, aside } = snapshotPlaces(testCase)
-  if (!statOf(folder)) {
+  // A killed run may have left the old one beside the new, with the very text that `redact` removed.
+  if (!statOf(folder) || statOf(aside)) {
     if (!statOf(aside) && !statOf(folder)) return undefined
     withFixtureLock(aside, () => settleSnapshot(testCase))
   }

@@ -35,6 +35,16 @@ function isJson(text) {
   }
 }
 
+function isSavedAgain(cut, rest) {
+  const last = cut.match(/^\{"id":"[^"]+"/gm)?.at(-1)
+  return Boolean(last) && !cut.slice(cut.lastIndexOf(last)).includes('"toolCalls"') && rest.includes(last)
+}
+
+test("the bookkeeping that opens a Claude Code session is no command's answer", () => {
+  const [route, call] = sample('claude-code-session.jsonl').split('\n')
+  expect([load(route, true), load(`${route}\n${call}\n`, true)]).toEqual([undefined, undefined])
+})
+
 test.each(NAMES)('%s, cut anywhere, has no answer that the agent had not finished', (name) => {
   const text = sample(name)
   const finished = load(text).transcript.rounds.map(answerText)
@@ -47,6 +57,8 @@ test.each(NAMES)('%s, cut anywhere, has no answer that the agent had not finishe
     const imported = load(cut, true)
     // A command may answer with one whole JSON value of its own.
     if (!imported || breaksOff(imported.transcript) || (imported.format === 'text' && isJson(cut))) continue
+    // Gemini CLI saves a remark, and then saves it again with its calls. In between, nothing tells it from an answer.
+    if (imported.format === 'gemini-session' && isSavedAgain(cut, text.slice(length))) continue
     const { rounds } = imported.transcript
     if (answerText(rounds.at(-1)) !== finished[rounds.length - 1]) wrong.push(length)
   }

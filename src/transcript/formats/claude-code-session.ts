@@ -26,7 +26,10 @@ interface SessionLine extends Line {
   rewound?: boolean
 }
 
-export const marks = [/"(?:parentUuid|leafUuid)"\s*:/, /"type"\s*:\s*"(?:queue-operation|file-history-snapshot)"/]
+export const marks = [
+  /"(?:parentUuid|leafUuid)"\s*:/,
+  /"type"\s*:\s*"(?:queue-operation|file-history-snapshot|api-request-route|call-started)"/,
+]
 
 export function detect(objects: Fields[]): boolean {
   return objects.some(isClaudeMessage)
