@@ -1,3 +1,4 @@
+import fs from 'node:fs'
 import { type Case, caseOf, requireCaseId } from '../config/cases.ts'
 import { salvageRecording } from '../recording/recording.ts'
 import { snapshotPlaces } from '../recording/snapshot-pin.ts'
@@ -9,6 +10,7 @@ import { ReplayerError } from '../system/errors.ts'
 import { shown } from '../system/files/read.ts'
 import { statOf } from '../system/files/walk.ts'
 import { forShell } from '../system/text/escape.ts'
+import { CLIENT_TARGETS } from '../target/clients/clients.ts'
 import { readTranscriptFile } from '../transcript/import.ts'
 import { openSession } from './context.ts'
 import { type ExitCode, say, tell } from './output.ts'
@@ -44,6 +46,12 @@ export function describeChange(testCase: Case, { lines, isChanged }: Changed): s
   return [...lines, ...(isStale ? [again] : [])].join('\n')
 }
 
+/** A client may run only what is listed, so its first recording would be paid for and read nothing. */
+function hasNoTools({ settings: { target, tools } }: Case): boolean {
+  const isClient = CLIENT_TARGETS.some(({ schema }) => schema.safeParse(target).success)
+  return isClient && !tools.commands.length && !Object.keys(tools.mcp).length
+}
+
 export async function run(id: string, options: Options): Promise<ExitCode> {
   checkUsage(options)
   const { project, redact, signal } = openSession('live')
@@ -70,9 +78,14 @@ export async function run(id: string, options: Options): Promise<ExitCode> {
     ]
   })
   say(describeChange(testCase, changed))
-  if (!statOf(testCase.rubricFile))
-    say(
-      `Look around with: npx replayer thaw ${forShell(id)}\nThen write the checklist in ${shown(testCase.rubricFile)}`,
+  if (!statOf(testCase.rubricFile)) {
+    fs.mkdirSync(testCase.folder, { recursive: true })
+    say(`Look around with: npx replayer thaw ${forShell(id)}`)
+    say(`Then write the checklist in ${shown(testCase.rubricFile)}, and the question in prompt.md beside it.`)
+  }
+  if (hasNoTools(testCase))
+    tell(
+      `warning: the agent has no tool to read this with. List ${kubernetes ? 'kubectl' : 'curl'} under "tools.commands" in replayer.yaml.`,
     )
   return 0
 }

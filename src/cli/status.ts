@@ -96,7 +96,7 @@ function describe({ project, ids, lacking, skills, hasSkills, workflow }: Standi
   const none = isUntouchedExample(project.root) ? 'only the example' : 'none'
   const targets = new Set([project.settings, ...project.entries.values()].flatMap(({ target }) => target?.type ?? []))
   return [
-    `Cases    ${ids.length ? `${ids.length}, not graded here` : none}`,
+    `Cases    ${ids.length ? `${ids.length}, not graded here: npx vitest run` : none}`,
     ...counts,
     `Skills   ${hasSkills ? `${plural(skills, 'skill')} tracked` : `none tracked: set "skills" in ${SETTINGS_FILE}`}`,
     `Target   ${[...targets].join(', ') || `none: to record, set "target" in ${SETTINGS_FILE}`}`,

@@ -270,6 +270,13 @@ const frozen = async (flags = [], files = {}, user = ['admin']) => {
   })
 }
 
+test('a freeze warns where the client could not read it', async () => {
+  const saidWith = async (commands) =>
+    (await frozen([], { 'replayer.yaml': { target: { type: 'claude-code' }, tools: { commands } } })).said
+  expect(await saidWith([])).toContain('List kubectl under "tools.commands"')
+  expect(await saidWith(['kubectl'])).not.toContain('tools.commands')
+})
+
 test(`${COMMANDS.length} commands give on the snapshot what they give on the cluster`, async () => {
   const p = await frozen()
   // kubectl may remark that a watch ended at once.
