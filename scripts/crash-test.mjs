@@ -241,7 +241,11 @@ async function assertWhole(root, { name: command, old, next, outcomes }) {
   for (const name of Object.keys({ ...old, ...next })) {
     // `file` writes the registry once for each issue.
     const isPartlyFiled = tickets.length > 0 && now[name]?.replace(/^ *github_issue: .*\n/gm, '') === old[name]
-    assert.ok(now[name] === old[name] || now[name] === next[name] || isPartlyFiled, `${name} is neither old nor new`)
+    // `postmortem` writes it for the findings, and again for the complaint, which is the last entry.
+    const lacksComplaint =
+      command === 'postmortem' && now[name] === next[name]?.replace(/^- id: .*\n(?: .*\n)*(?![\s\S])/m, '')
+    const isStep = isPartlyFiled || lacksComplaint
+    assert.ok(now[name] === old[name] || now[name] === next[name] || isStep, `${name} is neither old nor new`)
   }
   const { recording } = state
   // `import` writes the case's prompt first. Until the trials follow, the old ones are stale, which is red.
