@@ -39,7 +39,7 @@ export async function runPassing(side) {
   throw new Error(`${side.args.join(' ')} did not pass everything (exit ${run.code}):\n${run.output.slice(-2000)}`)
 }
 
-export function median(values) {
+function median(values) {
   const sorted = values.toSorted((a, b) => a - b)
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2
 }

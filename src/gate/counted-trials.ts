@@ -26,7 +26,7 @@ export function sampleKey({ source, stored }: Trial): string | undefined {
   return source.recordedAt ?? stored?.seal?.trial
 }
 
-export function forgetCommand({ id }: Case): string {
+function forgetCommand({ id }: Case): string {
   return `npx replayer record ${forShell(id)} --forget`
 }
 

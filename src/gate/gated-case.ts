@@ -39,7 +39,7 @@ export function overridesOf(testCase: Case | undefined): Override[] {
 }
 
 /** A case as it was at the base. Its recording is taken as it is, even if the base had let it go stale. */
-export async function gradeOnBase(base: Base, id: string): Promise<GradedCase | undefined> {
+async function gradeOnBase(base: Base, id: string): Promise<GradedCase | undefined> {
   if (!base.ids.includes(id)) return undefined
   const testCase = caseOf(base.project, id)
   const trials = orNone(() => readStored(testCase).trials)

@@ -53,7 +53,7 @@ export function areSame(one: readonly boolean[], other: readonly boolean[]): boo
   return one.length === other.length && one.every((met, index) => met === other[index])
 }
 
-export function firstTrials(rule: Pick<Rule, 'trials' | 'isStrict'>): number {
+function firstTrials(rule: Pick<Rule, 'trials' | 'isStrict'>): number {
   return Math.max(limitsOf(rule).first, rule.trials)
 }
 

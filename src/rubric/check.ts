@@ -74,7 +74,7 @@ export interface CheckResult {
 type Skills = readonly TrackedSkill[] | undefined
 
 /** Why a check cannot be graded in a project with these skills, and the remedy. */
-export function problemWith(check: Check, skills: Skills): string | undefined {
+function problemWith(check: Check, skills: Skills): string | undefined {
   return skills && kindOf(check.kind).problemWith?.(check, skills)
 }
 

@@ -30,7 +30,7 @@ export function Sign({
 const percent = (share: number): string => `${Math.round(100 * share)}%`
 const describe = ([met, of, low, high]: Interval): string => `${met}/${of} (${Math.round(100 * low)}–${percent(high)})`
 
-export function describeRates({ rate, base }: ItemOverview): string {
+function describeRates({ rate, base }: ItemOverview): string {
   return `${rate ? `Met unaided in ${describe(rate)}` : 'Not graded'}${base ? `; the base ${describe(base)}` : ''}`
 }
 

@@ -11,7 +11,7 @@ export const hasFailed = ({ status, missed }: ShownCall): boolean =>
   !missed && (status === 'error' || status === 'stuck')
 
 /** Indented like YAML. A text of one line keeps its quotes, so that its spaces show, and a longer one is set out as it is. */
-export function argumentText(value: Json, indent = ''): string {
+function argumentText(value: Json, indent = ''): string {
   if (typeof value === 'string' && value.includes('\n'))
     return `|${value.replace(/^/gm, `\n${indent}`).replaceAll('\n\n', '\n')}`
   if (value === null || typeof value !== 'object' || !Object.keys(value).length) return JSON.stringify(value)

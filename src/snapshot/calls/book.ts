@@ -14,7 +14,7 @@ import { flatten, type Json } from '../../transcript/transcript.ts'
 import { type Draft, fileName, type Snapshot } from '../store.ts'
 import type { SnapshotContext } from '../visit.ts'
 
-export const ROOT = 'calls/'
+const ROOT = 'calls/'
 const NARROW = 'Capture fewer calls, or ones that print less.'
 
 const fields = z.custom<Fields>((value) => isFields(value as Json), 'expected an object')

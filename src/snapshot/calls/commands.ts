@@ -30,7 +30,7 @@ const complaint = (text: string, exitCode: number): Order => ({
   output: { exitCode, stdout: '', stderr: Buffer.from(`${text}\n`).toString('base64') },
 })
 
-export function lineOf({ command, input }: Fields): string {
+function lineOf({ command, input }: Fields): string {
   const line = [command ?? []].flat().map(String).map(forShell).join(' ')
   return input ? `printf %s ${forShell(bytesOf(input).toString())} | ${line}` : line
 }
