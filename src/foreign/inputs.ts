@@ -12,9 +12,9 @@ export interface Input {
   isProgram: boolean
 }
 
-/** The files in which any of the formats, or this product, keeps what is graded. */
+/** The files in which any of the formats, or this product, keeps what is graded, and the names that people give theirs. */
 const ANSWERS =
-  /(?:^|\/)(?:(?:evals|eval_metadata|grading)\.json|(?:test_)?case\.yaml|graders|expected(?:[_-]outputs?)?(?:\.\w+)?)(?:\/|$)/i
+  /(?:^|\/)(?:(?:evals|eval_metadata|grading)\.json|(?:test_)?case\.yaml|graders|(?:expected(?:[_-]\w+)?|answers?(?:[_-]key)?|solutions?|ground[_-]?truth)(?:\.\w+)?)(?:\/|$)/i
 
 /** A case's inputs by their names below inputs/, and each that was left out or changed. */
 export function gatherInputs(
@@ -33,6 +33,7 @@ export function gatherInputs(
     const place = placeIn(home, file)
     if (place === undefined) return 'is a link out of the source'
     const names = [relativeTo(home, file), place]
+    if (names.some((name) => redact(name) !== name)) return 'has a secret in its name'
     if (names.some(isCredential)) return 'may hold credentials'
     const isAnswer = names.some((name) => ANSWERS.test(name)) || answerPlaces.some((one) => isWithin(one, place))
     return isAnswer ? 'may hold the answers' : undefined

@@ -62,6 +62,14 @@ test.for(['cases/example/expected.md', 'fixtures/example/trial-1.json', 'cases/e
   },
 )
 
+test('a stale example is not told to be recorded', async () => {
+  const p = await initialised()
+  p.write({ 'skills/new/SKILL.md': 'New.' })
+  const { code, stderr } = await p.vitest()
+  expect([code, stderr]).toEqual([1, expect.stringContaining('Add a case of your own')])
+  expect(stderr).not.toContain('replayer record')
+})
+
 test('init does not claim a file that lay where the example goes', async () => {
   const p = await initialised({ 'fixtures/example/mine.json': '{}' })
   await p.cli(['import', 'A.txt'])

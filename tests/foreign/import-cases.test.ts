@@ -51,6 +51,9 @@ test('no input comes from outside, and none holds credentials or the answers', a
     's/data/ok.txt': 'fine',
     's/data/log.txt': `pushed with ${TOKEN}`,
     's/data/id_rsa': 'key',
+    [`s/data/${TOKEN}.txt`]: 'named for a token',
+    's/data/expected_answer.md': 'The disk.',
+    's/data/solution.md': 'The disk.',
     's/evals/evals.json': evals({
       prompt: `Use ${TOKEN}`,
       files: ['data', 'evals', '../private.txt', 'gone.txt'],
