@@ -184,7 +184,8 @@ function treeOf(root) {
 }
 
 function answersIn(root, folder) {
-  const trials = readRecording({ id: 'A', fixtures: path.join(root, folder), settings: {} })
+  const fixtures = path.join(root, folder)
+  const trials = readRecording({ id: 'A', folder: path.join(root, 'cases/A'), fixtures, settings: {} })
   return trials.map((trial) => trial.transcript.rounds[0].answer.text)
 }
 
