@@ -114,6 +114,10 @@ function casesAt(root: string, id: string): string[] {
 
 const allIds = (root: string): string[] => namesIn(path.join(root, 'cases')).flatMap((id) => casesAt(root, id))
 
+export function isExampleCase({ id, folder }: Case): boolean {
+  return isUntouchedExample(path.resolve(folder, '../..'), id)
+}
+
 /** The cases without the untouched example, which no agent can diagnose and no gate should rest on. */
 export function ownCaseIds(root: string): string[] {
   return allIds(root).filter((id) => !isUntouchedExample(root, id))

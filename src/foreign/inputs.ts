@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer'
 import path from 'node:path'
 import { readBytes } from '../system/files/read.ts'
-import { filesBelow, isFolder, isWithin, relativeTo, statOf } from '../system/files/walk.ts'
+import { filesBelow, isCredential, isFolder, isWithin, relativeTo, statOf } from '../system/files/walk.ts'
 import type { Redact } from '../system/redact/redact.ts'
 import { decodeLoosely } from '../system/text/encoding.ts'
 import { type ForeignCase, type Loss, needed } from './foreign-case.ts'
-import { isCredential, placeIn } from './source-files.ts'
+import { placeIn } from './source-files.ts'
 
 export interface Input {
   bytes: Buffer

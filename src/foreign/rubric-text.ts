@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { type Item, parseRubric, ROOT_CAUSE_HEADING, RUBRIC_HEADING } from '../rubric/rubric.ts'
 import { ReplayerError } from '../system/errors.ts'
 import type { Redact } from '../system/redact/redact.ts'
-import { codeBlock, forMarkdown, printable } from '../system/text/escape.ts'
+import { codeBlock, exactSpan, forMarkdown, printable } from '../system/text/escape.ts'
 import { oneLine, singleSpaced } from '../system/text/shorten.ts'
 import type { FoundCase } from './find-cases.ts'
 import { type Assertion, type Loss, minor } from './foreign-case.ts'
@@ -43,8 +43,7 @@ function lineOf({ text: written, check, todo }: Assertion, redact: Redact): Line
   if (todo) return draft(whole, todo)
   if (redact(written) !== written || (check && redact(check) !== check)) return draft(whole, 'a secret was removed')
   if (!check && /^TODO(?::|$)/.test(text)) return draft(text.slice(5), 'a draft in the source')
-  const fence = '`'.repeat((check?.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0) + 1)
-  const span = check ? (fence.length > 1 ? ` ${fence} ${check} ${fence}` : ` \`${check}\``) : ''
+  const span = check ? ` ${exactSpan(check)}` : ''
   const spellings = [...(text.includes('<') ? [] : [text]), inert(text), `"${inert(text)}"`]
   const lines = spellings.map((prose) => ({ text: `${prose}${span}`.trim(), check }))
   const withNext = (line: Line): Line[] => [line, { text: 'Next' }]

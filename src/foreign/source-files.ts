@@ -4,7 +4,7 @@ import type { z } from 'zod'
 import { messageOf, ReplayerError } from '../system/errors.ts'
 import { requireText, shown } from '../system/files/read.ts'
 import { firstFault } from '../system/files/schema-fault.ts'
-import { CREDENTIALS, isWithin, relativeTo, statOf } from '../system/files/walk.ts'
+import { isCredential, isWithin, relativeTo, statOf } from '../system/files/walk.ts'
 import { checkYaml, parseYaml } from '../system/files/yaml.ts'
 
 const MOST_BYTES = 8 * 1024 * 1024
@@ -13,10 +13,6 @@ const MOST_BYTES = 8 * 1024 * 1024
 export function placeIn(folder: string, file: string): string | undefined {
   const [home, real] = [fs.realpathSync(folder), fs.realpathSync(file)]
   return isWithin(home, real) ? relativeTo(home, real) : undefined
-}
-
-export function isCredential(relative: string): boolean {
-  return relative.split('/').some((name) => CREDENTIALS.test(name))
 }
 
 /** The text of a file that defines a case. It ends up in prompt.md or expected.md, so it must be the folder's own. */

@@ -4,8 +4,8 @@ import { type Case, caseOf } from '../config/cases.ts'
 import { SETTINGS_FILE } from '../config/project.ts'
 import { isCode } from '../recording/target-files.ts'
 import type { Trial } from '../recording/trial-file.ts'
-import { staleness } from '../run/replay.ts'
 import { Session } from '../run/session.ts'
+import { hasSamePins } from '../run/store-trials.ts'
 import { realOf } from '../sandbox/trial-files.ts'
 import { linksIn } from '../sandbox/trial-view.ts'
 import { messageOf } from '../system/errors.ts'
@@ -88,7 +88,7 @@ export class Controls {
   areFresh(today: Case, controls: readonly Trial[]): boolean {
     if (this.lack(today)) return false
     const { session, testCase } = this.#place(today)
-    return staleness(session.checkout, testCase, controls).every(({ kind }) => kind === 'trials')
+    return hasSamePins(session.checkout, testCase, controls)
   }
 
   #open(): Session {

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { Case } from '../config/cases.ts'
+import { orNone } from '../system/errors.ts'
 import { statOf } from '../system/files/walk.ts'
 import { temporaryFor } from '../system/files/write.ts'
 import { readRecording, writeRecording } from './recording.ts'
@@ -20,6 +21,11 @@ export function asideOf(testCase: Case, aside: Aside): Case {
 export function readAside(testCase: Case, aside: Aside): Trial[] {
   const place = asideOf(testCase, aside)
   return statOf(place.fixtures) ? readRecording(place) : []
+}
+
+/** The trials of each kind that can be read. */
+export function salvageAsides(testCase: Case): Trial[] {
+  return ASIDES.flatMap((aside) => orNone(() => readAside(testCase, aside)))
 }
 
 export function writeAside(testCase: Case, aside: Aside, trials: readonly Trial[]): void {

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { Case } from '../config/cases.ts'
-import { CREDENTIALS, filesBelow } from '../system/files/walk.ts'
+import { filesBelow, isCredential } from '../system/files/walk.ts'
 import type { Hashes } from './pins.ts'
 import { readSkills, type SkillSet } from './skills.ts'
 import { NO_SNAPSHOT, readSnapshotFiles, type SnapshotFiles } from './snapshot-pin.ts'
@@ -45,10 +45,9 @@ export class Checkout {
     const isIgnored = (name: string): boolean =>
       name !== '.' && (isIgnored(path.posix.dirname(name)) || this.#ignoredInCases(`${id}/${name}`))
     const prompt = fs.existsSync(path.join(folder, 'prompt.md')) ? ['prompt.md'] : []
-    const isSecret = (name: string): boolean => name.split('/').some((part) => CREDENTIALS.test(part))
     return {
       kept: [...prompt, ...inputs.filter((name) => !isIgnored(name))],
-      ignored: inputs.filter((name) => isIgnored(name) && !isSecret(name)),
+      ignored: inputs.filter((name) => isIgnored(name) && !isCredential(name)),
     }
   }
 

@@ -1,6 +1,6 @@
 import path from 'node:path'
-import type { Case } from '../config/cases.ts'
-import { isUntouchedExample, NEVER_LIVE } from '../config/example.ts'
+import { type Case, isExampleCase } from '../config/cases.ts'
+import { NEVER_LIVE } from '../config/example.ts'
 import { ReplayerError } from '../system/errors.ts'
 import { MOST_FILE_BYTES, shown } from '../system/files/read.ts'
 import { writeFiles } from '../system/files/write.ts'
@@ -17,8 +17,9 @@ import {
 } from './trial-file.ts'
 
 /** How to get a new recording of a case, with or without a target. */
-export function recordAdvice({ id, folder, settings }: Case): string {
-  if (isUntouchedExample(path.resolve(folder, '../..'), id)) return NEVER_LIVE
+export function recordAdvice(testCase: Case): string {
+  if (isExampleCase(testCase)) return NEVER_LIVE
+  const { id, settings } = testCase
   return settings.target
     ? `Record it again: npx replayer record ${forShell(id)}`
     : `Import a new run: npx replayer import FILE --case ${forShell(id)}`

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { z } from 'zod'
 import { digest } from '../system/files/hash.ts'
-import { CREDENTIALS, filesBelow, isFolder, isWithin, relativeTo, statOf } from '../system/files/walk.ts'
+import { CREDENTIALS, filesBelow, isCredential, isFolder, isWithin, relativeTo, statOf } from '../system/files/walk.ts'
 import type { SkillSet } from './skills.ts'
 import { contentHash, contentOf, ignoredAmong, ignoredBelow, repositoryOf } from './tracked-files.ts'
 
@@ -95,7 +95,7 @@ export function findTargetFiles(root: string, words: readonly string[]): TargetF
   const top = repositoryOf(root)
   const isOwn = (file: string): boolean => {
     const name = relativeTo(root, file)
-    const isSecret = name.split('/').some((part) => CREDENTIALS.test(part))
+    const isSecret = isCredential(name)
     return isWithin(top, file) && !isWithin(file, root) && !NOT_THE_AGENT.test(name) && !isSecret
   }
   const script = packageScript(root, words)

@@ -2,14 +2,14 @@ import { isDeepStrictEqual } from 'node:util'
 import { ReplayerError } from '../system/errors.ts'
 import { lineEndOf } from '../system/files/edit.ts'
 import { withLf } from '../system/files/read.ts'
+import { exactSpan } from '../system/text/escape.ts'
 import { parseRubric } from './rubric.ts'
 
 /** A rubric's text with a new last item for this check, and no other byte changed. It is as it was if it has that item. */
 export function withCheck(markdown: string, check: string): string {
   const before = parseRubric(withLf(markdown)).items
   if (before.some(({ checks }) => checks.length === 1 && checks[0]?.source === check)) return markdown
-  const fence = '`'.repeat(Math.max(0, ...(check.match(/`+/g) ?? []).map(({ length }) => length)) + 1)
-  const span = fence.length > 1 ? `${fence} ${check} ${fence}` : `\`${check}\``
+  const span = exactSpan(check)
   const lines = markdown.split(/(?<=\n|\r(?!\n))/)
   const bullet = /^ {0,3}[-*+] /.exec(lines[(before[0]?.line ?? 1) - 1] ?? '')?.[0] ?? '- '
   const end = lineEndOf(markdown)

@@ -2,10 +2,9 @@ import { caseIds, caseOf } from '../config/cases.ts'
 import type { Project } from '../config/project.ts'
 import { readOverrides } from '../judge/override-file.ts'
 import { upTo } from '../judge/verdict-file.ts'
-import { ASIDES, readAside } from '../recording/aside.ts'
+import { salvageAsides } from '../recording/aside.ts'
 import { salvageRecording } from '../recording/recording.ts'
 import { transcriptDigest } from '../recording/trial-file.ts'
-import { orNone } from '../system/errors.ts'
 import { groupBy } from '../system/group.ts'
 import type { Transcript } from '../transcript/transcript.ts'
 
@@ -22,10 +21,7 @@ export function overrideLabels(project: Project): { rows: LabelledTranscript[]; 
     const testCase = caseOf(project, id)
     const overrides = readOverrides(testCase)
     if (!overrides.length) return []
-    const trials = [
-      ...salvageRecording(testCase),
-      ...ASIDES.flatMap((aside) => orNone(() => readAside(testCase, aside))),
-    ]
+    const trials = [...salvageRecording(testCase), ...salvageAsides(testCase)]
     const judged = trials.flatMap(({ transcript }) => [upTo(transcript, 1), transcript])
     const stored = new Map(judged.map((transcript) => [transcriptDigest(transcript), transcript]))
     return [...groupBy(overrides, ({ transcript }) => transcript)].flatMap(([digest, own]) => {

@@ -4,14 +4,14 @@ import { faultedCase, gradeCase, withIncident } from '../grade/grade-case.ts'
 import type { GradedCase } from '../grade/graded-case.ts'
 import type { Judge } from '../judge/judge.ts'
 import { writeVerdicts } from '../judge/verdict-file.ts'
-import { ASIDES, readAside } from '../recording/aside.ts'
+import { salvageAsides } from '../recording/aside.ts'
 import type { Checkout } from '../recording/checkout.ts'
 import { type Change, changesSince, type Today } from '../recording/pins.ts'
 import { readIncident, readRecording } from '../recording/recording.ts'
 import { sealFlaws } from '../recording/seal.ts'
 import type { Trial } from '../recording/trial-file.ts'
 import type { Item, Rubric } from '../rubric/rubric.ts'
-import { messageOf, orNone, ReplayerError } from '../system/errors.ts'
+import { messageOf, ReplayerError } from '../system/errors.ts'
 import { statOf } from '../system/files/walk.ts'
 import { forShell } from '../system/text/escape.ts'
 import { plural } from '../system/text/shorten.ts'
@@ -83,7 +83,7 @@ export async function saveVerdicts(
   more: readonly Item[] = [],
 ): Promise<void> {
   const { testCase, rubric, trials, incident } = graded
-  const asides = ASIDES.flatMap((aside) => orNone(() => readAside(testCase, aside)))
+  const asides = salvageAsides(testCase)
   // The offline gate grades these too, and can ask no judge.
   if (asides.length) await gradeCase({ testCase, rubric, trials: asides }, verdicts.grade)
   const transcripts = [...trials, ...asides, ...(incident?.trials ?? [])].map(({ transcript }) => transcript)

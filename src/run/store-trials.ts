@@ -20,7 +20,7 @@ export function withTrialsLocked<T>(testCase: Case, work: () => T): T {
   return withFixtureLock(path.join(testCase.fixtures, 'trials'), work)
 }
 
-function hasSamePins(checkout: Checkout, testCase: Case, trials: readonly Trial[]): boolean {
+export function hasSamePins(checkout: Checkout, testCase: Case, trials: readonly Trial[]): boolean {
   return staleness(checkout, testCase, trials).every(({ kind }) => kind === 'trials')
 }
 

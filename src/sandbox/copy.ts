@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { ReplayerError } from '../system/errors.ts'
-import { CREDENTIALS } from '../system/files/walk.ts'
+import { isCredential } from '../system/files/walk.ts'
 import { git } from '../system/process/git.ts'
 import { launcher } from '../system/process/programs.ts'
 import { type CommandResult, runCommand } from '../system/process/run-command.ts'
@@ -80,9 +80,7 @@ export function leftOut(omit: readonly string[]): LeftOut {
   const folders = omit.map((folder) => path.posix.join(folder, '/'))
   return (raw) => {
     const file = readable(raw)
-    return (
-      folders.some((folder) => `${file}/`.startsWith(folder)) || file.split('/').some((name) => CREDENTIALS.test(name))
-    )
+    return folders.some((folder) => `${file}/`.startsWith(folder)) || isCredential(file)
   }
 }
 

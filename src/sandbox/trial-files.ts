@@ -3,7 +3,7 @@ import path from 'node:path'
 import picomatch from 'picomatch'
 import { DEFAULT_SKILLS } from '../recording/skills.ts'
 import { ReplayerError } from '../system/errors.ts'
-import { CREDENTIALS, filesBelow, isFolder, isWithin, relativeTo, statOf } from '../system/files/walk.ts'
+import { filesBelow, isCredential, isFolder, isWithin, relativeTo, statOf } from '../system/files/walk.ts'
 import { launcher } from '../system/process/programs.ts'
 import { type CommandResult, describeFailure, runCommand } from '../system/process/run-command.ts'
 import { breather, type Entry, foldersOf, stampOf } from './mirror.ts'
@@ -21,7 +21,6 @@ export interface TrialFiles {
   barred: string[]
 }
 
-const isCredential = (name: string): boolean => name.split('/').some((part) => CREDENTIALS.test(part))
 const isWithheld = (name: string): boolean =>
   ANSWERS.test(name) || isCredential(name) || /(^|\/)node_modules(\/|$)/.test(name)
 

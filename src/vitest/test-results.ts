@@ -1,6 +1,6 @@
 import type {} from 'vitest'
 import type { TestModule } from 'vitest/node'
-import { NEVER_LIVE } from '../config/example.ts'
+import { isExampleCase } from '../config/cases.ts'
 import { type GradedCase, isFresh, isUnverified, type Outcome } from '../grade/graded-case.ts'
 import { describeStaleness, explain, remarksOn } from '../report/terminal.ts'
 import { forTerminal } from '../system/text/escape.ts'
@@ -24,7 +24,7 @@ export function metasOf(modules: readonly TestModule[]): ReplayerMeta[] {
 /** One edit makes many cases stale, and is said once for all of them. So the remedy must serve them all too. */
 function staleFailure(graded: GradedCase): TestResult['failure'] {
   const lines = describeStaleness(graded).map(forTerminal)
-  const canRecord = graded.testCase.settings.target && !lines.includes(NEVER_LIVE)
+  const canRecord = graded.testCase.settings.target && !isExampleCase(graded.testCase)
   const all = canRecord ? ['Or all that are stale: npx replayer record --stale'] : []
   return {
     name: 'STALE',

@@ -8,7 +8,7 @@ import { dependsOn, type SkillChange } from '../../gate/skill-changes.ts'
 import type { GradedItem } from '../../grade/graded-case.ts'
 import type { Trial } from '../../recording/trial-file.ts'
 import type { Session } from '../../run/session.ts'
-import { CREDENTIALS } from '../../system/files/walk.ts'
+import { isCredential } from '../../system/files/walk.ts'
 import { redactJson } from '../../transcript/redact-transcript.ts'
 import { clipAround } from './clip.ts'
 import type { Clean } from './evidence.ts'
@@ -30,7 +30,7 @@ export interface Before {
 
 /** Both versions are redacted whole and together: a hunk may hold half of a secret, and only one side may give it away. */
 function diffOf({ file, location, onBase }: SkillChange, clean: Clean): string {
-  if (file.split('/').some((name) => CREDENTIALS.test(name))) return 'This file may hold credentials, and is not shown.'
+  if (isCredential(file)) return 'This file may hold credentials, and is not shown.'
   const versions = [onBase, location].map((one) => linesOf(one)?.join('') ?? '')
   const [before = '', after = ''] = [redactJson(versions, clean)].flat().map(String)
   const hunks = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: 4000 })?.hunks ?? []

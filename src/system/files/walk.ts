@@ -61,6 +61,11 @@ export function relativeTo(folder: string, file: string): string {
   return path.relative(folder, file).replaceAll(path.sep, '/')
 }
 
+/** Whether any part of a path with forward slashes is one of `CREDENTIALS`. */
+export function isCredential(relative: string): boolean {
+  return relative.split('/').some((name) => CREDENTIALS.test(name))
+}
+
 /** A path, and each folder above it, as far as it names them. */
 export function placesAbove(file: string): string[] {
   const above = path.dirname(file)

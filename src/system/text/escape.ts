@@ -45,11 +45,15 @@ function forCode(text: string): string {
   return forTerminal(text).replaceAll('<!--', '<\u2060!--')
 }
 
-/** An inline code span. In a table, pass the result through `inCell`. */
-export function codeSpan(text: string): string {
-  const line = singleSpaced(forCode(text)) || ' '
+/** A code span that holds exactly this line, for a parser to read back. */
+export function exactSpan(line: string): string {
   const fence = fenceFor(line, 1)
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`
+}
+
+/** An inline code span. In a table, pass the result through `inCell`. */
+export function codeSpan(text: string): string {
+  return exactSpan(singleSpaced(forCode(text)) || ' ')
 }
 
 export function inCell(span: string): string {

@@ -1,5 +1,4 @@
-import path from 'node:path'
-import { isUntouchedExample } from '../../config/example.ts'
+import { isExampleCase } from '../../config/cases.ts'
 import { type GradedCase, isFresh } from '../../grade/graded-case.ts'
 import { sawAnswers } from '../../grade/saw-answers.ts'
 import { skillNamed } from '../../recording/skills.ts'
@@ -151,7 +150,7 @@ export interface WriteUp {
 /** Nothing is written from a stale or unreadable recording. A fault here is no fault of the agent, and changes no outcome. */
 export function writeUpOf(graded: GradedCase): WriteUp {
   // A postmortem beside the example would count as an edit to it, and its findings are about no real agent.
-  if (isUntouchedExample(path.resolve(graded.testCase.folder, '../..'), graded.testCase.id)) return {}
+  if (isExampleCase(graded.testCase)) return {}
   try {
     return isFresh(graded) ? { postmortem: postmortemOf(graded) } : {}
   } catch (error) {
